@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make              spx, spxd and the modules for every test kernel
+#   make demo         stock perftest across a fabric, in a guest
+#   make test         unit, simulator and guest tests
+#   make bench        every benchmark beside its peer
+#   make experiments  published results beside ours
+#   make lint         checkpatch, clang-tidy, shellcheck, sparse, -Werror
+#
+# BUILD=DIR moves the build folder; V=1 shows the commands.
+
+BUILD ?= $(or $(SPX_BUILD),build)
+export SPX_BUILD := $(abspath $(BUILD))
+
+KERNELS := 6.1 6.12
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spx
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+
+Q := $(if $(V),,@)
+say = @printf '  %-7s %s\n' $(1) $(2)
+# For goals that must set up first.  An explicit -j is left alone.
+submake = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all demo test bench experiments clean
+all: programs modules
+
+include mk/programs.mk mk/modules.mk mk/lint.mk
+
+$(CACHE)/%/release:
+	$(Q)tools/kernels $*
+
+$(CACHE)/source:
+	$(Q)tools/kernels source
+
+demo:
+	$(Q)tools/setup
+	$(Q)tools/vm -- tools/demo
+
+test:
+	$(Q)tools/setup test
+	+$(Q)selftests/run
+
+bench:
+	$(Q)tools/setup test
+	+$(Q)$(submake) programs modules-6.12
+	$(Q)tools/bench/run
+
+experiments:
+	$(Q)tools/setup experiments
+	+$(Q)$(submake) programs modules-6.12
+	$(Q)experiments/run
+
+clean:
+	$(Q)rm -rf $(addprefix $(BUILD)/,spx spxd obj obj-san selftests modules lint logs)

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Userspace: spx, spxd and the test programs.
+
+CFLAGS ?= -O2 -g -flto=auto
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes
+
+pkg-cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
+pkg-libs = $(shell pkg-config --libs $(1))
+
+# Expanded late, because the packages may not be installed yet.
+PKGS = glib-2.0 jansson
+DAEMON_PKGS := gio-unix-2.0 libmnl libnl-route-3.0
+KSELFTEST := $(CACHE)/source/tools/testing/selftests
+SPX_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) $(call pkg-cflags,$(PKGS)) $(CPPFLAGS)
+SPX_LIBS = $(call pkg-libs,$(PKGS)) -lm $(LDLIBS)
+
+MODEL_SRCS := $(wildcard kernel/model/*.c)
+LIB_SRCS := $(wildcard tools/lib/*.c)
+SPX_SRCS := $(wildcard tools/spx/*.c)
+DAEMON_SRCS := $(wildcard daemon/*.c)
+UNIT_SRCS := $(wildcard selftests/unit/*.c)
+GUEST_SRCS := $(wildcard selftests/guest/*.c)
+USER_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(SPX_SRCS) $(DAEMON_SRCS) $(UNIT_SRCS) $(GUEST_SRCS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+san-objects = $(patsubst %.c,$(BUILD)/obj-san/%.o,$(1))
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SRCS)))
+GUEST_TESTS := $(patsubst %.c,$(BUILD)/%,$(GUEST_SRCS))
+
+.PHONY: programs test-programs
+programs: $(if $(SPX_SRCS),$(BUILD)/spx) $(if $(DAEMON_SRCS),$(BUILD)/spxd)
+test-programs: $(UNIT_TESTS) $(GUEST_TESTS)
+
+$(BUILD)/spxd $(call objects,$(DAEMON_SRCS)): private PKGS += $(DAEMON_PKGS)
+$(UNIT_TESTS) $(call san-objects,$(UNIT_SRCS)): private PKGS += cmocka
+$(GUEST_TESTS) $(call objects,$(GUEST_SRCS)): private PKGS = libibverbs libmnl
+$(call objects,$(GUEST_SRCS)): private SPX_CFLAGS += -isystem $(KSELFTEST)
+$(call objects,$(GUEST_SRCS)): | $(CACHE)/source
+
+define compile
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(SPX_CFLAGS) $(1) -MMD -MP -c -o $@ $<
+endef
+
+define link
+	$(call say,LD,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(1) $(LDFLAGS) -o $@ $^ $(SPX_LIBS)
+endef
+
+define archive
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+endef
+
+$(BUILD)/obj/%.o: %.c mk/programs.mk
+	$(call compile,$(CFLAGS))
+
+$(BUILD)/obj-san/%.o: %.c mk/programs.mk
+	$(call compile,$(SANITIZE))
+
+# The folders are prerequisites so that a deleted source leaves the archive.
+LIB_DIRS := $(wildcard kernel/model tools/lib)
+
+$(BUILD)/obj/libspx.a: $(call objects,$(LIB_SRCS) $(MODEL_SRCS)) $(LIB_DIRS)
+	$(archive)
+
+$(BUILD)/obj-san/libspx.a: $(call san-objects,$(LIB_SRCS) $(MODEL_SRCS)) $(LIB_DIRS)
+	$(archive)
+
+$(BUILD)/spx: $(call objects,$(SPX_SRCS)) $(BUILD)/obj/libspx.a
+	$(call link,$(CFLAGS))
+
+$(BUILD)/spxd: $(call objects,$(DAEMON_SRCS)) $(BUILD)/obj/libspx.a
+	$(call link,$(CFLAGS))
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj-san/%.o \
+		$(call san-objects,$(filter-out %_test.c,$(UNIT_SRCS))) $(BUILD)/obj-san/libspx.a
+	$(call link,$(SANITIZE))
+
+$(GUEST_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o
+	$(call link,$(CFLAGS))
+
+-include $(patsubst %.o,%.d,$(call objects,$(USER_SRCS)) $(call san-objects,$(USER_SRCS)))
