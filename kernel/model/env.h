@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that the model takes from its surroundings, kernel or C library. */
+#ifndef SPX_MODEL_ENV_H
+#define SPX_MODEL_ENV_H
+
+#ifdef __KERNEL__
+
+#include <linux/bitops.h>
+#include <linux/build_bug.h>
+#include <linux/container_of.h>
+#include <linux/errno.h>
+#include <linux/kernel.h>
+#include <linux/limits.h>
+#include <linux/string.h>
+#include <linux/types.h>
+
+#else
+
+#include <assert.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef unsigned long long u64;
+typedef int32_t s32;
+typedef long long s64;
+
+#define U32_MAX			UINT32_MAX
+#define BIT(n)			(1UL << (n))
+#define BIT_ULL(n)		(1ULL << (n))
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define likely(x)		__builtin_expect(!!(x), 1)
+#define unlikely(x)		__builtin_expect(!!(x), 0)
+#define hweight64(x)		__builtin_popcountll(x)
+#define container_of(ptr, type, member) \
+	((type *)((char *)(ptr) - offsetof(type, member)))
+
+#endif
+
+static_assert(sizeof(long) == 8, "the model divides 64-bit numbers freely");
+
+static inline u64 spx_min(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+static inline u64 spx_max(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+static inline u64 spx_div_up(u64 dividend, u64 divisor)
+{
+	return (dividend + divisor - 1) / divisor;
+}
+
+/* Neither is defined for 0. */
+static inline unsigned int spx_lowest_bit(u64 word)
+{
+	return __builtin_ctzll(word);
+}
+
+static inline unsigned int spx_highest_bit(u64 word)
+{
+	return 63 - __builtin_clzll(word);
+}
+
+#endif /* SPX_MODEL_ENV_H */

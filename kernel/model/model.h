@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The model as its drivers and the simulator see it. RDMA is in rdma.h.
+ *
+ * The model has no locks: the caller serialises all calls on one fabric. An
+ * operation is called from inside such a call, and must not call back unless
+ * it says so. A function with @why returns a negative errno and a static
+ * sentence on failure, and has then changed nothing.
+ */
+#ifndef SPX_MODEL_MODEL_H
+#define SPX_MODEL_MODEL_H
+
+#include "kernel/model/param.h"
+
+#define SPX_NS			1000ULL
+#define SPX_US			(1000 * SPX_NS)
+#define SPX_MS			(1000 * SPX_US)
+#define SPX_SEC			(1000 * SPX_MS)
+
+#define SPX_MAX_NODES		(1U << 20)
+#define SPX_MAX_SWITCH_PORTS	512
+#define SPX_MAX_PLANES		8
+#define SPX_MAX_MTU		10000
+#define SPX_MAX_ROUTES		(1U << 18)	/* on one switch */
+#define SPX_MAX_NEIGHBOURS	1024		/* on one port */
+#define SPX_MAX_REACH		4096		/* on one host */
+#define SPX_MAX_JOBS		256
+#define SPX_MAX_FLOWS		(1U << 22)	/* in one job */
+#define SPX_MAX_SAMPLES		(1U << 20)	/* a longer series is cut there */
+#define SPX_MAX_MESSAGE		(1U << 30)
+#define SPX_MAX_TIME		(86400 * SPX_SEC)	/* of any interval */
+
+struct spx_fabric;
+struct spx_node;
+struct spx_port;
+struct spx_job;
+
+/* The clock wraps, so times compare by difference. */
+static inline bool spx_before(u64 a, u64 b)
+{
+	return (s64)(a - b) < 0;
+}
+
+/* Fabrics, nodes and cables */
+
+struct spx_fabric_ops {
+	/* Zeroed, and best aligned to a cache line. May fail. */
+	void *(*alloc)(size_t size);
+	void (*free)(void *memory);		/* takes NULL */
+	/* Frees a frame given to spx_frame_send() that was not delivered. */
+	void (*free_frame)(void *frame);
+};
+
+/* What the fabric has changed in a frame on its way. */
+struct spx_frame_edits {
+	u64 dst_mac;
+	u64 src_mac;
+	bool routed;
+	u8 tos;
+	u8 ttl;
+};
+
+/* A node's driver. The simulator has none. */
+struct spx_node_ops {
+	/* Takes over a frame that reached a host, or that a switch trapped. */
+	void (*deliver)(void *driver, unsigned int port, void *frame,
+			const struct spx_frame_edits *edits);
+	/* The port's carrier, speed or MTU may have changed. May read the model. */
+	void (*port_changed)(void *driver, unsigned int port);
+	/* A switch dropped RoCE for want of this neighbour. Called per packet. */
+	void (*resolve)(void *driver, unsigned int port, u32 address);
+};
+
+struct spx_fabric *spx_fabric_create(const struct spx_fabric_ops *ops);
+/* The drivers have destroyed their QPs. Calls no node operation. */
+void spx_fabric_destroy(struct spx_fabric *fabric);
+unsigned int spx_fabric_node_count(const struct spx_fabric *fabric);
+/* NULL if there is none, as from all lookups here. */
+struct spx_node *spx_fabric_node(const struct spx_fabric *fabric, unsigned int index);
+
+/* The node gets the next index. Keeping names unique is the caller's job. */
+int spx_node_add(struct spx_fabric *fabric, const char *name, enum spx_node_kind kind,
+		 unsigned int ports, struct spx_node **added, const char **why);
+/* Undoes spx_node_add(): only for the newest node, with no cable and no QP. */
+int spx_node_remove(struct spx_node *node, const char **why);
+/* With NULL @ops, frames for the driver are dropped, as at first. */
+void spx_node_bind(struct spx_node *node, const struct spx_node_ops *ops, void *driver);
+const char *spx_node_name(const struct spx_node *node);
+unsigned int spx_node_index(const struct spx_node *node);
+enum spx_node_kind spx_node_kind(const struct spx_node *node);
+unsigned int spx_node_port_count(const struct spx_node *node);
+struct spx_port *spx_node_port(const struct spx_node *node, unsigned int index);
+
+int spx_link_add(struct spx_port *a, struct spx_port *b, const char **why);
+void spx_link_remove(struct spx_port *port);
+
+struct spx_node *spx_port_node(const struct spx_port *port);
+unsigned int spx_port_index(const struct spx_port *port);
+struct spx_port *spx_port_peer(const struct spx_port *port);
+/* Carrier needs a link that is up, between enabled ports of nodes that are up. */
+bool spx_port_carrier(const struct spx_port *port);
+/* The netdev's administrative state. Ports start enabled. */
+void spx_port_enable(struct spx_port *port, bool enabled);
+/* A MAC is a 48-bit number, first byte highest, as from ether_addr_to_u64(). */
+void spx_port_set_mac(struct spx_port *port, u64 mac);
+void spx_port_counters(const struct spx_port *port, u64 counters[__SPX_COUNTER_COUNT]);
+
+/*
+ * Parameters of the fabric (@node and @port NULL), of a node (@port NULL), or
+ * of a port and its link. Reading a node's gives, for its ports' parameters,
+ * what was last set on the whole node.
+ */
+int spx_params_set(struct spx_fabric *fabric, struct spx_node *node, struct spx_port *port,
+		   const struct spx_params *params, const char **why);
+void spx_params_get(const struct spx_fabric *fabric, const struct spx_node *node,
+		    const struct spx_port *port, struct spx_params *params);
+/* One parameter of a port or its link. */
+u64 spx_port_param(const struct spx_port *port, enum spx_param id);
+void spx_port_set_mtu(struct spx_port *port, unsigned int mtu);
+
+/* The clock. It moves in ticks of about 4 ns; times given here are rounded up. */
+
+struct spx_status_report {
+	u64 now;
+	bool held;		/* the clock stands at its hold */
+	u32 packets;		/* in the fabric; 0 when it is idle */
+	u32 jobs_running;
+};
+
+u64 spx_engine_now(const struct spx_fabric *fabric);
+void spx_engine_status(const struct spx_fabric *fabric, struct spx_status_report *status);
+/*
+ * Runs the events before @until and moves the clock there, unless it meets the
+ * hold first, or has run about @budget events. Returns how many it ran.
+ */
+unsigned int spx_engine_run(struct spx_fabric *fabric, u64 until, unsigned int budget);
+/*
+ * The least @until for which spx_engine_run() has work, or reaches the hold.
+ * False if there is none: the fabric is idle or held.
+ */
+bool spx_engine_next(struct spx_fabric *fabric, u64 *until);
+/* Stops the clock at @time (now, if past), or sooner when a job ends. */
+void spx_engine_hold(struct spx_fabric *fabric, u64 time);
+void spx_engine_release(struct spx_fabric *fabric);
+
+/* Frames from and to Linux */
+
+/* The model reads and writes no further into a frame than this. */
+#define SPX_FRAME_HEAD		78
+#define SPX_ANY_PORT		(~0U)
+
+/*
+ * Queues an Ethernet frame of @length bytes (no FCS) on @port, and owns it from
+ * then on. A host passes SPX_ANY_PORT, and its NIC chooses. @head is the first
+ * SPX_FRAME_HEAD bytes, or all of a shorter frame.
+ */
+void spx_frame_send(struct spx_node *node, unsigned int port, void *frame, const u8 *head,
+		    unsigned int length);
+/* Whether a host's frame must go out on all its planes, as one copy each. */
+bool spx_frame_floods(const u8 *head, unsigned int length);
+/* Writes @edits into a delivered frame, and mends its IPv4 checksum. */
+void spx_frame_edit(u8 *head, const struct spx_frame_edits *edits);
+
+/* A switch's router, and what a host knows of routes */
+
+enum spx_route_action {
+	SPX_ROUTE_FORWARD,
+	SPX_ROUTE_TRAP,		/* to Linux, as is a packet with no route */
+	SPX_ROUTE_BLACKHOLE,
+};
+
+struct spx_next_hop {
+	u32 gateway;		/* 0: the destination is on the link */
+	u16 port;
+	u16 weight;		/* at least 1 */
+};
+
+/* Adds or replaces the one route of a prefix. @hops may be in any order. */
+int spx_route_set(struct spx_node *node, u32 prefix, unsigned int length,
+		  enum spx_route_action action, const struct spx_next_hop *hops,
+		  unsigned int hop_count, const char **why);
+void spx_route_remove(struct spx_node *node, u32 prefix, unsigned int length);
+void spx_route_flush(struct spx_node *node);
+
+/* A switch routes only frames that are sent to its port's MAC, or to MAC 0. */
+int spx_neighbour_set(struct spx_port *port, u32 address, u64 mac, const char **why);
+void spx_neighbour_remove(struct spx_port *port, u32 address);
+/* Whether a packet was routed to the neighbour since the last call. */
+bool spx_neighbour_was_used(struct spx_port *port, u32 address);
+
+struct spx_reach {
+	u32 first;
+	u32 last;
+	u32 ports;
+};
+
+/*
+ * Tells a host which destinations only some of its ports lead to, for traffic
+ * that is not sprayed. The ranges rise and do not overlap.
+ */
+int spx_reach_set(struct spx_node *node, const struct spx_reach *ranges, unsigned int count,
+		  const char **why);
+
+/* Jobs: the built-in workloads. The arrays are indexed by the enums of uapi/spx.h. */
+
+struct spx_job_info {
+	u32 id;
+	char name[SPX_NAME_SIZE];
+	char note[SPX_NOTE_SIZE];
+	u64 settings[__SPX_JOB_SETTING_COUNT];
+	u64 results[__SPX_RESULT_COUNT];
+};
+
+/* Stages a job. Ids rise, from 1. */
+int spx_job_add(struct spx_fabric *fabric, const char *name, const char *note,
+		const u64 settings[__SPX_JOB_SETTING_COUNT], u32 *id, const char **why);
+/* The job with the lowest id that is at least @id. */
+struct spx_job *spx_job_from(const struct spx_fabric *fabric, u32 id);
+struct spx_job *spx_job_find(const struct spx_fabric *fabric, u32 id);
+int spx_job_add_flow(struct spx_job *job, const u64 flow[__SPX_FLOW_FIELD_COUNT],
+		     const char **why);
+/* Starts all staged jobs now. On an idle fabric, first resets all that is random. */
+int spx_jobs_start(struct spx_fabric *fabric, const char **why);
+/* Ends a running job now. Its unfinished flows have not failed. */
+void spx_job_stop(struct spx_job *job);
+void spx_job_remove(struct spx_job *job);
+void spx_job_describe(const struct spx_job *job, struct spx_job_info *info);
+/* Both return false past the last one. */
+bool spx_job_flow(const struct spx_job *job, u32 index, u64 flow[__SPX_FLOW_FIELD_COUNT]);
+bool spx_job_sample(const struct spx_job *job, u32 index, u64 *bytes);
+
+#endif /* SPX_MODEL_MODEL_H */

@@ -1,0 +1,289 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The generic netlink family "spx".
+ *
+ * A fabric is named, its nodes are numbered in order of creation, and a node's
+ * ports are numbered from 0. Times are picoseconds of fabric time, speeds Mb/s,
+ * lengths millimetres, ratios parts of SPX_ONE, and addresses IPv4 in host
+ * byte order.
+ *
+ * Parameters, counters, job settings and job results each travel as a nest of
+ * u64 attributes, whose types are the values of the matching enum below.
+ */
+#ifndef _UAPI_SPX_H
+#define _UAPI_SPX_H
+
+#define SPX_GENL_NAME		"spx"
+#define SPX_GENL_VERSION	1
+
+#define SPX_NAME_SIZE		32	/* of a fabric, node or job, with its NUL */
+#define SPX_NOTE_SIZE		1024
+#define SPX_ONE			1000000000ULL
+#define SPX_AUTO		(~0ULL)	/* the model derives the value */
+#define SPX_CC_PARAMS		16
+
+/**
+ * enum spx_cmd - requests, with their attributes ([optional]) and replies
+ * @SPX_CMD_UNSPEC: unused
+ * @SPX_CMD_FABRIC_NEW: FABRIC [NOTE]
+ * @SPX_CMD_FABRIC_DEL: FABRIC
+ * @SPX_CMD_FABRIC_GET: FABRIC, or a dump of all; gives FABRIC NOTE PARAMS and
+ *	the status: TIME [HELD] PACKETS JOBS_RUNNING
+ * @SPX_CMD_NODE_NEW: FABRIC NAME KIND PORT_COUNT NETNS_FD; gives NODE
+ * @SPX_CMD_NODE_DEL: FABRIC NODE; only the newest node, without cables
+ * @SPX_CMD_NODE_GET: dump of FABRIC; gives NODE NAME KIND PORT_COUNT PARAMS
+ *	[RDMA_NAME]
+ * @SPX_CMD_LINK_NEW: FABRIC NODE PORT PEER_NODE PEER_PORT
+ * @SPX_CMD_LINK_DEL: FABRIC NODE PORT
+ * @SPX_CMD_PORT_GET: dump of FABRIC [NODE]; gives NODE PORT IFINDEX [CARRIER]
+ *	[PEER_NODE PEER_PORT] PARAMS COUNTERS
+ * @SPX_CMD_SET: FABRIC [NODE [PORT]] PARAMS; sets all of them or none
+ * @SPX_CMD_REACH_SET: FABRIC NODE [REACH]...; replaces a host's list
+ * @SPX_CMD_SYNC: FABRIC; returns when all that Linux has told the drivers is in
+ *	the model, and all carrier changes are in Linux
+ * @SPX_CMD_HOLD: FABRIC [TIME]; lets the clock run to TIME, or to the end of a
+ *	job if that is sooner, and stops it there; without TIME, stops it now.
+ *	One socket at a time can hold a fabric. Gives the status.
+ * @SPX_CMD_WAIT: FABRIC WAIT_MS; sleeps until the clock has stopped, or for
+ *	WAIT_MS of wall time. Gives the status.
+ * @SPX_CMD_RELEASE: FABRIC; ends the hold, as closing its socket does
+ * @SPX_CMD_JOB_NEW: FABRIC NAME [NOTE] SETTINGS; gives JOB
+ * @SPX_CMD_JOB_DEL: FABRIC JOB
+ * @SPX_CMD_JOB_START: FABRIC; starts all staged jobs together
+ * @SPX_CMD_JOB_STOP: FABRIC JOB
+ * @SPX_CMD_JOB_GET: dump of FABRIC; gives JOB NAME NOTE SETTINGS RESULTS
+ * @SPX_CMD_FLOW_NEW: FABRIC JOB FLOW...; appends flows to a staged job
+ * @SPX_CMD_FLOW_GET: dump of FABRIC JOB; gives FLOW..., in order
+ * @SPX_CMD_SERIES_GET: dump of FABRIC JOB; gives SAMPLE..., in order
+ * @__SPX_CMD_COUNT: not a request
+ */
+enum spx_cmd {
+	SPX_CMD_UNSPEC,
+	SPX_CMD_FABRIC_NEW,
+	SPX_CMD_FABRIC_DEL,
+	SPX_CMD_FABRIC_GET,
+	SPX_CMD_NODE_NEW,
+	SPX_CMD_NODE_DEL,
+	SPX_CMD_NODE_GET,
+	SPX_CMD_LINK_NEW,
+	SPX_CMD_LINK_DEL,
+	SPX_CMD_PORT_GET,
+	SPX_CMD_SET,
+	SPX_CMD_REACH_SET,
+	SPX_CMD_SYNC,
+	SPX_CMD_HOLD,
+	SPX_CMD_WAIT,
+	SPX_CMD_RELEASE,
+	SPX_CMD_JOB_NEW,
+	SPX_CMD_JOB_DEL,
+	SPX_CMD_JOB_START,
+	SPX_CMD_JOB_STOP,
+	SPX_CMD_JOB_GET,
+	SPX_CMD_FLOW_NEW,
+	SPX_CMD_FLOW_GET,
+	SPX_CMD_SERIES_GET,
+	__SPX_CMD_COUNT
+};
+
+enum spx_attr {
+	SPX_A_UNSPEC,
+	SPX_A_FABRIC,		/* string */
+	SPX_A_NAME,		/* string */
+	SPX_A_NOTE,		/* string that the kernel only keeps */
+	SPX_A_NODE,		/* u32 */
+	SPX_A_KIND,		/* u32, enum spx_node_kind */
+	SPX_A_PORT_COUNT,	/* u32 */
+	SPX_A_NETNS_FD,		/* u32 */
+	SPX_A_RDMA_NAME,	/* string */
+	SPX_A_PORT,		/* u32 */
+	SPX_A_PEER_NODE,	/* u32 */
+	SPX_A_PEER_PORT,	/* u32 */
+	SPX_A_IFINDEX,		/* u32; a host's ports share one netdev */
+	SPX_A_CARRIER,		/* flag */
+	SPX_A_PARAMS,		/* nest, enum spx_param */
+	SPX_A_COUNTERS,		/* nest, enum spx_counter */
+	SPX_A_REACH,		/* nest, enum spx_reach_attr; repeats */
+	SPX_A_TIME,		/* u64 */
+	SPX_A_HELD,		/* flag: the clock stands at its hold */
+	SPX_A_PACKETS,		/* u32, now in the fabric */
+	SPX_A_JOBS_RUNNING,	/* u32 */
+	SPX_A_WAIT_MS,		/* u32 */
+	SPX_A_JOB,		/* u32 */
+	SPX_A_SETTINGS,		/* nest, enum spx_job_setting */
+	SPX_A_RESULTS,		/* nest, enum spx_job_result */
+	SPX_A_FLOW,		/* nest, enum spx_flow_field; repeats */
+	SPX_A_SAMPLE,		/* u64, bytes in one interval; repeats */
+	__SPX_A_COUNT
+};
+
+enum spx_node_kind {
+	SPX_NODE_SWITCH,
+	SPX_NODE_HOST,
+	__SPX_NODE_KIND_COUNT
+};
+
+/* Keywords, units, ranges and defaults are in kernel/model/param.c. */
+enum spx_param {
+	SPX_PARAM_UNSPEC,
+
+	/* A fabric's */
+	SPX_PARAM_SEED,
+	SPX_PARAM_CONVERGENCE,
+	SPX_PARAM_WEIGHTS,
+
+	/* A link's, named by either of its ports */
+	SPX_PARAM_LINK_UP,
+	SPX_PARAM_SPEED,
+	SPX_PARAM_LENGTH,
+	SPX_PARAM_LOSS,
+	SPX_PARAM_CORRUPT,
+
+	/* A port's; set on a node, they apply to all its ports */
+	SPX_PARAM_ADDRESS,
+	SPX_PARAM_MTU,
+	SPX_PARAM_PFC,
+	SPX_PARAM_LOSSLESS_CLASSES,
+	SPX_PARAM_STRICT_CLASSES,
+	SPX_PARAM_HEADROOM,
+	SPX_PARAM_ALPHA,
+	SPX_PARAM_LOSSY_ALPHA,
+	SPX_PARAM_ECN,
+	SPX_PARAM_ECN_CLASSES,
+	SPX_PARAM_ECN_MIN,
+	SPX_PARAM_ECN_MAX,
+	SPX_PARAM_ECN_PROB,
+
+	/* A switch's */
+	SPX_PARAM_SWITCH_UP,
+	SPX_PARAM_SWITCH_MODEL,
+	SPX_PARAM_SWITCH_LATENCY,
+	SPX_PARAM_BUFFER,
+	SPX_PARAM_AR,
+	SPX_PARAM_AR_LOW,
+	SPX_PARAM_AR_MEDIUM,
+	SPX_PARAM_AR_HIGH,
+
+	/* A host's */
+	SPX_PARAM_NIC_LATENCY,
+	SPX_PARAM_STALL,
+	SPX_PARAM_DSCP,
+	SPX_PARAM_TRANSPORT,
+	SPX_PARAM_WINDOW,
+	SPX_PARAM_ACK_EVERY,
+	SPX_PARAM_REORDER_WAIT,
+	SPX_PARAM_TAIL_WAIT,
+	SPX_PARAM_ROCE_MTU,
+	SPX_PARAM_ACK_TIMEOUT,
+	SPX_PARAM_RETRIES,
+	SPX_PARAM_PLB,
+	SPX_PARAM_PROBE_TIMEOUT,
+	SPX_PARAM_PROBE_MISSES,
+	SPX_PARAM_CNP_INTERVAL,
+	SPX_PARAM_CC,		/* setting it resets the algorithm's own: */
+	SPX_PARAM_CC_FIRST,
+	SPX_PARAM_CC_LAST = SPX_PARAM_CC_FIRST + SPX_CC_PARAMS - 1,
+
+	__SPX_PARAM_COUNT
+};
+
+/* A port's counters. Bytes are whole frames, without preamble and gap. */
+enum spx_counter {
+	SPX_COUNTER_UNSPEC,
+	SPX_COUNTER_TX_BYTES,
+	SPX_COUNTER_TX_PACKETS,
+	SPX_COUNTER_RX_BYTES,
+	SPX_COUNTER_RX_PACKETS,
+	SPX_COUNTER_DROPS,
+	SPX_COUNTER_ECN_MARKS,
+	SPX_COUNTER_TX_PAUSES,
+	SPX_COUNTER_RX_PAUSES,
+	SPX_COUNTER_MAX_QUEUE_BYTES,
+	SPX_COUNTER_TRAPS,		/* frames that a switch gave to Linux */
+	SPX_COUNTER_FCS_ERRORS,		/* also among the drops */
+	SPX_COUNTER_RETRANSMITS,
+	SPX_COUNTER_TX_CNPS,
+	SPX_COUNTER_RX_CNPS,
+	__SPX_COUNTER_COUNT
+};
+
+/* Destinations that only some of a host's ports lead to. All are u32. */
+enum spx_reach_attr {
+	SPX_REACH_UNSPEC,
+	SPX_REACH_FIRST,
+	SPX_REACH_LAST,
+	SPX_REACH_PORTS,	/* bit mask */
+	__SPX_REACH_COUNT
+};
+
+/* A job is a set of built-in flows. A setting that is 0 is off. */
+enum spx_job_setting {
+	SPX_JOB_UNSPEC,
+	SPX_JOB_SEED,		/* of the flows' UDP source ports and the nodes' dice */
+	SPX_JOB_DSCP,		/* plus 1; off: each sender's default */
+	SPX_JOB_LOAD,		/* each sender's share of its line rate */
+	SPX_JOB_ROUNDS,		/* off: repeat until DURATION */
+	SPX_JOB_COMPUTE,	/* a pause before each round */
+	SPX_JOB_DURATION,	/* ends the job; unfinished flows have not failed */
+	SPX_JOB_TIMEOUT,	/* ends the job; unfinished flows have failed */
+	SPX_JOB_SAMPLE,		/* the interval of the series */
+	__SPX_JOB_SETTING_COUNT
+};
+
+enum spx_job_state {
+	SPX_JOB_STAGED,
+	SPX_JOB_RUNNING,
+	SPX_JOB_ENDED,
+};
+
+enum spx_job_result {
+	SPX_RESULT_UNSPEC,
+	SPX_RESULT_STATE,	/* enum spx_job_state */
+	SPX_RESULT_START,	/* on the fabric's clock */
+	SPX_RESULT_ELAPSED,	/* to the last delivery, or to where it was cut off */
+	SPX_RESULT_FLOWS,
+	SPX_RESULT_SAMPLES,
+	SPX_RESULT_BYTES,
+	SPX_RESULT_PACKETS,
+	SPX_RESULT_LATENCY_P50,
+	SPX_RESULT_LATENCY_P99,
+	SPX_RESULT_LATENCY_MAX,
+	SPX_RESULT_RETRANSMITS,
+	SPX_RESULT_REORDERED,
+	SPX_RESULT_DIGEST,
+	/* The whole fabric's, while the job ran: */
+	SPX_RESULT_DROPS,
+	SPX_RESULT_ECN_MARKS,
+	SPX_RESULT_PAUSES,
+	SPX_RESULT_INTRUDERS,	/* frames and RDMA requests from Linux */
+	__SPX_RESULT_COUNT
+};
+
+enum spx_flow_state {
+	SPX_FLOW_UNFINISHED,
+	SPX_FLOW_FINISHED,
+	SPX_FLOW_FAILED,
+};
+
+/*
+ * A flow is one reliable connection. Each round it writes SIZE bytes, cut into
+ * MESSAGES equal messages. A flow that depends on another, which ends at its
+ * source and has as many messages, may be LEAD messages ahead of what that one
+ * has delivered, and starts a round when that one has delivered the last. All
+ * fields are u64.
+ */
+enum spx_flow_field {
+	SPX_FLOW_UNSPEC,
+	SPX_FLOW_SRC,
+	SPX_FLOW_DST,
+	SPX_FLOW_SIZE,
+	SPX_FLOW_MESSAGES,
+	SPX_FLOW_AFTER,		/* the index of the flow it depends on, plus 1 */
+	SPX_FLOW_LEAD,
+	/* Only in replies: */
+	SPX_FLOW_STATE,		/* enum spx_flow_state */
+	SPX_FLOW_BYTES,		/* delivered */
+	SPX_FLOW_ELAPSED,	/* to its last delivery if finished, else the job's */
+	__SPX_FLOW_FIELD_COUNT
+};
+
+#endif /* _UAPI_SPX_H */
