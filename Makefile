@@ -40,7 +40,7 @@ demo:
 
 test:
 	$(Q)tools/setup test
-	+$(Q)selftests/run
+	$(Q)selftests/run
 
 bench:
 	$(Q)tools/setup test

@@ -1,1 +1,48 @@
 # SPDX-License-Identifier: GPL-2.0
+#
+# Static checks.  Each lint-* goal also works alone.
+
+LINTERS := lint-checkpatch lint-shell lint-tidy lint-werror $(KERNELS:%=lint-modules-%)
+
+tree = $(shell find $(wildcard .ci daemon experiments kernel selftests tools uapi) -type f $(1))
+SCRIPTS = $(sort $(call tree,-name '*.sh') \
+		 $(shell grep -lIE '^\#!/.*[/ ](ba)?sh$$' $(call tree,! -name '*.md')))
+
+CHECKPATCH := $(CACHE)/source/scripts/checkpatch.pl --no-tree --strict --terse --show-types \
+	--no-summary --quiet --file
+# These ask for what exists only inside the kernel, or object to libraries' names.
+CHECKPATCH_USER := --ignore CAMELCASE,NEW_TYPEDEFS,PREFER_KERNEL_TYPES,BIT_MACRO,VOLATILE \
+	--ignore PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE,SSCANF_TO_KSTRTO \
+	--ignore STRCPY,STRNCPY,STRLCPY,SPLIT_STRING,PREFER_ETHER_ADDR_COPY,PREFER_ETH_ZERO_ADDR \
+	--ignore PREFER_ETHER_ADDR_EQUAL,PREFER_ETH_BROADCAST_ADDR
+
+C_FILES := $(call tree,-name '*.[ch]')
+CHECKPATCH_STAMPS := $(C_FILES:%=$(BUILD)/lint/%.checkpatch)
+TIDY_STAMPS := $(USER_SRCS:%=$(BUILD)/lint/%.tidy)
+
+.PHONY: lint $(LINTERS)
+lint:
+	$(Q)tools/setup lint
+	+$(Q)$(submake) -k $(LINTERS)
+
+lint-checkpatch: $(CHECKPATCH_STAMPS)
+lint-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/lint/%.checkpatch: % .checkpatch.conf mk/lint.mk | $(CACHE)/source
+	$(Q)$(CHECKPATCH) $(if $(filter kernel/%,$<),,$(CHECKPATCH_USER)) $<
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/lint/%.tidy: private PKGS += $(DAEMON_PKGS)
+$(BUILD)/lint/%.tidy: % $(filter %.h,$(C_FILES)) .clang-tidy | $(CACHE)/source
+	$(call say,TIDY,$<)
+	$(Q)clang-tidy --quiet $< -- $(SPX_CFLAGS) -isystem $(KSELFTEST) -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+lint-shell:
+	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+
+lint-werror:
+	+$(Q)$(MAKE) -s BUILD=$(BUILD)/lint CPPFLAGS=-Werror programs test-programs
+
+$(KERNELS:%=lint-modules-%): lint-modules-%: $(CACHE)/%/release
+	$(call kbuild,$*,$(BUILD)/lint/modules/$*,-s W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error)
