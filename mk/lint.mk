@@ -16,6 +16,8 @@ CHECKPATCH_USER := --ignore CAMELCASE,NEW_TYPEDEFS,PREFER_KERNEL_TYPES,BIT_MACRO
 	--ignore STRCPY,STRNCPY,STRLCPY,SPLIT_STRING,PREFER_ETHER_ADDR_COPY,PREFER_ETH_ZERO_ADDR \
 	--ignore PREFER_ETHER_ADDR_EQUAL,PREFER_ETH_BROADCAST_ADDR
 
+kernel-only = $(filter-out kernel/model/%,$(filter kernel/%,$(1)))
+
 C_FILES := $(call tree,-name '*.[ch]')
 CHECKPATCH_STAMPS := $(C_FILES:%=$(BUILD)/lint/%.checkpatch)
 TIDY_STAMPS := $(USER_SRCS:%=$(BUILD)/lint/%.tidy)
@@ -29,7 +31,7 @@ lint-checkpatch: $(CHECKPATCH_STAMPS)
 lint-tidy: $(TIDY_STAMPS)
 
 $(BUILD)/lint/%.checkpatch: % .checkpatch.conf mk/lint.mk | $(CACHE)/source
-	$(Q)$(CHECKPATCH) $(if $(filter kernel/%,$<),,$(CHECKPATCH_USER)) $<
+	$(Q)$(CHECKPATCH) $(if $(call kernel-only,$<),,$(CHECKPATCH_USER)) $<
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/lint/%.tidy: private PKGS += $(DAEMON_PKGS)
@@ -42,7 +44,7 @@ lint-shell:
 	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 
 lint-werror:
-	+$(Q)$(MAKE) -s BUILD=$(BUILD)/lint CPPFLAGS=-Werror programs test-programs
+	+$(Q)$(MAKE) BUILD=$(BUILD)/lint CPPFLAGS=-Werror programs test-programs
 
 $(KERNELS:%=lint-modules-%): lint-modules-%: $(CACHE)/%/release
 	$(call kbuild,$*,$(BUILD)/lint/modules/$*,-s W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error)
