@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the library needs from the place where fabrics live: the kernel (in
+ * spxd) or a model in this process (in `spx sim`).
+ *
+ * Most operations are the request of the same name in uapi/spx.h, and use its
+ * units. One that fails returns false, sets an SPX_ERROR whose code is the
+ * errno, and has changed nothing unless it takes a batch. A back end serves one
+ * session, and so one thread at a time. Visitors do not call the back end.
+ */
+#ifndef SPX_LIB_BACKEND_H
+#define SPX_LIB_BACKEND_H
+
+#include "kernel/model/model.h"
+#include "tools/lib/error.h"
+
+/* In place of a node or port: none, or all of them. */
+#define NO_INDEX	(~0U)
+
+#define NETNS_DIR	"/run/netns"	/* holds FABRIC-NODE */
+#define NETNS_ETC_DIR	"/etc/netns"	/* FABRIC-NODE/ holds the node's own files of /etc */
+
+struct fabric_info {
+	char note[SPX_NOTE_SIZE];
+	struct spx_params params;
+	struct spx_status_report status;
+};
+
+struct node_info {
+	u32 index;
+	char name[SPX_NAME_SIZE];
+	enum spx_node_kind kind;
+	u32 port_count;
+	struct spx_params params;
+	const char *rdma;		/* NULL if it has no RDMA device */
+};
+
+struct port_info {
+	u32 node;
+	u32 port;
+	u32 peer_node;			/* NO_INDEX without a cable */
+	u32 peer_port;
+	bool carrier;
+	struct spx_params params;
+	u64 counters[__SPX_COUNTER_COUNT];
+};
+
+/*
+ * One end of a /31: a switch's port, or a host's netdev (port 0 stands for all
+ * its ports). It comes up, with its peer as a permanent neighbour and, on a
+ * host, as the default gateway. Several ports may have one address and MAC.
+ * The library sets SPX_PARAM_ADDRESS itself, beforehand.
+ */
+struct interface {
+	u32 node;
+	u32 port;
+	u32 address;
+	u32 peer_address;
+	u64 mac;			/* as for spx_port_set_mac() */
+	u64 peer_mac;
+	u32 mtu;
+};
+
+/*
+ * Never the prefix of one of the switch's own interfaces. Next hops have
+ * carrier and a gateway, are sorted by port, and weigh 1 to 255.
+ */
+struct route {
+	u32 prefix;
+	u32 length;
+	u32 hop_count;			/* 0: a blackhole */
+	const struct spx_next_hop *hops;
+};
+
+struct host_name {
+	const char *name;
+	u32 address;
+};
+
+struct flow {
+	u64 field[__SPX_FLOW_FIELD_COUNT];
+};
+
+typedef void (*node_visitor)(const struct node_info *node, void *data);
+typedef void (*port_visitor)(const struct port_info *port, void *data);
+
+struct backend;
+
+struct backend_ops {
+	/* Ends its hold, and leaves a live fabric as it is. */
+	void (*free)(struct backend *be);
+
+	bool (*fabric_new)(struct backend *be, const char *fabric, const char *note,
+			   GError **error);
+	/* With its namespaces, host names and agenda. */
+	bool (*fabric_del)(struct backend *be, const char *fabric, GError **error);
+	bool (*fabric_get)(struct backend *be, const char *fabric, struct fabric_info *info,
+			   GError **error);
+	/* Appends a g_strdup() of each fabric's name. */
+	bool (*fabric_list)(struct backend *be, GPtrArray *names, GError **error);
+
+	/* The node gets the next index and, if live, its namespace with lo up. */
+	bool (*node_new)(struct backend *be, const char *fabric, const char *name,
+			 enum spx_node_kind kind, u32 port_count, GError **error);
+	bool (*node_del)(struct backend *be, const char *fabric, u32 node, GError **error);
+	/* Visits @node, or all in order for NO_INDEX. */
+	bool (*node_get)(struct backend *be, const char *fabric, u32 node, node_visitor visit,
+			 void *data, GError **error);
+
+	bool (*link_new)(struct backend *be, const char *fabric, u32 node, u32 port,
+			 u32 peer_node, u32 peer_port, GError **error);
+	bool (*link_del)(struct backend *be, const char *fabric, u32 node, u32 port,
+			 GError **error);
+	/* Visits in order the ports of @node, or of all for NO_INDEX. */
+	bool (*port_get)(struct backend *be, const char *fabric, u32 node, port_visitor visit,
+			 void *data, GError **error);
+
+	/* @port, or both @node and @port, may be NO_INDEX. */
+	bool (*set)(struct backend *be, const char *fabric, u32 node, u32 port,
+		    const struct spx_params *params, GError **error);
+	bool (*reach_set)(struct backend *be, const char *fabric, u32 node,
+			  const struct spx_reach *ranges, u32 count, GError **error);
+
+	/* With a NULL @time, stops the clock now. EBUSY if another holds it. */
+	bool (*hold)(struct backend *be, const char *fabric, const u64 *time,
+		     struct spx_status_report *status, GError **error);
+	/* Called while other sessions' commands run. All other operations take turns. */
+	bool (*wait)(struct backend *be, const char *fabric, u32 wait_ms,
+		     struct spx_status_report *status, GError **error);
+	bool (*release)(struct backend *be, const char *fabric, GError **error);
+
+	bool (*job_new)(struct backend *be, const char *fabric, const char *name,
+			const char *note, const u64 settings[__SPX_JOB_SETTING_COUNT], u32 *job,
+			GError **error);
+	bool (*job_del)(struct backend *be, const char *fabric, u32 job, GError **error);
+	bool (*job_start)(struct backend *be, const char *fabric, GError **error);
+	bool (*job_stop)(struct backend *be, const char *fabric, u32 job, GError **error);
+	/* Appends a struct spx_job_info for each job. */
+	bool (*job_get)(struct backend *be, const char *fabric, GArray *jobs, GError **error);
+	/* @count may be more than fits in one message. Fields that are 0 are off. */
+	bool (*flow_new)(struct backend *be, const char *fabric, u32 job,
+			 const struct flow *flows, u32 count, GError **error);
+	/* Appends a struct flow for each flow. */
+	bool (*flow_get)(struct backend *be, const char *fabric, u32 job, GArray *flows,
+			 GError **error);
+	/* Appends a u64 for each sample. */
+	bool (*series_get)(struct backend *be, const char *fabric, u32 job, GArray *samples,
+			   GError **error);
+
+	/* The rest is Linux's work in a live fabric. All of it must work under a hold. */
+
+	/* Configuring an interface again does no harm. */
+	bool (*interfaces_set)(struct backend *be, const char *fabric,
+			       const struct interface *interfaces, u32 count, GError **error);
+	/*
+	 * Replaces all static routes of a switch. Every switch gets this call after
+	 * every change, mostly with the routes that it has.
+	 */
+	bool (*routes_set)(struct backend *be, const char *fabric, u32 node,
+			   const struct route *routes, u32 count, GError **error);
+	/* Replaces the names that the fabric's nodes resolve. */
+	bool (*names_set)(struct backend *be, const char *fabric, const struct host_name *hosts,
+			  u32 count, GError **error);
+	/*
+	 * Waits until Linux and the model agree: carrier, permanent neighbours,
+	 * offloaded routes and GIDs. Called before and after a round of routes_set().
+	 */
+	bool (*settle)(struct backend *be, const char *fabric, GError **error);
+
+	/*
+	 * The agenda is text of any length that outlives the session: the `at`
+	 * commands that wait for a run. A new fabric's is "". The caller frees it.
+	 */
+	bool (*agenda_get)(struct backend *be, const char *fabric, char **text, GError **error);
+	bool (*agenda_set)(struct backend *be, const char *fabric, const char *text,
+			   GError **error);
+};
+
+/* An implementation embeds this. */
+struct backend {
+	const struct backend_ops *ops;
+	bool live;			/* its nodes are network namespaces */
+};
+
+struct backend *sim_backend_new(void);
+
+#endif /* SPX_LIB_BACKEND_H */

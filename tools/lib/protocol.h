@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Between spx and spxd: JSON objects, one on a line, over a Unix stream socket.
+ * A connection is a session. The client sends a request and reads to its outcome:
+ *
+ *	> {"kind": 0, "words": ["run", "pair"], "fabric": "lab", "json": false}
+ *	< {"progress": "run pair: 40%"}			any number of these two
+ *	< {"output": "text\n"}
+ *	< {"outcome": 2, "error": "the cause"}		enum outcome
+ *
+ * While it waits, the client may send {"interrupt": true}. One that comes too
+ * late, between requests, is ignored. A closed connection interrupts too.
+ *
+ * So a server needs one thread for a connection, which loops over
+ * channel_read_request(), session_execute() and channel_send_outcome(), with
+ * channel_session_ops and the channel as the session's callbacks and data.
+ */
+#ifndef SPX_LIB_PROTOCOL_H
+#define SPX_LIB_PROTOCOL_H
+
+#include "tools/lib/session.h"
+
+#define SPXD_SOCKET	"/run/spx/spxd.sock"
+
+struct channel;
+
+/* @fd is a connected socket, blocking or not, and stays the caller's. */
+struct channel *channel_new(int fd);
+void channel_free(struct channel *channel);
+
+/* The server's end. Sending to a client that has gone does nothing, and raises no signal. */
+
+extern const struct session_ops channel_session_ops;
+
+/*
+ * Waits for a request, which is valid until the next call. NULL when the client
+ * has gone or sends anything else, or after shutdown() of the socket.
+ */
+const struct request *channel_read_request(struct channel *channel);
+/* @error is NULL unless @outcome is OUTCOME_ERROR. */
+void channel_send_outcome(struct channel *channel, enum outcome outcome, const GError *error);
+
+/* The client's end: session_execute(), at a distance. */
+enum outcome channel_execute(struct channel *channel, const struct request *request,
+			     const struct session_ops *ops, void *data, GError **error);
+
+#endif /* SPX_LIB_PROTOCOL_H */
