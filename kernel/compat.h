@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that differs between the kernels we build for. */
+#ifndef SPX_COMPAT_H
+#define SPX_COMPAT_H
+
+#include <linux/netdevice.h>
+#include <linux/version.h>
+#include <net/genetlink.h>
+
+#define SPX_KERNEL_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
+
+/* The driver argument of a bus's match(). */
+#if SPX_KERNEL_BEFORE(6, 11)
+#define spx_match_driver	struct device_driver
+#else
+#define spx_match_driver	const struct device_driver
+#endif
+
+static inline struct nlattr **spx_dump_attrs(struct netlink_callback *cb)
+{
+#if SPX_KERNEL_BEFORE(6, 6)
+	return genl_dumpit_info(cb)->attrs;
+#else
+	return genl_info_dump(cb)->attrs;
+#endif
+}
+
+static inline void spx_netdev_set_netns_local(struct net_device *netdev)
+{
+#if SPX_KERNEL_BEFORE(6, 12)
+	netdev->features |= NETIF_F_NETNS_LOCAL;
+#else
+	netdev->netns_local = true;
+#endif
+}
+
+#endif /* SPX_COMPAT_H */

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What spx_core.ko offers the switch and NIC drivers, besides the model.
+ *
+ * Each fabric has one mutex, "the lock". Every call into the model needs it,
+ * and every operation that the model calls has it. It nests inside RTNL and the
+ * RDMA core's locks, so its holder must not take those, touch user memory, or
+ * wait for anything that needs the fabric to run.
+ */
+#ifndef SPX_CORE_CORE_H
+#define SPX_CORE_CORE_H
+
+#include <linux/device.h>
+#include <linux/list.h>
+#include <linux/netdevice.h>
+#include <linux/netlink.h>
+
+#include "kernel/model/model.h"
+
+/* A fabric in the kernel: the model, its lock and its thread. */
+struct spx_core;
+
+/* The engine */
+
+/* For calls that may sleep. Locking first brings an idle clock up to date. */
+void spx_core_lock(struct spx_core *core);
+/* Runs deferred work, and leaves new events and queued work to the thread. */
+void spx_core_unlock(struct spx_core *core);
+
+/*
+ * A function to call with the lock held, outside any call into the model. An
+ * item is either queued or deferred, never both. While it waits, asking again
+ * changes nothing; once its function has begun, asking again runs it again.
+ */
+struct spx_work {
+	struct list_head entry;
+	void (*func)(struct spx_work *work);
+};
+
+static inline void spx_work_init(struct spx_work *work, void (*func)(struct spx_work *work))
+{
+	INIT_LIST_HEAD(&work->entry);
+	work->func = func;
+}
+
+/*
+ * Has the engine call @work soon, even while the clock is held. For any context,
+ * with or without the lock; never calls @work itself.
+ */
+void spx_work_queue(struct spx_core *core, struct spx_work *work);
+/*
+ * As spx_work_queue(), for a system call that may sleep and does not have the
+ * lock. If the lock is free, the caller runs @work and then the engine, for a
+ * bounded time.
+ */
+void spx_work_doorbell(struct spx_core *core, struct spx_work *work);
+/*
+ * Calls @work when this pass of the engine ends, or else just before the lock
+ * is dropped. Needs the lock. Passes last tens of microseconds.
+ */
+void spx_work_defer(struct spx_core *core, struct spx_work *work);
+/*
+ * Forgets @work if it is queued or deferred. Needs the lock, so @work is not
+ * running either, and can be freed if nothing asks for it again.
+ */
+void spx_work_cancel(struct spx_core *core, struct spx_work *work);
+
+/* The bus */
+
+#define SPX_RDMA_NAME_SIZE	64
+
+/* A node. It outlives its driver's use of it, and holds @net and the driver's module. */
+struct spx_device {
+	struct device dev;
+	struct spx_core *core;
+	struct spx_node *node;
+	struct net *net;
+	unsigned int id;		/* unique on the machine; the lowest free one */
+	unsigned int port_count;
+
+	/* The core's own: */
+	const struct spx_driver *driver;
+	struct netlink_ext_ack *extack;
+	struct spx_netdev **netdevs;	/* by port */
+};
+
+/*
+ * The core binds the model's node operations and owns the netdevs. A driver
+ * keeps its state in dev_set_drvdata(); memory from devm_kzalloc() lasts until
+ * after the netdevs are unregistered. Only @probe is required.
+ */
+struct spx_driver {
+	struct device_driver driver;	/* set its name */
+	enum spx_node_kind kind;
+
+	/* These three are called without RTNL or the lock. */
+
+	/* On failure, the core removes the netdevs that were added. */
+	int (*probe)(struct spx_device *sdev, struct netlink_ext_ack *extack);
+	/*
+	 * Called while the netdevs are still registered and the engine still runs,
+	 * for many nodes at once. The fabric may be paused or cut, so do not wait
+	 * for packets.
+	 */
+	void (*remove)(struct spx_device *sdev);
+	/* Waits until all that Linux has told the driver has taken effect. */
+	void (*sync)(struct spx_device *sdev);
+
+	/* These three are called with the lock, between probe() and remove(). */
+
+	/* Copies the RDMA device's name, for dumps. */
+	void (*rdma_name)(struct spx_device *sdev, char name[SPX_RDMA_NAME_SIZE]);
+	/* As in struct spx_node_ops. The netdev's carrier is already up to date. */
+	void (*port_changed)(struct spx_device *sdev, unsigned int port);
+	void (*resolve)(struct spx_device *sdev, unsigned int port, u32 address);
+};
+
+/* The module needs MODULE_ALIAS("spx:switch") or MODULE_ALIAS("spx:host"). */
+int spx_driver_register(struct spx_driver *driver, struct module *owner);
+void spx_driver_unregister(struct spx_driver *driver);
+
+/* Netdevs */
+
+/*
+ * Registers a netdev called @name in the node's namespace, over @port, or over
+ * all of a host's ports with SPX_ANY_PORT. Only for probe(). The netdev is
+ * complete: it carries frames, and keeps its state, MAC, MTU and carrier in step
+ * with the model. Its MAC is unique on the machine, and so is a host's ifindex.
+ * The core unregisters and frees it after remove(). Takes RTNL and the lock.
+ * Returns an ERR_PTR() on failure, with a message in probe()'s extack.
+ */
+struct net_device *spx_netdev_add(struct spx_device *sdev, unsigned int port, const char *name);
+/* The node of any netdev, or NULL if it is not from spx_netdev_add(). */
+struct spx_device *spx_netdev_device(const struct net_device *netdev);
+/* The first port under one of our netdevs. */
+unsigned int spx_netdev_port(const struct net_device *netdev);
+/* In Mb/s, summed over the ports that have carrier. For any context. */
+u32 spx_netdev_speed(const struct net_device *netdev);
+
+#endif /* SPX_CORE_CORE_H */
