@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the daemon remembers of a fabric. It is only a cache: a new daemon reads
+ * it from the kernel. The operations that use it take turns, so it has no lock.
+ */
+#ifndef SPXD_INVENTORY_H
+#define SPXD_INVENTORY_H
+
+#include "daemon/family.h"
+#include "daemon/watch.h"
+
+struct live_netdev {
+	bool cabled;
+	bool carrier;
+	bool settled_carrier;	/* what Linux is known to have acted on */
+};
+
+struct live_node {
+	u32 index;
+	enum spx_node_kind kind;
+	char *name;
+	char *rdma;		/* NULL if it has no RDMA device */
+	char *netns_path;
+	bool watched;
+	bool unchecked;		/* links may have gone down and up with no daemon there */
+	u32 awaited_gid;	/* an address that has no GID yet, or 0 */
+	/* By port, as of inventory_scan(). A host has one netdev for all its ports. */
+	u32 netdev_count;
+	u32 *ifindexes;
+	struct live_netdev *netdevs;
+};
+
+struct live_fabric {
+	char *name;
+	GPtrArray *nodes;
+	struct watch *watch;
+};
+
+struct live_fabric *inventory_get(struct backend *be, const char *fabric, GError **error);
+void inventory_forget(const char *fabric);
+
+struct live_node *inventory_node(const struct live_fabric *fabric, u32 node, GError **error);
+struct live_node *inventory_add_node(struct live_fabric *fabric, const char *name,
+				     enum spx_node_kind kind, u32 port_count, const char *rdma);
+/* Brings the netdevs up to date. */
+bool inventory_scan(struct backend *be, struct live_fabric *fabric, GError **error);
+
+#endif /* SPXD_INVENTORY_H */

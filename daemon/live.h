@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The back end whose fabrics are in the kernel, and whose nodes are namespaces. */
+#ifndef SPXD_LIVE_H
+#define SPXD_LIVE_H
+
+#include "tools/lib/backend.h"
+
+struct backend *live_backend_new(void);
+/* Takes over from an earlier daemon. Comes before the first session. */
+void live_recover(void);
+
+#endif /* SPXD_LIVE_H */

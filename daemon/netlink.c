@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/netlink.h"
+
+/* The kernel fills no more than this for one read of a dump. */
+#define REPLY_SIZE	(32 * 1024)
+
+struct netlink {
+	int bus;
+	struct mnl_socket *socket;
+	u32 sequence;
+	char request[NETLINK_REQUEST_SIZE];
+	char reply[REPLY_SIZE];
+};
+
+struct netlink *netlink_new(int bus)
+{
+	struct netlink *nl = g_new(struct netlink, 1);
+
+	nl->bus = bus;
+	nl->socket = NULL;
+	nl->sequence = 0;
+	return nl;
+}
+
+void netlink_free(struct netlink *nl)
+{
+	g_clear_pointer(&nl->socket, mnl_socket_close);
+	g_free(nl);
+}
+
+bool netlink_connect(struct netlink *nl, GError **error)
+{
+	int on = 1;
+
+	nl->socket = mnl_socket_open2(nl->bus, SOCK_CLOEXEC);
+	if (!nl->socket || mnl_socket_bind(nl->socket, 0, MNL_SOCKET_AUTOPID) ||
+	    mnl_socket_setsockopt(nl->socket, NETLINK_EXT_ACK, &on, sizeof(on)) ||
+	    mnl_socket_setsockopt(nl->socket, NETLINK_CAP_ACK, &on, sizeof(on))) {
+		fail_errno(error, "cannot open a netlink socket");
+		g_clear_pointer(&nl->socket, mnl_socket_close);
+		return false;
+	}
+	return true;
+}
+
+int netlink_fd(const struct netlink *nl)
+{
+	return mnl_socket_get_fd(nl->socket);
+}
+
+struct nlmsghdr *netlink_request(struct netlink *nl, u16 type, bool dump)
+{
+	struct nlmsghdr *request = mnl_nlmsg_put_header(nl->request);
+
+	request->nlmsg_type = type;
+	request->nlmsg_flags = NLM_F_REQUEST | (dump ? NLM_F_DUMP : NLM_F_ACK);
+	request->nlmsg_seq = ++nl->sequence;
+	return request;
+}
+
+const struct nlattr *netlink_find(const struct nlmsghdr *message, size_t offset, u16 type)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, offset) {
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	}
+	return NULL;
+}
+
+/* An acknowledgement and the end of a dump both start with a negative errno. */
+static bool read_verdict(const struct nlmsghdr *message, GError **error)
+{
+	size_t size = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
+	const struct nlattr *why = NULL;
+	const int *result;
+
+	result = mnl_nlmsg_get_payload(message);
+	if (mnl_nlmsg_get_payload_len(message) < size || *result >= 0)
+		return true;
+
+	if (message->nlmsg_flags & NLM_F_ACK_TLVS)
+		why = netlink_find(message, size, NLMSGERR_ATTR_MSG);
+	return fail_code(error, -*result, "%s", why ? mnl_attr_get_str(why) : g_strerror(-*result));
+}
+
+bool netlink_talk(struct netlink *nl, netlink_reader reader, void *data, GError **error)
+{
+	const struct nlmsghdr *message = (struct nlmsghdr *)nl->request;
+
+	if (!nl->socket && !netlink_connect(nl, error))
+		return false;
+	if (mnl_socket_sendto(nl->socket, message, message->nlmsg_len) < 0)
+		return fail_errno(error, "cannot send to the kernel");
+
+	for (;;) {
+		int left = mnl_socket_recvfrom(nl->socket, nl->reply, sizeof(nl->reply));
+
+		if (left < 0 && errno != EINTR)
+			return fail_errno(error, "cannot read the kernel's reply");
+
+		for (message = (struct nlmsghdr *)nl->reply; mnl_nlmsg_ok(message, left);
+		     message = mnl_nlmsg_next(message, &left)) {
+			if (message->nlmsg_seq != nl->sequence)
+				continue;
+			if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
+				return read_verdict(message, error);
+			if (reader)
+				reader(message, data);
+		}
+	}
+}

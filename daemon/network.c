@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/if.h>
+
+#include "daemon/inventory.h"
+#include "daemon/network.h"
+#include "daemon/rdma.h"
+#include "daemon/stack.h"
+#include "daemon/store.h"
+
+#define SETTLE_SECONDS	30
+#define POLL_US		5000
+
+/* A socket in one node at a time, opened only if there is work. */
+struct visitor {
+	const struct live_node *node;
+	struct nl_sock *sock;
+};
+
+static void leave(struct visitor *visitor)
+{
+	g_clear_pointer(&visitor->sock, nl_socket_free);
+}
+
+#define auto_leave	__attribute__((__cleanup__(leave)))
+
+static bool visit(struct visitor *visitor, const struct live_node *node, GError **error)
+{
+	if (!visitor->sock || visitor->node != node) {
+		leave(visitor);
+		visitor->node = node;
+		visitor->sock = stack_open(node->netns_path, error);
+	}
+	return visitor->sock;
+}
+
+/* All that Linux forgets when the netdev goes down. */
+static bool reach_peer(const struct visitor *visitor, const struct interface *interface,
+		       GError **error)
+{
+	const struct spx_next_hop gateway = { .gateway = interface->peer_address, .weight = 1 };
+	const struct route default_route = { .hop_count = 1, .hops = &gateway };
+	const struct live_node *node = visitor->node;
+
+	if (!stack_neighbour_set(visitor->sock, node->ifindexes[interface->port], interface, error))
+		return false;
+	return node->kind != SPX_NODE_HOST ||
+	       stack_routes_set(visitor->sock, node->ifindexes, &default_route, 1, error);
+}
+
+static bool same_interface(const struct interface *a, const struct interface *b)
+{
+	return a->address == b->address && a->peer_address == b->peer_address &&
+	       a->mac == b->mac && a->peer_mac == b->peer_mac && a->mtu == b->mtu;
+}
+
+static bool configure(const struct live_fabric *fabric, struct live_node *node,
+		      struct visitor *visitor, const struct interface *interface, GError **error)
+{
+	u32 ifindex = node->ifindexes[interface->port];
+	struct interface old;
+
+	/* Setting even the same MAC would flush the neighbours and the GIDs. */
+	store_get_interface(fabric->name, interface->node, interface->port, &old);
+	if (same_interface(&old, interface))
+		return true;
+
+	if (!visit(visitor, node, error))
+		return false;
+	if (old.address)
+		stack_link_unconfigure(visitor->sock, ifindex, &old);
+
+	if (!stack_link_configure(visitor->sock, ifindex, interface, error) ||
+	    !reach_peer(visitor, interface, error) ||
+	    !store_set_interface(fabric->name, interface, error)) {
+		stack_link_unconfigure(visitor->sock, ifindex, interface);
+		return false;
+	}
+	if (node->rdma)
+		node->awaited_gid = interface->address;
+	return true;
+}
+
+static bool configure_all(const struct live_fabric *fabric, const struct interface *interfaces,
+			  u32 count, GError **error)
+{
+	auto_leave struct visitor visitor = {};
+
+	for (u32 i = 0; i < count; i++) {
+		struct live_node *node = inventory_node(fabric, interfaces[i].node, error);
+
+		if (!node)
+			return false;
+		g_assert(interfaces[i].port < node->netdev_count);
+		if (!configure(fabric, node, &visitor, &interfaces[i], error))
+			return fail_in(error, "%s: ", node->name);
+	}
+	return true;
+}
+
+bool network_interfaces_set(struct backend *be, const char *name,
+			    const struct interface *interfaces, u32 count, GError **error)
+{
+	struct live_fabric *fabric = inventory_get(be, name, error);
+	bool ok;
+
+	if (!fabric || !inventory_scan(be, fabric, error))
+		return false;
+
+	watch_mute(fabric->watch, true);
+	ok = configure_all(fabric, interfaces, count, error);
+	watch_mute(fabric->watch, false);
+	return ok;
+}
+
+static bool prune_node(const struct live_fabric *fabric, struct live_node *node, GError **error)
+{
+	auto_leave struct visitor visitor = {};
+
+	for (u32 port = 0; port < node->netdev_count; port++) {
+		struct interface interface;
+
+		if (node->netdevs[port].cabled)
+			continue;
+		store_get_interface(fabric->name, node->index, port, &interface);
+		if (!interface.address)
+			continue;
+
+		if (!visit(&visitor, node, error))
+			return false;
+		stack_link_unconfigure(visitor.sock, node->ifindexes[port], &interface);
+		node->awaited_gid = 0;
+		interface.address = 0;
+		if (!store_set_interface(fabric->name, &interface, error))
+			return false;
+	}
+	return true;
+}
+
+bool network_prune(struct backend *be, const char *name, GError **error)
+{
+	struct live_fabric *fabric = inventory_get(be, name, error);
+	bool ok = true;
+
+	if (!fabric || !inventory_scan(be, fabric, error))
+		return false;
+
+	watch_mute(fabric->watch, true);
+	for (u32 i = 0; ok && i < fabric->nodes->len; i++)
+		ok = prune_node(fabric, fabric->nodes->pdata[i], error);
+	watch_mute(fabric->watch, false);
+	return ok;
+}
+
+bool network_routes_set(struct backend *be, const char *name, u32 index,
+			const struct route *routes, u32 count, GError **error)
+{
+	struct live_fabric *fabric = inventory_get(be, name, error);
+	struct live_node *node = fabric ? inventory_node(fabric, index, error) : NULL;
+	auto_leave struct visitor visitor = {};
+
+	if (!node)
+		return false;
+	if (!visit(&visitor, node, error) ||
+	    !stack_routes_set(visitor.sock, node->ifindexes, routes, count, error))
+		return fail_in(error, "%s: ", node->name);
+	return true;
+}
+
+static gint64 settle_deadline(void)
+{
+	return g_get_monotonic_time() + SETTLE_SECONDS * G_USEC_PER_SEC;
+}
+
+static bool keep_waiting(gint64 deadline, const char *what, GError **error)
+{
+	if (g_get_monotonic_time() > deadline)
+		return fail_code(error, ETIMEDOUT, "waited %d s for %s: see `dmesg`",
+				 SETTLE_SECONDS, what);
+	g_usleep(POLL_US);
+	return true;
+}
+
+/* Linux starts the queue and revives the routes when it sets IFF_RUNNING, up to 1 s late. */
+static bool await_carrier(struct nl_sock *sock, u32 ifindex, u32 *flags, GError **error)
+{
+	gint64 deadline = settle_deadline();
+
+	do {
+		if (!stack_link_flags(sock, ifindex, flags, error))
+			return false;
+		if (!(*flags & IFF_RUNNING) == !(*flags & IFF_LOWER_UP) || (*flags & IFF_DORMANT))
+			return true;
+	} while (keep_waiting(deadline, "a change of carrier", error));
+	return false;
+}
+
+static bool await_gid(const struct live_node *node, GError **error)
+{
+	auto_close int port = rdma_open_port(node->rdma, node->netns_path, error);
+	gint64 deadline = settle_deadline();
+
+	if (port < 0)
+		return false;
+	do {
+		if (rdma_port_has_gid(port, node->awaited_gid))
+			return true;
+	} while (keep_waiting(deadline, "its GID", error));
+	return false;
+}
+
+static bool settle_netdevs(const struct live_fabric *fabric, struct live_node *node,
+			   GError **error)
+{
+	auto_leave struct visitor visitor = {};
+
+	for (u32 port = 0; port < node->netdev_count; port++) {
+		struct live_netdev *netdev = &node->netdevs[port];
+		struct interface interface;
+		u32 flags;
+
+		if (!netdev->cabled ||
+		    (!node->unchecked && netdev->carrier == netdev->settled_carrier))
+			continue;
+		if (!visit(&visitor, node, error) ||
+		    !await_carrier(visitor.sock, node->ifindexes[port], &flags, error))
+			return false;
+		netdev->settled_carrier = netdev->carrier;
+
+		if (!node->unchecked || !(flags & IFF_UP))
+			continue;
+		/* This fails if the user has taken the address away, and is then not wanted. */
+		store_get_interface(fabric->name, node->index, port, &interface);
+		if (interface.address)
+			reach_peer(&visitor, &interface, NULL);
+	}
+	return true;
+}
+
+static bool settle_node(const struct live_fabric *fabric, struct live_node *node, GError **error)
+{
+	bool ok;
+
+	if (!node->watched && !watch_add_node(fabric->watch, node->index, node->netns_path, error))
+		return false;
+	node->watched = true;
+
+	node->unchecked |= watch_take_change(fabric->watch, node->index);
+	if (!settle_netdevs(fabric, node, error))
+		return false;
+	node->unchecked = false;
+
+	/* One time-out must not fail every later command. */
+	ok = !node->awaited_gid || await_gid(node, error);
+	node->awaited_gid = 0;
+	return ok;
+}
+
+bool network_settle(struct backend *be, const char *name, GError **error)
+{
+	struct live_fabric *fabric = inventory_get(be, name, error);
+
+	if (!fabric || !family_sync(be, name, error) || !inventory_scan(be, fabric, error))
+		return false;
+
+	for (u32 i = 0; i < fabric->nodes->len; i++) {
+		struct live_node *node = fabric->nodes->pdata[i];
+
+		if (!settle_node(fabric, node, error))
+			return fail_in(error, "%s: ", node->name);
+	}
+	/* Linux has told the drivers more in the meantime. */
+	return family_sync(be, name, error);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Static routes. Only those that differ are touched, and never anyone else's. */
+#include <endian.h>
+#include <netlink/cache.h>
+#include <netlink/route/route.h>
+
+#include "daemon/stack.h"
+
+#define ROUTE_PROTOCOL	173
+/* Above the metrics of `ip route add` and of routing daemons, so that theirs win. */
+#define ROUTE_METRIC	100
+
+struct installed_route {
+	gint64 key;
+	u32 prefix;
+	u32 length;
+	struct rtnl_route *route;
+};
+
+struct comparison {
+	const struct route *route;
+	const u32 *ifindexes;
+	u32 hop;
+	bool same;
+};
+
+static gint64 route_key(u32 prefix, u32 length)
+{
+	return (gint64)length << 32 | prefix;
+}
+
+static u32 address_value(struct nl_addr *address)
+{
+	u32 bytes = 0;
+
+	if (address && nl_addr_get_len(address) == sizeof(bytes))
+		memcpy(&bytes, nl_addr_get_binary_addr(address), sizeof(bytes));
+	return be32toh(bytes);
+}
+
+static void free_installed(void *data)
+{
+	struct installed_route *installed = data;
+
+	rtnl_route_put(installed->route);
+	g_free(installed);
+}
+
+static void note_installed(struct nl_object *object, void *table)
+{
+	struct rtnl_route *route = (struct rtnl_route *)object;
+	struct nl_addr *destination = rtnl_route_get_dst(route);
+	struct installed_route *installed;
+
+	if (rtnl_route_get_table(route) != RT_TABLE_MAIN ||
+	    rtnl_route_get_priority(route) != ROUTE_METRIC)
+		return;
+
+	installed = g_new(struct installed_route, 1);
+	installed->prefix = address_value(destination);
+	installed->length = nl_addr_get_prefixlen(destination);
+	installed->key = route_key(installed->prefix, installed->length);
+	installed->route = route;
+	rtnl_route_get(route);
+	g_hash_table_replace(table, &installed->key, installed);
+}
+
+static int read_route(struct nl_msg *message, void *table)
+{
+	return MIN(nl_msg_parse(message, note_installed, table), NL_OK);
+}
+
+/* libnl's cache would fetch and parse all tables. A strict dump lets the kernel filter. */
+static int dump_routes(struct nl_sock *sock, GHashTable *table)
+{
+	struct rtmsg filter = { .rtm_family = AF_INET, .rtm_protocol = ROUTE_PROTOCOL };
+	int on = 1, result;
+
+	if (setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_GET_STRICT_CHK, &on,
+		       sizeof(on)))
+		return -nl_syserr2nlerr(errno);
+
+	result = nl_send_simple(sock, RTM_GETROUTE, NLM_F_DUMP, &filter, sizeof(filter));
+	if (result < 0)
+		return result;
+
+	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, read_route, table);
+	result = nl_recvmsgs_default(sock);
+	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_DEFAULT, NULL, NULL);
+	return result;
+}
+
+/* Linux counts weights from 0, and keeps none for a lone next hop. */
+static u8 linux_weight(const struct route *route, u32 hop)
+{
+	return route->hop_count > 1 ? route->hops[hop].weight - 1 : 0;
+}
+
+static void compare_hop(struct rtnl_nexthop *installed, void *data)
+{
+	struct comparison *comparison = data;
+	const struct spx_next_hop *hop = &comparison->route->hops[comparison->hop];
+
+	if (rtnl_route_nh_get_ifindex(installed) != comparison->ifindexes[hop->port] ||
+	    address_value(rtnl_route_nh_get_gateway(installed)) != hop->gateway ||
+	    rtnl_route_nh_get_weight(installed) != linux_weight(comparison->route, comparison->hop))
+		comparison->same = false;
+	comparison->hop++;
+}
+
+static bool same_route(struct rtnl_route *installed, const struct route *route,
+		       const u32 *ifindexes)
+{
+	struct comparison comparison = { .route = route, .ifindexes = ifindexes, .same = true };
+
+	if (!route->hop_count)
+		return rtnl_route_get_type(installed) == RTN_BLACKHOLE;
+	if (rtnl_route_get_nnexthops(installed) != route->hop_count)
+		return false;
+
+	rtnl_route_foreach_nexthop(installed, compare_hop, &comparison);
+	return comparison.same;
+}
+
+static struct rtnl_route *new_route(u32 prefix, u32 length, u8 type)
+{
+	struct rtnl_route *route = must_alloc(rtnl_route_alloc());
+	struct nl_addr *destination = stack_address(prefix, length);
+
+	rtnl_route_set_dst(route, destination);
+	rtnl_route_set_type(route, type);
+	rtnl_route_set_scope(route, RT_SCOPE_UNIVERSE);
+	rtnl_route_set_protocol(route, ROUTE_PROTOCOL);
+	rtnl_route_set_priority(route, ROUTE_METRIC);
+	nl_addr_put(destination);
+	return route;
+}
+
+static int replace_route(struct nl_sock *sock, const struct route *route, const u32 *ifindexes)
+{
+	struct rtnl_route *request = new_route(route->prefix, route->length,
+					       route->hop_count ? RTN_UNICAST : RTN_BLACKHOLE);
+	int result;
+
+	for (u32 i = 0; i < route->hop_count; i++) {
+		struct nl_addr *gateway = stack_address(route->hops[i].gateway, 32);
+		struct rtnl_nexthop *hop = must_alloc(rtnl_route_nh_alloc());
+
+		rtnl_route_nh_set_ifindex(hop, ifindexes[route->hops[i].port]);
+		rtnl_route_nh_set_gateway(hop, gateway);
+		rtnl_route_nh_set_weight(hop, linux_weight(route, i));
+		rtnl_route_add_nexthop(request, hop);
+		nl_addr_put(gateway);
+	}
+	result = rtnl_route_add(sock, request, NLM_F_REPLACE);
+	rtnl_route_put(request);
+	return result;
+}
+
+static int delete_route(struct nl_sock *sock, const struct installed_route *installed)
+{
+	struct rtnl_route *request = new_route(installed->prefix, installed->length,
+					       rtnl_route_get_type(installed->route));
+	int result = rtnl_route_delete(sock, request, 0);
+
+	rtnl_route_put(request);
+	return result == -NLE_OBJ_NOTFOUND ? 0 : result;
+}
+
+bool stack_routes_set(struct nl_sock *sock, const u32 *ifindexes, const struct route *routes,
+		      u32 count, GError **error)
+{
+	g_autoptr(GHashTable) stale = NULL;
+	struct installed_route *installed;
+	GHashTableIter iter;
+
+	stale = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_installed);
+	if (!stack_check(dump_routes(sock, stale), "read the routes", error))
+		return false;
+
+	/* New routes come first, so that no destination is left without one meanwhile. */
+	for (u32 i = 0; i < count; i++) {
+		gint64 key = route_key(routes[i].prefix, routes[i].length);
+
+		installed = g_hash_table_lookup(stale, &key);
+		if ((!installed || !same_route(installed->route, &routes[i], ifindexes)) &&
+		    !stack_check(replace_route(sock, &routes[i], ifindexes),
+				 "add a route (has a port lost its address?)", error))
+			return false;
+		g_hash_table_remove(stale, &key);
+	}
+
+	g_hash_table_iter_init(&iter, stale);
+	while (g_hash_table_iter_next(&iter, NULL, (void **)&installed)) {
+		if (!stack_check(delete_route(sock, installed), "delete a route", error))
+			return false;
+	}
+	return true;
+}

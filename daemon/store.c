@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <arpa/inet.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "daemon/netns.h"
+#include "daemon/store.h"
+
+#define STORE_DIR	RUN_DIR "/fabrics"
+
+static char *store_path(const char *fabric, const char *file)
+{
+	return g_build_filename(STORE_DIR, fabric, file, NULL);
+}
+
+char *store_netns_path(const char *fabric, const char *node)
+{
+	return g_build_filename(STORE_DIR, fabric, "netns", node, NULL);
+}
+
+/* Names end up in paths, so this does not rely on anyone else's checks. */
+static bool check_name(const char *name, GError **error)
+{
+	if (!*name || *name == '.' || strchr(name, '/'))
+		return fail(error, "a name must not be empty, start with '.' or contain '/'");
+	return true;
+}
+
+bool store_exists(const char *fabric)
+{
+	g_autofree char *path = store_path(fabric, "netns");
+
+	return check_name(fabric, NULL) && !access(path, F_OK);
+}
+
+bool store_create(const char *fabric, GError **error)
+{
+	g_autofree char *netns = store_path(fabric, "netns");
+	g_autofree char *top = store_path(fabric, NULL);
+
+	if (!check_name(fabric, error))
+		return false;
+
+	/* The kernel may have lost a fabric of this name without our knowing. */
+	store_remove(fabric);
+
+	if (g_mkdir_with_parents(top, 0755) ||
+	    mount("spx", top, "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755") ||
+	    mkdir(netns, 0700))
+		fail_errno(error, "cannot create %s", top);
+	else if (store_set_hosts(fabric, NULL, 0, error) && store_set_agenda(fabric, "", error))
+		return true;
+
+	store_remove(fabric);
+	return false;
+}
+
+/* Removes @dir/hosts if it links to @target, and then @dir if that empties it. */
+static void unlink_hosts(const char *dir, const char *target)
+{
+	g_autofree char *path = g_build_filename(dir, "hosts", NULL);
+	g_autofree char *actual = g_file_read_link(path, NULL);
+
+	if (!g_strcmp0(actual, target) && !unlink(path))
+		rmdir(dir);
+}
+
+/* A hosts file that the user has put there stays. */
+static bool link_hosts(const char *fabric, const char *node, GError **error)
+{
+	g_autofree char *dir = g_strdup_printf(NETNS_ETC_DIR "/%s-%s", fabric, node);
+	g_autofree char *path = g_build_filename(dir, "hosts", NULL);
+	g_autofree char *target = store_path(fabric, "hosts");
+
+	if (g_mkdir_with_parents(dir, 0755) || (symlink(target, path) && errno != EEXIST))
+		return fail_errno(error, "cannot create %s", path);
+	return true;
+}
+
+static void remove_names(const char *fabric, const char *node)
+{
+	g_autofree char *etc = g_strdup_printf(NETNS_ETC_DIR "/%s-%s", fabric, node);
+	g_autofree char *name = g_strdup_printf(NETNS_DIR "/%s-%s", fabric, node);
+	g_autofree char *netns = store_netns_path(fabric, node);
+	g_autofree char *hosts = store_path(fabric, "hosts");
+
+	if (netns_same(name, netns))
+		netns_unmount(name);
+	unlink_hosts(etc, hosts);
+}
+
+void store_remove_node(const char *fabric, const char *node)
+{
+	g_autofree char *netns = store_netns_path(fabric, node);
+
+	remove_names(fabric, node);
+	netns_unmount(netns);
+}
+
+bool store_add_node(const char *fabric, const char *node, GError **error)
+{
+	g_autofree char *name = g_strdup_printf(NETNS_DIR "/%s-%s", fabric, node);
+	g_autofree char *netns = store_netns_path(fabric, node);
+
+	if (!check_name(node, error))
+		return false;
+	if (!access(name, F_OK))
+		return fail_code(error, EEXIST,
+				 "the namespace %s-%s exists: use another name, or `ip netns del %s-%s`",
+				 fabric, node, fabric, node);
+
+	if (!netns_mount(netns, error))
+		return false;
+	if (netns_mount(name, error) && link_hosts(fabric, node, error))
+		return true;
+
+	store_remove_node(fabric, node);
+	return false;
+}
+
+void store_remove(const char *fabric)
+{
+	g_autofree char *netns = store_path(fabric, "netns");
+	g_autofree char *top = store_path(fabric, NULL);
+	g_autoptr(GDir) nodes = NULL;
+	const char *node;
+
+	if (!check_name(fabric, NULL))
+		return;
+
+	nodes = g_dir_open(netns, 0, NULL);
+	while (nodes && (node = g_dir_read_name(nodes)))
+		remove_names(fabric, node);
+
+	/* One grace period for all the namespaces. rmdir() reaches other mount namespaces. */
+	umount2(top, MNT_DETACH | UMOUNT_NOFOLLOW);
+	rmdir(top);
+}
+
+/* Links in /etc outlast a reboot, and their fabrics do not. */
+static void sweep_hosts_links(void)
+{
+	g_autoptr(GDir) names = g_dir_open(NETNS_ETC_DIR, 0, NULL);
+	const char *name;
+
+	while (names && (name = g_dir_read_name(names))) {
+		g_autofree char *dir = g_build_filename(NETNS_ETC_DIR, name, NULL);
+		g_autofree char *fabric = g_strndup(name, strcspn(name, "-"));
+		g_autofree char *hosts = store_path(fabric, "hosts");
+
+		if (!store_exists(fabric))
+			unlink_hosts(dir, hosts);
+	}
+}
+
+void store_sweep(GPtrArray *alive)
+{
+	g_autoptr(GDir) fabrics = g_dir_open(STORE_DIR, 0, NULL);
+	const char *fabric;
+
+	while (fabrics && (fabric = g_dir_read_name(fabrics))) {
+		if (!g_ptr_array_find_with_equal_func(alive, fabric, g_str_equal, NULL))
+			store_remove(fabric);
+	}
+	sweep_hosts_links();
+}
+
+bool store_set_hosts(const char *fabric, const struct host_name *hosts, u32 count,
+		     GError **error)
+{
+	g_autofree char *path = store_path(fabric, "hosts");
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *machine_hosts = NULL;
+	auto_close int fd = -1;
+
+	for (u32 i = 0; i < count; i++) {
+		u32 address = htonl(hosts[i].address);
+		char dotted[INET_ADDRSTRLEN];
+
+		inet_ntop(AF_INET, &address, dotted, sizeof(dotted));
+		g_string_append_printf(text, "%s\t%s\n", dotted, hosts[i].name);
+	}
+	if (g_file_get_contents("/etc/hosts", &machine_hosts, NULL, NULL))
+		g_string_append(text, machine_hosts);
+
+	/* In place, because running programs have this very file mounted. */
+	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+	if (fd < 0 || write(fd, text->str, text->len) != text->len || ftruncate(fd, text->len))
+		return fail_errno(error, "cannot write %s", path);
+	return true;
+}
+
+/* The file is sparse. */
+static off_t interface_offset(u32 node, u32 port)
+{
+	return ((off_t)node * SPX_MAX_SWITCH_PORTS + port) * sizeof(struct interface);
+}
+
+void store_get_interface(const char *fabric, u32 node, u32 port, struct interface *interface)
+{
+	g_autofree char *path = store_path(fabric, "interfaces");
+	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t size = sizeof(*interface);
+
+	if (fd < 0 || pread(fd, interface, size, interface_offset(node, port)) != size)
+		memset(interface, 0, size);
+}
+
+bool store_set_interface(const char *fabric, const struct interface *interface, GError **error)
+{
+	off_t offset = interface_offset(interface->node, interface->port);
+	g_autofree char *path = store_path(fabric, "interfaces");
+	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd < 0 || pwrite(fd, interface, sizeof(*interface), offset) != sizeof(*interface))
+		return fail_errno(error, "cannot write %s", path);
+	return true;
+}
+
+bool store_get_agenda(const char *fabric, char **text, GError **error)
+{
+	g_autofree char *path = store_path(fabric, "agenda");
+	g_autoptr(GError) cause = NULL;
+
+	if (!g_file_get_contents(path, text, NULL, &cause))
+		return fail_code(error, EIO, "%s", cause->message);
+	return true;
+}
+
+bool store_set_agenda(const char *fabric, const char *text, GError **error)
+{
+	g_autofree char *path = store_path(fabric, "agenda");
+	g_autoptr(GError) cause = NULL;
+
+	if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cause))
+		return fail_code(error, EIO, "%s", cause->message);
+	return true;
+}
