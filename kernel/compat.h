@@ -30,7 +30,7 @@ static inline void spx_netdev_set_netns_local(struct net_device *netdev)
 #if SPX_KERNEL_BEFORE(6, 12)
 	netdev->features |= NETIF_F_NETNS_LOCAL;
 #else
-	netdev->netns_local = true;
+	netdev->netns_immutable = true;
 #endif
 }
 

@@ -8,7 +8,8 @@
  * byte order.
  *
  * Parameters, counters, job settings and job results each travel as a nest of
- * u64 attributes, whose types are the values of the matching enum below.
+ * u64 attributes, whose types are the values of the matching enum below. In
+ * replies, attributes of type 0 are padding.
  */
 #ifndef _UAPI_SPX_H
 #define _UAPI_SPX_H
@@ -21,6 +22,7 @@
 #define SPX_ONE			1000000000ULL
 #define SPX_AUTO		(~0ULL)	/* the model derives the value */
 #define SPX_CC_PARAMS		16
+#define SPX_MAX_WAIT_MS		1000	/* a longer WAIT_MS counts as this */
 
 /**
  * enum spx_cmd - requests, with their attributes ([optional]) and replies
@@ -29,10 +31,10 @@
  * @SPX_CMD_FABRIC_DEL: FABRIC
  * @SPX_CMD_FABRIC_GET: FABRIC, or a dump of all; gives FABRIC NOTE PARAMS and
  *	the status: TIME [HELD] PACKETS JOBS_RUNNING
- * @SPX_CMD_NODE_NEW: FABRIC NAME KIND PORT_COUNT NETNS_FD; gives NODE
+ * @SPX_CMD_NODE_NEW: FABRIC NAME KIND PORT_COUNT NETNS_FD; gives NODE [RDMA_NAME]
  * @SPX_CMD_NODE_DEL: FABRIC NODE; only the newest node, without cables
- * @SPX_CMD_NODE_GET: dump of FABRIC; gives NODE NAME KIND PORT_COUNT PARAMS
- *	[RDMA_NAME]
+ * @SPX_CMD_NODE_GET: dump of FABRIC [NODE]; gives NODE NAME KIND PORT_COUNT
+ *	PARAMS [RDMA_NAME]
  * @SPX_CMD_LINK_NEW: FABRIC NODE PORT PEER_NODE PEER_PORT
  * @SPX_CMD_LINK_DEL: FABRIC NODE PORT
  * @SPX_CMD_PORT_GET: dump of FABRIC [NODE]; gives NODE PORT IFINDEX [CARRIER]
@@ -52,7 +54,8 @@
  * @SPX_CMD_JOB_START: FABRIC; starts all staged jobs together
  * @SPX_CMD_JOB_STOP: FABRIC JOB
  * @SPX_CMD_JOB_GET: dump of FABRIC; gives JOB NAME NOTE SETTINGS RESULTS
- * @SPX_CMD_FLOW_NEW: FABRIC JOB FLOW...; appends flows to a staged job
+ * @SPX_CMD_FLOW_NEW: FABRIC JOB FLOW...; appends flows to a staged job, up to
+ *	the first that is refused
  * @SPX_CMD_FLOW_GET: dump of FABRIC JOB; gives FLOW..., in order
  * @SPX_CMD_SERIES_GET: dump of FABRIC JOB; gives SAMPLE..., in order
  * @__SPX_CMD_COUNT: not a request

@@ -14,6 +14,7 @@
 #include <linux/list.h>
 #include <linux/netdevice.h>
 #include <linux/netlink.h>
+#include <linux/workqueue.h>
 
 #include "kernel/model/model.h"
 
@@ -22,15 +23,15 @@ struct spx_core;
 
 /* The engine */
 
-/* For calls that may sleep. Locking first brings an idle clock up to date. */
+/* For calls that may sleep. Locking brings an idle clock up to date and runs queued work. */
 void spx_core_lock(struct spx_core *core);
 /* Runs deferred work, and leaves new events and queued work to the thread. */
 void spx_core_unlock(struct spx_core *core);
 
 /*
- * A function to call with the lock held, outside any call into the model. An
- * item is either queued or deferred, never both. While it waits, asking again
- * changes nothing; once its function has begun, asking again runs it again.
+ * A function to call with the lock held, outside any call into the model. While
+ * it waits, asking again changes nothing; once it has begun, asking again runs
+ * it again.
  */
 struct spx_work {
 	struct list_head entry;
@@ -79,9 +80,11 @@ struct spx_device {
 	unsigned int port_count;
 
 	/* The core's own: */
-	const struct spx_driver *driver;
+	struct spx_driver *driver;
 	struct netlink_ext_ack *extack;
 	struct spx_netdev **netdevs;	/* by port */
+	struct work_struct remove_work;
+	bool active;			/* between probe() and remove(); under the lock */
 };
 
 /*

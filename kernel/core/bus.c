@@ -1,0 +1,433 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The spx bus: a device for each node, bound to the driver of its kind. */
+#include <linux/idr.h>
+#include <linux/module.h>
+#include <linux/rtnetlink.h>
+#include <linux/slab.h>
+
+#include "kernel/compat.h"
+#include "kernel/core/fabric.h"
+#include "kernel/core/netdev.h"
+#include "kernel/model/rdma.h"
+
+static const struct {
+	const char *alias;
+	const char *missing;
+} spx_kinds[__SPX_NODE_KIND_COUNT] = {
+	[SPX_NODE_SWITCH] = { "switch", "the switch driver is missing; run modprobe spx_switch" },
+	[SPX_NODE_HOST] = { "host", "the NIC driver is missing; run modprobe spx_nic" },
+};
+
+static DEFINE_MUTEX(spx_drivers_lock);
+static struct spx_driver *spx_drivers[__SPX_NODE_KIND_COUNT];
+static DEFINE_IDA(spx_device_ids);
+
+static struct spx_device *to_spx_device(struct device *dev)
+{
+	return container_of(dev, struct spx_device, dev);
+}
+
+static void spx_device_deliver(void *driver, unsigned int port, void *frame,
+			       const struct spx_frame_edits *edits)
+{
+	struct spx_device *sdev = driver;
+
+	spx_netdev_deliver(sdev->netdevs[port], frame, edits);
+}
+
+static void spx_device_port_changed(void *driver, unsigned int port)
+{
+	struct spx_device *sdev = driver;
+
+	if (sdev->netdevs[port])
+		spx_netdev_port_changed(sdev->netdevs[port], port);
+	if (sdev->active && sdev->driver->port_changed)
+		sdev->driver->port_changed(sdev, port);
+}
+
+static void spx_device_resolve(void *driver, unsigned int port, u32 address)
+{
+	struct spx_device *sdev = driver;
+
+	if (sdev->active && sdev->driver->resolve)
+		sdev->driver->resolve(sdev, port, address);
+}
+
+static const struct spx_node_ops spx_device_ops = {
+	.deliver	= spx_device_deliver,
+	.port_changed	= spx_device_port_changed,
+	.resolve	= spx_device_resolve,
+};
+
+/* Cuts the model's ties to the driver. Needs the lock. */
+static void spx_device_unbind(struct spx_device *sdev)
+{
+	if (spx_node_kind(sdev->node) == SPX_NODE_HOST)
+		spx_node_forget_copies(sdev->node);
+	spx_node_bind(sdev->node, NULL, NULL);
+}
+
+static void spx_device_remove_netdevs(struct spx_device *sdev)
+{
+	LIST_HEAD(netdevs);
+
+	spx_core_lock(sdev->core);
+	spx_device_unbind(sdev);
+	spx_core_unlock(sdev->core);
+
+	rtnl_lock();
+	spx_netdevs_queue_unregister(sdev, &netdevs);
+	unregister_netdevice_many(&netdevs);
+	rtnl_unlock();
+	spx_netdevs_free(sdev);
+}
+
+/* Only spx_device_add() binds a driver, because it wants the outcome. */
+static int spx_bus_match(struct device *dev, spx_match_driver *driver)
+{
+	return 0;
+}
+
+static int spx_bus_probe(struct device *dev)
+{
+	struct spx_device *sdev = to_spx_device(dev);
+	int err;
+
+	err = sdev->driver->probe(sdev, sdev->extack);
+	if (err)
+		spx_device_remove_netdevs(sdev);
+	return err;
+}
+
+static struct bus_type spx_bus = {
+	.name	= "spx",
+	.match	= spx_bus_match,
+	.probe	= spx_bus_probe,
+};
+
+int spx_driver_register(struct spx_driver *driver, struct module *owner)
+{
+	int err;
+
+	driver->driver.bus = &spx_bus;
+	driver->driver.owner = owner;
+	driver->driver.suppress_bind_attrs = true;
+	err = driver_register(&driver->driver);
+	if (err)
+		return err;
+
+	mutex_lock(&spx_drivers_lock);
+	spx_drivers[driver->kind] = driver;
+	mutex_unlock(&spx_drivers_lock);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(spx_driver_register);
+
+void spx_driver_unregister(struct spx_driver *driver)
+{
+	mutex_lock(&spx_drivers_lock);
+	spx_drivers[driver->kind] = NULL;
+	mutex_unlock(&spx_drivers_lock);
+	driver_unregister(&driver->driver);
+}
+EXPORT_SYMBOL_GPL(spx_driver_unregister);
+
+static struct spx_driver *spx_driver_try_get(enum spx_node_kind kind)
+{
+	struct spx_driver *driver;
+
+	mutex_lock(&spx_drivers_lock);
+	driver = spx_drivers[kind];
+	if (driver && !try_module_get(driver->driver.owner))
+		driver = NULL;
+	mutex_unlock(&spx_drivers_lock);
+	return driver;
+}
+
+static struct spx_driver *spx_driver_get(enum spx_node_kind kind)
+{
+	struct spx_driver *driver = spx_driver_try_get(kind);
+
+	if (driver)
+		return driver;
+
+	request_module("spx:%s", spx_kinds[kind].alias);
+	return spx_driver_try_get(kind);
+}
+
+static void spx_device_release(struct device *dev)
+{
+	struct spx_device *sdev = to_spx_device(dev);
+
+	kfree(sdev->netdevs);
+	kfree(sdev);
+}
+
+/* Gives the device its node in the model. */
+static int spx_device_add_node(struct spx_device *sdev, const char *name)
+{
+	struct spx_core *core = sdev->core;
+	const char *why = NULL;
+	struct spx_device *other;
+	unsigned long index;
+	int err;
+
+	xa_for_each(&core->devices, index, other) {
+		if (!strcmp(spx_node_name(other->node), name)) {
+			NL_SET_ERR_MSG(sdev->extack, "a node of that name exists; choose another name");
+			return -EEXIST;
+		}
+	}
+
+	spx_core_lock(core);
+	err = spx_node_add(core->fabric, name, sdev->driver->kind, sdev->port_count, &sdev->node,
+			   &why);
+	spx_core_unlock(core);
+	return spx_refuse(sdev->extack, err, why);
+}
+
+static void spx_device_remove_node(struct spx_device *sdev)
+{
+	const char *why = NULL;
+
+	spx_core_lock(sdev->core);
+	xa_erase(&sdev->core->devices, spx_node_index(sdev->node));
+	WARN(spx_node_remove(sdev->node, &why), "spx: %s\n", why);
+	spx_core_unlock(sdev->core);
+}
+
+static int spx_device_register(struct spx_device *sdev)
+{
+	int err;
+
+	sdev->netdevs = kcalloc(sdev->port_count, sizeof(*sdev->netdevs), GFP_KERNEL);
+	if (!sdev->netdevs)
+		return -ENOMEM;
+
+	err = xa_reserve(&sdev->core->devices, spx_node_index(sdev->node), GFP_KERNEL);
+	if (err)
+		return err;
+
+	/* NCCL takes NICs whose names differ only near the end for one card. */
+	err = dev_set_name(&sdev->dev, "spx%u.%s", sdev->id, spx_kinds[sdev->driver->kind].alias);
+	if (err)
+		return err;
+
+	err = device_add(&sdev->dev);
+	if (err)
+		return err;
+
+	spx_core_lock(sdev->core);
+	spx_node_bind(sdev->node, &spx_device_ops, sdev);
+	spx_core_unlock(sdev->core);
+
+	err = device_driver_attach(&sdev->driver->driver, &sdev->dev);
+	if (err)
+		device_del(&sdev->dev);
+	return err;
+}
+
+/* Undoes spx_device_alloc(). */
+static void spx_device_free(struct spx_device *sdev)
+{
+	ida_free(&spx_device_ids, sdev->id);
+	put_net(sdev->net);
+	module_put(sdev->driver->driver.owner);
+	put_device(&sdev->dev);
+}
+
+static void spx_device_remove_driver(struct work_struct *work)
+{
+	struct spx_device *sdev = container_of(work, struct spx_device, remove_work);
+
+	spx_core_lock(sdev->core);
+	sdev->active = false;
+	spx_core_unlock(sdev->core);
+
+	if (sdev->driver->remove)
+		sdev->driver->remove(sdev);
+}
+
+static struct spx_device *spx_device_alloc(struct spx_core *core, enum spx_node_kind kind,
+					   struct net *net, struct netlink_ext_ack *extack)
+{
+	struct spx_driver *driver;
+	struct spx_device *sdev;
+	int id;
+
+	driver = spx_driver_get(kind);
+	if (!driver)
+		return ERR_PTR(spx_refuse(extack, -ENODEV, spx_kinds[kind].missing));
+
+	sdev = kzalloc(sizeof(*sdev), GFP_KERNEL);
+	id = sdev ? ida_alloc_max(&spx_device_ids, SPX_MAX_NODES - 1, GFP_KERNEL) : -ENOMEM;
+	if (id < 0) {
+		kfree(sdev);
+		module_put(driver->driver.owner);
+		return ERR_PTR(id);
+	}
+
+	device_initialize(&sdev->dev);
+	sdev->dev.bus = &spx_bus;
+	sdev->dev.release = spx_device_release;
+	device_set_pm_not_required(&sdev->dev);
+	INIT_WORK(&sdev->remove_work, spx_device_remove_driver);
+	sdev->core = core;
+	sdev->net = get_net(net);
+	sdev->id = id;
+	sdev->driver = driver;
+	return sdev;
+}
+
+/* Returns the node's index. */
+int spx_device_add(struct spx_core *core, const char *name, enum spx_node_kind kind,
+		   unsigned int ports, struct net *net, struct netlink_ext_ack *extack)
+{
+	struct spx_device *sdev;
+	int err, index;
+
+	sdev = spx_device_alloc(core, kind, net, extack);
+	if (IS_ERR(sdev))
+		return PTR_ERR(sdev);
+	sdev->port_count = ports;
+	sdev->extack = extack;
+
+	err = spx_device_add_node(sdev, name);
+	if (err)
+		goto free_device;
+
+	err = spx_device_register(sdev);
+	if (err)
+		goto remove_node;
+
+	/* Requests can name the node only from here on. Its slot is reserved. */
+	spx_core_lock(core);
+	index = spx_node_index(sdev->node);
+	xa_store(&core->devices, index, sdev, GFP_KERNEL);
+	sdev->extack = NULL;
+	sdev->active = true;
+	spx_core_unlock(core);
+	return index;
+
+remove_node:
+	spx_device_remove_node(sdev);
+free_device:
+	spx_device_free(sdev);
+	return err;
+}
+
+static bool spx_device_has_flows(struct spx_device *sdev)
+{
+	struct spx_fabric *fabric = sdev->core->fabric;
+	unsigned int index = spx_node_index(sdev->node);
+	u64 flow[__SPX_FLOW_FIELD_COUNT];
+	struct spx_job_info info;
+	struct spx_job *job;
+
+	for (job = spx_job_from(fabric, 0); job; job = spx_job_from(fabric, info.id + 1)) {
+		spx_job_describe(job, &info);
+		for (u32 i = 0; spx_job_flow(job, i, flow); i++)
+			if (flow[SPX_FLOW_SRC] == index || flow[SPX_FLOW_DST] == index)
+				return true;
+	}
+	return false;
+}
+
+/* The model would refuse too, but only after the driver has gone. */
+static const char *spx_device_why_needed(struct spx_device *sdev)
+{
+	if (spx_node_index(sdev->node) + 1 != spx_fabric_node_count(sdev->core->fabric))
+		return "only the newest node can be deleted; delete the later ones first";
+
+	for (unsigned int port = 0; port < sdev->port_count; port++)
+		if (spx_port_peer(spx_node_port(sdev->node, port)))
+			return "the node has cables; delete its links first";
+
+	return spx_device_has_flows(sdev) ? "a job uses the node; delete the job first" : NULL;
+}
+
+int spx_device_remove(struct spx_device *sdev, struct netlink_ext_ack *extack)
+{
+	struct spx_core *core = sdev->core;
+	const char *why;
+
+	spx_core_lock(core);
+	why = spx_device_why_needed(sdev);
+	if (!why)
+		xa_erase(&core->devices, spx_node_index(sdev->node));
+	spx_core_unlock(core);
+	if (why)
+		return spx_refuse(extack, -EBUSY, why);
+
+	spx_device_remove_driver(&sdev->remove_work);
+	spx_device_remove_netdevs(sdev);
+	device_del(&sdev->dev);
+	spx_device_remove_node(sdev);
+	spx_device_free(sdev);
+	return 0;
+}
+
+/* Most of a removal is waiting for RCU, so all nodes take each step together. */
+void spx_devices_remove_all(struct spx_core *core)
+{
+	struct spx_device *sdev;
+	unsigned long index;
+	LIST_HEAD(netdevs);
+
+	xa_for_each(&core->devices, index, sdev)
+		queue_work(system_unbound_wq, &sdev->remove_work);
+	xa_for_each(&core->devices, index, sdev)
+		flush_work(&sdev->remove_work);
+
+	spx_core_lock(core);
+	xa_for_each(&core->devices, index, sdev)
+		spx_device_unbind(sdev);
+	spx_core_unlock(core);
+
+	rtnl_lock();
+	xa_for_each(&core->devices, index, sdev)
+		spx_netdevs_queue_unregister(sdev, &netdevs);
+	unregister_netdevice_many(&netdevs);
+	rtnl_unlock();
+
+	/* No request looks at the devices of a dead fabric, so this needs no lock. */
+	xa_for_each(&core->devices, index, sdev) {
+		xa_erase(&core->devices, index);
+		spx_netdevs_free(sdev);
+		device_del(&sdev->dev);
+		spx_device_free(sdev);
+		cond_resched();
+	}
+}
+
+int spx_devices_sync(struct spx_core *core)
+{
+	struct spx_device *sdev;
+	unsigned long index;
+	int err;
+
+	xa_for_each(&core->devices, index, sdev) {
+		err = spx_netdevs_sync(sdev);
+		if (err)
+			return err;
+	}
+
+	/* Linux may still be announcing the last change, to the drivers among others. */
+	rtnl_lock();
+	rtnl_unlock();
+
+	xa_for_each(&core->devices, index, sdev)
+		if (sdev->driver->sync)
+			sdev->driver->sync(sdev);
+	return 0;
+}
+
+int spx_bus_register(void)
+{
+	return bus_register(&spx_bus);
+}
+
+void spx_bus_unregister(void)
+{
+	bus_unregister(&spx_bus);
+}

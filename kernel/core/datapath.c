@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Frames on their way from a netdev into the model, and back out. */
+#include <linux/etherdevice.h>
+
+#include "kernel/core/netdev.h"
+
+/* As with a transmit ring, the queue stops while this many frames are under way. */
+#define SPX_TX_FRAMES		256
+#define SPX_TX_WAKE_FRAMES	(SPX_TX_FRAMES / 2)
+#define SPX_RX_FRAMES		4096
+
+struct spx_frame_cb {
+	struct spx_netdev *sender;
+};
+
+static struct spx_frame_cb *spx_frame_cb(struct sk_buff *skb)
+{
+	return (struct spx_frame_cb *)skb->cb;
+}
+
+static unsigned int spx_frame_head_length(const struct sk_buff *skb)
+{
+	return min_t(unsigned int, skb->len, SPX_FRAME_HEAD);
+}
+
+/* Returns how many frames the sender now has under way. */
+static int spx_frame_charge(struct spx_netdev *sender, struct sk_buff *skb)
+{
+	/* A frame can outlive the node that sent it. This keeps only the memory. */
+	get_device(&sender->netdev->dev);
+	spx_frame_cb(skb)->sender = sender;
+	return atomic_inc_return(&sender->in_flight);
+}
+
+static void spx_frame_uncharge(struct spx_netdev *sender)
+{
+	if (atomic_dec_return(&sender->in_flight) <= SPX_TX_WAKE_FRAMES && sender->up &&
+	    netif_queue_stopped(sender->netdev))
+		netif_wake_queue(sender->netdev);
+	put_device(&sender->netdev->dev);
+}
+
+void spx_netdev_free_frame(void *frame)
+{
+	struct spx_netdev *sender = spx_frame_cb(frame)->sender;
+
+	kfree_skb(frame);
+	spx_frame_uncharge(sender);
+}
+
+netdev_tx_t spx_netdev_xmit(struct sk_buff *skb, struct net_device *netdev)
+{
+	struct spx_netdev *priv = netdev_priv(netdev);
+
+	/* The frame may wait for ever in a held fabric, so it must pin nothing. */
+	if (skb->len < ETH_HLEN || skb_orphan_frags_rx(skb, GFP_ATOMIC) ||
+	    !pskb_may_pull(skb, spx_frame_head_length(skb))) {
+		dev_core_stats_tx_dropped_inc(netdev);
+		dev_kfree_skb_any(skb);
+		return NETDEV_TX_OK;
+	}
+	skb_tx_timestamp(skb);
+	skb_orphan(skb);
+	skb_scrub_packet(skb, true);
+	skb->priority = 0;
+
+	/* This frame is yet to be uncharged, so a stopped queue will be woken. */
+	if (spx_frame_charge(priv, skb) >= SPX_TX_FRAMES)
+		netif_stop_queue(netdev);
+	skb_queue_tail(&priv->inbox, skb);
+	spx_work_queue(priv->sdev->core, &priv->send_work);
+	return NETDEV_TX_OK;
+}
+
+static void spx_netdev_send_on(struct spx_netdev *priv, unsigned int port, struct sk_buff *skb)
+{
+	spx_frame_send(priv->sdev->node, port, skb, skb->data, skb->len);
+}
+
+static void spx_netdev_flood(struct spx_netdev *priv, struct sk_buff *skb)
+{
+	for (unsigned int i = 0; i < priv->port_count; i++) {
+		struct sk_buff *copy;
+
+		if (!spx_port_carrier(spx_netdev_model_port(priv, i)))
+			continue;
+
+		copy = skb_clone(skb, GFP_KERNEL);
+		if (!copy) {
+			dev_core_stats_tx_dropped_inc(priv->netdev);
+			continue;
+		}
+		spx_frame_charge(priv, copy);
+		spx_netdev_send_on(priv, priv->first_port + i, copy);
+	}
+	consume_skb(skb);
+	spx_frame_uncharge(priv);
+}
+
+static void spx_netdev_send(struct spx_work *work)
+{
+	struct spx_netdev *priv = container_of(work, struct spx_netdev, send_work);
+	bool host = spx_node_kind(priv->sdev->node) == SPX_NODE_HOST;
+	struct sk_buff *skb;
+
+	/* Later frames queue this work again. */
+	for (u32 count = skb_queue_len_lockless(&priv->inbox); count; count--) {
+		skb = skb_dequeue(&priv->inbox);
+		if (priv->port_count > 1 && spx_frame_floods(skb->data, skb->len))
+			spx_netdev_flood(priv, skb);
+		else
+			spx_netdev_send_on(priv, host ? SPX_ANY_PORT : priv->first_port, skb);
+	}
+}
+
+void spx_netdev_deliver(struct spx_netdev *priv, struct sk_buff *skb,
+			const struct spx_frame_edits *edits)
+{
+	struct spx_netdev *sender = spx_frame_cb(skb)->sender;
+
+	if (!priv || !priv->up) {
+		spx_netdev_free_frame(skb);
+		return;
+	}
+	if (skb_queue_len_lockless(&priv->outbox) >= SPX_RX_FRAMES ||
+	    skb_ensure_writable(skb, spx_frame_head_length(skb))) {
+		dev_core_stats_rx_dropped_inc(priv->netdev);
+		spx_netdev_free_frame(skb);
+		return;
+	}
+
+	spx_frame_edit(skb->data, edits);
+	/* As over veth, a checksum that was left to the device is never computed. */
+	if (skb->ip_summed != CHECKSUM_PARTIAL)
+		skb->ip_summed = CHECKSUM_NONE;
+	skb->protocol = eth_type_trans(skb, priv->netdev);
+	spx_frame_uncharge(sender);
+
+	skb_queue_tail(&priv->outbox, skb);
+	spx_work_defer(priv->sdev->core, &priv->receive_work);
+}
+
+static void spx_netdev_interrupt(struct spx_work *work)
+{
+	struct spx_netdev *priv = container_of(work, struct spx_netdev, receive_work);
+
+	/* The poll runs right here, so a reply is queued before the next pass. */
+	local_bh_disable();
+	napi_schedule(&priv->napi);
+	local_bh_enable();
+}
+
+static int spx_netdev_poll(struct napi_struct *napi, int budget)
+{
+	struct spx_netdev *priv = container_of(napi, struct spx_netdev, napi);
+	struct sk_buff *skb;
+	int done = 0;
+
+	while (done < budget && (skb = skb_dequeue(&priv->outbox))) {
+		netif_receive_skb(skb);
+		done++;
+	}
+	if (done < budget)
+		napi_complete_done(napi, done);
+	return done;
+}
+
+void spx_datapath_start(struct spx_netdev *priv)
+{
+	napi_enable(&priv->napi);
+
+	spx_core_lock(priv->sdev->core);
+	priv->up = true;
+	netif_start_queue(priv->netdev);
+	for (unsigned int i = 0; i < priv->port_count; i++)
+		spx_port_enable(spx_netdev_model_port(priv, i), true);
+	spx_core_unlock(priv->sdev->core);
+}
+
+/* Linux has stopped transmitting. */
+void spx_datapath_stop(struct spx_netdev *priv)
+{
+	struct spx_core *core = priv->sdev->core;
+	struct sk_buff *skb;
+
+	spx_core_lock(core);
+	priv->up = false;
+	for (unsigned int i = 0; i < priv->port_count; i++)
+		spx_port_enable(spx_netdev_model_port(priv, i), false);
+	spx_work_cancel(core, &priv->send_work);
+	spx_work_cancel(core, &priv->receive_work);
+	while ((skb = skb_dequeue(&priv->inbox)))
+		spx_netdev_free_frame(skb);
+	spx_core_unlock(core);
+
+	napi_disable(&priv->napi);
+	skb_queue_purge(&priv->outbox);
+}
+
+int spx_datapath_init(struct net_device *netdev)
+{
+	struct spx_netdev *priv = netdev_priv(netdev);
+
+	skb_queue_head_init(&priv->inbox);
+	skb_queue_head_init(&priv->outbox);
+	spx_work_init(&priv->send_work, spx_netdev_send);
+	spx_work_init(&priv->receive_work, spx_netdev_interrupt);
+	netif_napi_add(netdev, &priv->napi, spx_netdev_poll);
+	return 0;
+}
+
+void spx_datapath_uninit(struct net_device *netdev)
+{
+	struct spx_netdev *priv = netdev_priv(netdev);
+
+	/* Unregistration waits for RCU once for its whole batch; free_netdev() would for each. */
+	__netif_napi_del(&priv->napi);
+}

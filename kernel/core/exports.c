@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The model knows nothing of modules, so its share of the drivers' interface is listed here. */
+#include <linux/export.h>
+
+#include "kernel/model/rdma.h"
+
+EXPORT_SYMBOL_GPL(spx_engine_now);
+EXPORT_SYMBOL_GPL(spx_params_get);
+EXPORT_SYMBOL_GPL(spx_params_set);
+EXPORT_SYMBOL_GPL(spx_node_index);
+EXPORT_SYMBOL_GPL(spx_node_kind);
+EXPORT_SYMBOL_GPL(spx_node_name);
+EXPORT_SYMBOL_GPL(spx_node_port);
+EXPORT_SYMBOL_GPL(spx_node_port_count);
+EXPORT_SYMBOL_GPL(spx_port_carrier);
+EXPORT_SYMBOL_GPL(spx_port_counters);
+EXPORT_SYMBOL_GPL(spx_port_index);
+EXPORT_SYMBOL_GPL(spx_port_node);
+EXPORT_SYMBOL_GPL(spx_port_param);
+EXPORT_SYMBOL_GPL(spx_port_peer);
+
+EXPORT_SYMBOL_GPL(spx_route_set);
+EXPORT_SYMBOL_GPL(spx_route_remove);
+EXPORT_SYMBOL_GPL(spx_route_flush);
+EXPORT_SYMBOL_GPL(spx_neighbour_set);
+EXPORT_SYMBOL_GPL(spx_neighbour_remove);
+EXPORT_SYMBOL_GPL(spx_neighbour_was_used);
+
+EXPORT_SYMBOL_GPL(spx_qp_create);
+EXPORT_SYMBOL_GPL(spx_qp_destroy);
+EXPORT_SYMBOL_GPL(spx_qp_number);
+EXPORT_SYMBOL_GPL(spx_qp_connect);
+EXPORT_SYMBOL_GPL(spx_qp_start);
+EXPORT_SYMBOL_GPL(spx_qp_set_limits);
+EXPORT_SYMBOL_GPL(spx_qp_flush);
+EXPORT_SYMBOL_GPL(spx_qp_reset);
+EXPORT_SYMBOL_GPL(spx_qp_post);
+EXPORT_SYMBOL_GPL(spx_node_forget_copies);

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The list of fabrics, their life cycle, and who holds their clocks. */
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <net/sock.h>
+
+#include "kernel/core/fabric.h"
+#include "kernel/core/netdev.h"
+
+static DEFINE_MUTEX(spx_cores_lock);
+static DEFINE_XARRAY_ALLOC1(spx_cores);		/* by id, in order of creation */
+static u32 spx_next_core_id;
+
+static void *spx_model_alloc(size_t size)
+{
+	/* A fabric that is too large fails, and does not wake the OOM killer. */
+	return kvzalloc(ALIGN(size, L1_CACHE_BYTES),
+			GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+}
+
+static void spx_model_free(void *memory)
+{
+	kvfree(memory);
+}
+
+static const struct spx_fabric_ops spx_model_ops = {
+	.alloc		= spx_model_alloc,
+	.free		= spx_model_free,
+	.free_frame	= spx_netdev_free_frame,
+};
+
+static void spx_core_free(struct kref *kref)
+{
+	struct spx_core *core = container_of(kref, struct spx_core, kref);
+
+	spx_core_stop(core);
+	spx_fabric_destroy(core->fabric);
+	xa_destroy(&core->devices);
+	mutex_destroy(&core->nodes_lock);
+	kfree(core);
+}
+
+void spx_core_put(struct spx_core *core)
+{
+	kref_put(&core->kref, spx_core_free);
+}
+
+static struct spx_core *spx_core_alloc(const char *name, const char *note)
+{
+	struct spx_core *core;
+	int err = -ENOMEM;
+
+	core = kzalloc(sizeof(*core), GFP_KERNEL);
+	if (!core)
+		return ERR_PTR(err);
+
+	kref_init(&core->kref);
+	mutex_init(&core->nodes_lock);
+	xa_init(&core->devices);
+	strscpy(core->name, name, sizeof(core->name));
+	strscpy(core->note, note, sizeof(core->note));
+
+	core->fabric = spx_fabric_create(&spx_model_ops);
+	if (!core->fabric)
+		goto free_core;
+
+	err = spx_core_start(core);
+	if (err)
+		goto destroy_model;
+	return core;
+
+destroy_model:
+	spx_fabric_destroy(core->fabric);
+free_core:
+	kfree(core);
+	return ERR_PTR(err);
+}
+
+static struct spx_core *spx_core_lookup(const char *name)
+{
+	struct spx_core *core;
+	unsigned long id;
+
+	lockdep_assert_held(&spx_cores_lock);
+	xa_for_each(&spx_cores, id, core)
+		if (!strcmp(core->name, name))
+			return core;
+	return NULL;
+}
+
+struct spx_core *spx_core_find(const char *name)
+{
+	struct spx_core *core;
+
+	mutex_lock(&spx_cores_lock);
+	core = spx_core_lookup(name);
+	if (core)
+		kref_get(&core->kref);
+	mutex_unlock(&spx_cores_lock);
+	return core;
+}
+
+/* The fabric with the lowest id that is at least @id. */
+struct spx_core *spx_core_from(unsigned long id)
+{
+	struct spx_core *core;
+
+	mutex_lock(&spx_cores_lock);
+	core = xa_find(&spx_cores, &id, ULONG_MAX, XA_PRESENT);
+	if (core)
+		kref_get(&core->kref);
+	mutex_unlock(&spx_cores_lock);
+	return core;
+}
+
+int spx_core_create(const char *name, const char *note, struct netlink_ext_ack *extack)
+{
+	struct spx_core *core;
+	int err;
+
+	core = spx_core_alloc(name, note);
+	if (IS_ERR(core))
+		return PTR_ERR(core);
+
+	/* A listed fabric pins the module, which may be on its way out. */
+	if (!try_module_get(THIS_MODULE)) {
+		err = -ENODEV;
+		goto put_core;
+	}
+
+	mutex_lock(&spx_cores_lock);
+	if (spx_core_lookup(name)) {
+		NL_SET_ERR_MSG(extack, "a fabric of that name exists; delete it or choose another name");
+		err = -EEXIST;
+	} else {
+		err = xa_alloc_cyclic(&spx_cores, &core->id, core, xa_limit_31b,
+				      &spx_next_core_id, GFP_KERNEL);
+	}
+	mutex_unlock(&spx_cores_lock);
+	if (err >= 0)
+		return 0;
+
+	module_put(THIS_MODULE);
+put_core:
+	spx_core_put(core);
+	return err;
+}
+
+static void spx_core_end_hold(struct spx_core *core)
+{
+	if (!core->holder)
+		return;
+
+	spx_engine_release(core->fabric);
+	sock_put(core->holder);
+	WRITE_ONCE(core->holder, NULL);
+}
+
+static int spx_core_check_holder(struct spx_core *core, struct sock *sk,
+				 struct netlink_ext_ack *extack)
+{
+	if (!core->holder || core->holder == sk)
+		return 0;
+
+	NL_SET_ERR_MSG(extack, "another program holds the fabric's clock; wait until it ends");
+	return -EBUSY;
+}
+
+int spx_core_hold(struct spx_core *core, struct sock *sk, u64 time, struct netlink_ext_ack *extack)
+{
+	int err = spx_core_check_holder(core, sk, extack);
+
+	if (err)
+		return err;
+
+	if (!core->holder) {
+		sock_hold(sk);
+		WRITE_ONCE(core->holder, sk);
+	}
+	spx_engine_hold(core->fabric, time);
+	return 0;
+}
+
+int spx_core_release(struct spx_core *core, struct sock *sk, struct netlink_ext_ack *extack)
+{
+	int err = spx_core_check_holder(core, sk, extack);
+
+	if (!err)
+		spx_core_end_hold(core);
+	return err;
+}
+
+/* Ends the holds whose sockets have closed. */
+void spx_core_release_orphans(void)
+{
+	struct spx_core *core;
+	unsigned long id;
+
+	mutex_lock(&spx_cores_lock);
+	xa_for_each(&spx_cores, id, core) {
+		if (!READ_ONCE(core->holder))
+			continue;
+
+		spx_core_lock(core);
+		if (core->holder && sock_flag(core->holder, SOCK_DEAD))
+			spx_core_end_hold(core);
+		spx_core_unlock(core);
+	}
+	mutex_unlock(&spx_cores_lock);
+}
+
+/* The caller has a reference. Requests under way fail, and the last one frees the model. */
+void spx_core_delete(struct spx_core *core)
+{
+	struct spx_job *job;
+	bool listed;
+
+	mutex_lock(&spx_cores_lock);
+	listed = xa_cmpxchg(&spx_cores, core->id, core, NULL, 0) == core;
+	mutex_unlock(&spx_cores_lock);
+	if (!listed)
+		return;
+
+	/* The drivers leave a fabric that runs, and has nothing else to do. */
+	spx_core_lock(core);
+	WRITE_ONCE(core->dead, true);
+	spx_core_end_hold(core);
+	while ((job = spx_job_from(core->fabric, 0)))
+		spx_job_remove(job);
+	spx_core_unlock(core);
+	wake_up_all(&core->held_wait);
+
+	mutex_lock(&core->nodes_lock);
+	spx_devices_remove_all(core);
+	mutex_unlock(&core->nodes_lock);
+
+	spx_core_put(core);
+	module_put(THIS_MODULE);
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The inside of spx_core.ko.
+ *
+ * Lock order: a fabric's @nodes_lock, RTNL, the list of fabrics, the fabric's
+ * @lock, its @work_lock.
+ */
+#ifndef SPX_CORE_FABRIC_H
+#define SPX_CORE_FABRIC_H
+
+#include <linux/hrtimer.h>
+#include <linux/kref.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+#include <linux/xarray.h>
+
+#include "kernel/core/core.h"
+
+struct spx_core {
+	struct mutex lock;		/* the model, and all below that names no other */
+	struct spx_fabric *fabric;
+
+	u64 wall;			/* when the last pass began, in ns */
+	u64 clock;			/* the fabric time that it reached */
+	u64 timer_due;			/* on the wall clock */
+	bool wanted;			/* a pass is due; lockless, see spx_thread_wake() */
+
+	spinlock_t work_lock;		/* these two lists */
+	struct list_head queued;
+	struct list_head deferred;
+
+	struct task_struct *thread;
+	wait_queue_head_t thread_wait;
+	struct hrtimer timer;
+
+	struct sock *holder;		/* the netlink socket that owns the hold */
+	bool held;			/* the clock stands at its hold */
+	wait_queue_head_t held_wait;
+
+	struct mutex nodes_lock;	/* adding, removing and syncing nodes */
+	struct xarray devices;		/* by node index; written under both mutexes */
+	bool dead;			/* being deleted: requests fail */
+
+	struct kref kref;
+	u32 id;
+	char name[SPX_NAME_SIZE];
+	char note[SPX_NOTE_SIZE];
+};
+
+/* Fails a request with a sentence that is not a literal. */
+static inline int spx_refuse(struct netlink_ext_ack *extack, int err, const char *why)
+{
+	if (err && extack)
+		extack->_msg = why;
+	return err;
+}
+
+/* engine.c */
+int spx_core_start(struct spx_core *core);
+void spx_core_stop(struct spx_core *core);
+
+/* fabric.c. The two lookups take a reference. */
+int spx_core_create(const char *name, const char *note, struct netlink_ext_ack *extack);
+void spx_core_delete(struct spx_core *core);
+struct spx_core *spx_core_find(const char *name);
+struct spx_core *spx_core_from(unsigned long id);
+void spx_core_put(struct spx_core *core);
+/* These two need the lock. */
+int spx_core_hold(struct spx_core *core, struct sock *sk, u64 time, struct netlink_ext_ack *extack);
+int spx_core_release(struct spx_core *core, struct sock *sk, struct netlink_ext_ack *extack);
+void spx_core_release_orphans(void);
+
+/* bus.c */
+int spx_bus_register(void);
+void spx_bus_unregister(void);
+/* These need @nodes_lock. */
+int spx_device_add(struct spx_core *core, const char *name, enum spx_node_kind kind,
+		   unsigned int ports, struct net *net, struct netlink_ext_ack *extack);
+int spx_device_remove(struct spx_device *sdev, struct netlink_ext_ack *extack);
+void spx_devices_remove_all(struct spx_core *core);
+int spx_devices_sync(struct spx_core *core);
+
+/* netlink.c */
+int spx_netlink_register(void);
+void spx_netlink_unregister(void);
+
+#endif /* SPX_CORE_FABRIC_H */

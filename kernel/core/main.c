@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+#include <net/genetlink.h>
+
+#include "kernel/core/fabric.h"
+
+static int __init spx_core_init(void)
+{
+	int err;
+
+	err = spx_bus_register();
+	if (err)
+		return err;
+
+	err = spx_netlink_register();
+	if (err)
+		spx_bus_unregister();
+	return err;
+}
+
+/* Each fabric pins the module, so there is none left. */
+static void __exit spx_core_exit(void)
+{
+	spx_netlink_unregister();
+	spx_bus_unregister();
+}
+
+module_init(spx_core_init);
+module_exit(spx_core_exit);
+
+MODULE_DESCRIPTION("Model of a Spectrum-X fabric");
+MODULE_LICENSE("GPL");
+MODULE_ALIAS_GENL_FAMILY(SPX_GENL_NAME);

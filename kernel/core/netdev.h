@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The netdevs of switches and hosts, as the rest of the core sees them. */
+#ifndef SPX_CORE_NETDEV_H
+#define SPX_CORE_NETDEV_H
+
+#include <linux/skbuff.h>
+
+#include "kernel/core/core.h"
+
+/* A netdev's private area. It lasts as long as any frame that it sent. */
+struct spx_netdev {
+	struct net_device *netdev;
+	struct spx_device *sdev;
+	unsigned int first_port;
+	unsigned int port_count;
+	bool up;			/* under the lock */
+	bool carrier_changing;
+	u32 speed;
+
+	struct sk_buff_head inbox;	/* from Linux, for the engine */
+	struct spx_work send_work;
+	atomic_t in_flight;		/* frames in the inbox or the fabric */
+
+	struct sk_buff_head outbox;	/* from the engine, for Linux */
+	struct spx_work receive_work;
+	struct napi_struct napi;
+
+	struct work_struct mtu_work;
+	unsigned int mtu_port;		/* whose MTU the netdev is to take; under the lock */
+};
+
+static inline struct spx_port *spx_netdev_model_port(const struct spx_netdev *priv, unsigned int i)
+{
+	return spx_node_port(priv->sdev->node, priv->first_port + i);
+}
+
+/* netdev.c */
+void spx_netdev_port_changed(struct spx_netdev *priv, unsigned int port);
+int spx_netdevs_sync(struct spx_device *sdev);
+void spx_netdevs_queue_unregister(struct spx_device *sdev, struct list_head *list);
+void spx_netdevs_free(struct spx_device *sdev);
+
+/* datapath.c */
+int spx_datapath_init(struct net_device *netdev);
+void spx_datapath_uninit(struct net_device *netdev);
+void spx_datapath_start(struct spx_netdev *priv);
+void spx_datapath_stop(struct spx_netdev *priv);
+netdev_tx_t spx_netdev_xmit(struct sk_buff *skb, struct net_device *netdev);
+/* @priv may be NULL. */
+void spx_netdev_deliver(struct spx_netdev *priv, struct sk_buff *skb,
+			const struct spx_frame_edits *edits);
+void spx_netdev_free_frame(void *frame);
+
+/* ethtool.c */
+extern const struct ethtool_ops spx_ethtool_ops;
+void spx_netdev_counters(const struct spx_netdev *priv, u64 sums[__SPX_COUNTER_COUNT]);
+
+#endif /* SPX_CORE_NETDEV_H */

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Netlink commands on nodes, ports, cables and their parameters. */
+#include <linux/slab.h>
+
+#include "kernel/core/netdev.h"
+#include "kernel/core/netlink.h"
+
+static struct spx_device *spx_nl_device(struct spx_nl_request *req, enum spx_attr type)
+{
+	struct spx_device *sdev = xa_load(&req->core->devices, nla_get_u32(req->attrs[type]));
+
+	if (!sdev)
+		spx_nl_refuse(req, req->attrs[type], -ENOENT,
+			      "no such node; spx switch show and spx host show list them");
+	return sdev;
+}
+
+static struct spx_port *spx_nl_port(struct spx_nl_request *req, enum spx_attr node_type,
+				    enum spx_attr port_type)
+{
+	struct spx_device *sdev = spx_nl_device(req, node_type);
+	struct spx_port *port;
+
+	if (!sdev)
+		return NULL;
+
+	port = spx_node_port(sdev->node, nla_get_u32(req->attrs[port_type]));
+	if (!port)
+		spx_nl_refuse(req, req->attrs[port_type], -ENOENT,
+			      "the node has no such port; choose one within its port count");
+	return port;
+}
+
+int spx_nl_put_params(struct spx_nl_request *req, struct spx_node *node, struct spx_port *port)
+{
+	struct spx_params params = {};
+
+	spx_params_get(req->core->fabric, node, port, &params);
+	return spx_nl_put_values(req->reply, SPX_A_PARAMS, params.value, params.present,
+				 __SPX_PARAM_COUNT);
+}
+
+static int spx_nl_put_node_ids(struct sk_buff *skb, struct spx_device *sdev)
+{
+	char rdma_name[SPX_RDMA_NAME_SIZE] = "";
+
+	if (sdev->driver->rdma_name)
+		sdev->driver->rdma_name(sdev, rdma_name);
+
+	if (nla_put_u32(skb, SPX_A_NODE, spx_node_index(sdev->node)) ||
+	    (*rdma_name && nla_put_string(skb, SPX_A_RDMA_NAME, rdma_name)))
+		return -EMSGSIZE;
+	return 0;
+}
+
+int spx_nl_node_new(struct spx_nl_request *req)
+{
+	const char *name = spx_nl_name(req, SPX_A_NAME);
+	struct nlattr **attrs = req->attrs;
+	struct net *net;
+	int index, err;
+
+	if (!name)
+		return -EINVAL;
+
+	net = get_net_ns_by_fd(nla_get_u32(attrs[SPX_A_NETNS_FD]));
+	if (IS_ERR(net))
+		return spx_nl_refuse(req, attrs[SPX_A_NETNS_FD], PTR_ERR(net),
+				     "the descriptor is not a network namespace; open one in /run/netns");
+
+	index = spx_device_add(req->core, name, nla_get_u32(attrs[SPX_A_KIND]),
+			       nla_get_u32(attrs[SPX_A_PORT_COUNT]), net, req->extack);
+	put_net(net);
+	if (index < 0)
+		return index;
+
+	spx_core_lock(req->core);
+	err = spx_nl_put_node_ids(req->reply, xa_load(&req->core->devices, index));
+	spx_core_unlock(req->core);
+	return err;
+}
+
+int spx_nl_node_del(struct spx_nl_request *req)
+{
+	struct spx_device *sdev = spx_nl_device(req, SPX_A_NODE);
+
+	return sdev ? spx_device_remove(sdev, req->extack) : -ENOENT;
+}
+
+/* Finds the node at a dump's cursor: the next of all, or the one that was asked for. */
+static int spx_nl_dump_device(struct spx_nl_request *req, struct spx_device **sdev)
+{
+	if (!req->attrs[SPX_A_NODE]) {
+		*sdev = xa_load(&req->core->devices, req->cursor->item);
+		return *sdev ? 0 : SPX_NL_END;
+	}
+	if (req->cursor->item)
+		return SPX_NL_END;
+
+	*sdev = spx_nl_device(req, SPX_A_NODE);
+	return *sdev ? 0 : -ENOENT;
+}
+
+int spx_nl_node_dump(struct spx_nl_request *req)
+{
+	struct sk_buff *skb = req->reply;
+	struct spx_device *sdev;
+	int err;
+
+	err = spx_nl_dump_device(req, &sdev);
+	if (err)
+		return err;
+
+	if (spx_nl_put_node_ids(skb, sdev) ||
+	    nla_put_string(skb, SPX_A_NAME, spx_node_name(sdev->node)) ||
+	    nla_put_u32(skb, SPX_A_KIND, spx_node_kind(sdev->node)) ||
+	    nla_put_u32(skb, SPX_A_PORT_COUNT, sdev->port_count) ||
+	    spx_nl_put_params(req, sdev->node, NULL))
+		return -EMSGSIZE;
+
+	req->cursor->item++;
+	return 0;
+}
+
+int spx_nl_link_new(struct spx_nl_request *req)
+{
+	struct spx_port *port, *peer;
+	const char *why = NULL;
+	int err;
+
+	port = spx_nl_port(req, SPX_A_NODE, SPX_A_PORT);
+	peer = port ? spx_nl_port(req, SPX_A_PEER_NODE, SPX_A_PEER_PORT) : NULL;
+	if (!peer)
+		return -ENOENT;
+
+	err = spx_link_add(port, peer, &why);
+	return spx_refuse(req->extack, err, why);
+}
+
+int spx_nl_link_del(struct spx_nl_request *req)
+{
+	struct spx_port *port = spx_nl_port(req, SPX_A_NODE, SPX_A_PORT);
+
+	if (!port)
+		return -ENOENT;
+	if (!spx_port_peer(port))
+		return spx_nl_refuse(req, req->attrs[SPX_A_PORT], -ENOLINK,
+				     "the port has no cable; spx link show lists them");
+
+	spx_link_remove(port);
+	return 0;
+}
+
+static int spx_nl_put_port_name(struct sk_buff *skb, const struct spx_port *port,
+				enum spx_attr node_type, enum spx_attr port_type)
+{
+	return nla_put_u32(skb, node_type, spx_node_index(spx_port_node(port))) ?:
+	       nla_put_u32(skb, port_type, spx_port_index(port));
+}
+
+static int spx_nl_put_port(struct spx_nl_request *req, struct spx_device *sdev, unsigned int index)
+{
+	struct spx_port *port = spx_node_port(sdev->node, index);
+	struct spx_port *peer = spx_port_peer(port);
+	u64 counters[__SPX_COUNTER_COUNT];
+	struct sk_buff *skb = req->reply;
+
+	spx_port_counters(port, counters);
+	if (spx_nl_put_port_name(skb, port, SPX_A_NODE, SPX_A_PORT) ||
+	    nla_put_u32(skb, SPX_A_IFINDEX, sdev->netdevs[index]->netdev->ifindex) ||
+	    (spx_port_carrier(port) && nla_put_flag(skb, SPX_A_CARRIER)) ||
+	    (peer && spx_nl_put_port_name(skb, peer, SPX_A_PEER_NODE, SPX_A_PEER_PORT)) ||
+	    spx_nl_put_params(req, sdev->node, port))
+		return -EMSGSIZE;
+	return spx_nl_put_values(skb, SPX_A_COUNTERS, counters, NULL, ARRAY_SIZE(counters));
+}
+
+int spx_nl_port_dump(struct spx_nl_request *req)
+{
+	struct spx_nl_cursor *cursor = req->cursor;
+	struct spx_device *sdev;
+	int err;
+
+	err = spx_nl_dump_device(req, &sdev);
+	if (err)
+		return err;
+
+	/* The newest node may have been replaced by a smaller one since the last call. */
+	if (cursor->port >= sdev->port_count)
+		return SPX_NL_END;
+
+	err = spx_nl_put_port(req, sdev, cursor->port);
+	if (!err && ++cursor->port == sdev->port_count) {
+		cursor->port = 0;
+		cursor->item++;
+	}
+	return err;
+}
+
+int spx_nl_set(struct spx_nl_request *req)
+{
+	struct spx_params params = {};
+	struct spx_node *node = NULL;
+	struct spx_port *port = NULL;
+	const char *why = NULL;
+	int err;
+
+	if (req->attrs[SPX_A_NODE]) {
+		struct spx_device *sdev = spx_nl_device(req, SPX_A_NODE);
+
+		if (!sdev)
+			return -ENOENT;
+		node = sdev->node;
+	}
+	if (req->attrs[SPX_A_PORT]) {
+		if (!node)
+			return spx_nl_refuse(req, req->attrs[SPX_A_PORT], -EINVAL,
+					     "a port belongs to a node; name that too");
+		port = spx_nl_port(req, SPX_A_NODE, SPX_A_PORT);
+		if (!port)
+			return -ENOENT;
+	}
+
+	spx_nl_get_values(req->attrs[SPX_A_PARAMS], params.value, params.present);
+	err = spx_params_set(req->core->fabric, node, port, &params, &why);
+	return spx_nl_refuse(req, req->attrs[SPX_A_PARAMS], err, why);
+}
+
+/* Returns how many ranges the request has. @ranges has room for SPX_MAX_REACH. */
+static int spx_nl_get_reach(struct spx_nl_request *req, struct spx_reach *ranges)
+{
+	struct nlattr *nest, *fields[__SPX_REACH_COUNT];
+	int remaining, count = 0;
+
+	spx_nl_for_each(nest, req, remaining) {
+		if (nla_type(nest) != SPX_A_REACH)
+			continue;
+		if (count == SPX_MAX_REACH)
+			return spx_nl_refuse(req, nest, -E2BIG,
+					     "a host takes " __stringify(SPX_MAX_REACH)
+					     " ranges at most; merge some");
+		if (nla_parse_nested(fields, __SPX_REACH_COUNT - 1, nest, NULL, NULL) ||
+		    !fields[SPX_REACH_FIRST] || !fields[SPX_REACH_LAST] || !fields[SPX_REACH_PORTS])
+			return spx_nl_refuse(req, nest, -EINVAL,
+					     "a range needs its first and last address and its ports");
+
+		ranges[count++] = (struct spx_reach) {
+			.first = nla_get_u32(fields[SPX_REACH_FIRST]),
+			.last = nla_get_u32(fields[SPX_REACH_LAST]),
+			.ports = nla_get_u32(fields[SPX_REACH_PORTS]),
+		};
+	}
+	return count;
+}
+
+int spx_nl_reach_set(struct spx_nl_request *req)
+{
+	struct spx_device *sdev = spx_nl_device(req, SPX_A_NODE);
+	struct spx_reach *ranges;
+	const char *why = NULL;
+	int ret;
+
+	if (!sdev)
+		return -ENOENT;
+
+	ranges = kvmalloc_array(SPX_MAX_REACH, sizeof(*ranges), GFP_KERNEL);
+	if (!ranges)
+		return -ENOMEM;
+
+	ret = spx_nl_get_reach(req, ranges);
+	if (ret >= 0) {
+		ret = spx_reach_set(sdev->node, ranges, ret, &why);
+		spx_refuse(req->extack, ret, why);
+	}
+	kvfree(ranges);
+	return ret;
+}

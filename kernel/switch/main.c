@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The switch driver's life cycle. */
+#include <linux/module.h>
+
+#include "kernel/switch/switch.h"
+
+/* The switch that @netdev is a port of, if any. It lasts as long as the netdev. */
+struct spx_switch *spx_switch_of(const struct net_device *netdev)
+{
+	struct spx_device *sdev = spx_netdev_device(netdev);
+
+	return sdev && sdev->driver->kind == SPX_NODE_SWITCH ? dev_get_drvdata(&sdev->dev) : NULL;
+}
+
+static int spx_switch_add_ports(struct spx_switch *sw)
+{
+	for (unsigned int port = 0; port < sw->sdev->port_count; port++) {
+		struct net_device *netdev;
+		char name[IFNAMSIZ];
+
+		snprintf(name, sizeof(name), "swp%u", port + 1);
+		netdev = spx_netdev_add(sw->sdev, port, name);
+		if (IS_ERR(netdev))
+			return PTR_ERR(netdev);
+		sw->ports[port] = netdev;
+	}
+	return 0;
+}
+
+static void spx_switch_remove(struct spx_device *sdev)
+{
+	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
+
+	spx_events_close(sw);
+	spx_router_stop(sw);
+	spx_neighbours_stop(sw);
+}
+
+static int spx_switch_probe(struct spx_device *sdev, struct netlink_ext_ack *extack)
+{
+	struct spx_switch *sw;
+	int err;
+
+	sw = devm_kzalloc(&sdev->dev, struct_size(sw, ports, sdev->port_count), GFP_KERNEL);
+	if (!sw)
+		return -ENOMEM;
+
+	sw->sdev = sdev;
+	spx_events_init(sw);
+	spx_neighbours_init(sw);
+	dev_set_drvdata(&sdev->dev, sw);
+
+	err = spx_router_start(sw, extack) ?: spx_switch_add_ports(sw);
+	if (err)
+		spx_switch_remove(sdev);
+	return err;
+}
+
+static void spx_switch_sync(struct spx_device *sdev)
+{
+	spx_events_flush(dev_get_drvdata(&sdev->dev));
+}
+
+static void spx_switch_resolve(struct spx_device *sdev, unsigned int port, u32 address)
+{
+	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
+
+	spx_neighbour_resolve(sw->ports[port], htonl(address));
+}
+
+static struct spx_driver spx_switch_driver = {
+	.driver.name	= KBUILD_MODNAME,
+	.kind		= SPX_NODE_SWITCH,
+	.probe		= spx_switch_probe,
+	.remove		= spx_switch_remove,
+	.sync		= spx_switch_sync,
+	.resolve	= spx_switch_resolve,
+};
+
+static int __init spx_switch_init(void)
+{
+	int err;
+
+	err = spx_neighbour_notifier_register();
+	if (err)
+		return err;
+
+	err = spx_driver_register(&spx_switch_driver, THIS_MODULE);
+	if (err)
+		spx_neighbour_notifier_unregister();
+	return err;
+}
+
+static void __exit spx_switch_exit(void)
+{
+	spx_driver_unregister(&spx_switch_driver);
+	spx_neighbour_notifier_unregister();
+}
+
+module_init(spx_switch_init);
+module_exit(spx_switch_exit);
+
+MODULE_DESCRIPTION("Driver for the switches of an spx fabric");
+MODULE_LICENSE("GPL");
+MODULE_ALIAS("spx:switch");

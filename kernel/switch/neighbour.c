@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Mirrors the ARP table into the model, and tells Linux which entries are in use. */
+#include <linux/etherdevice.h>
+#include <net/arp.h>
+#include <net/netevent.h>
+
+#include "kernel/switch/switch.h"
+
+/* Well below the least time for which Linux takes a neighbour as reachable. */
+#define SPX_KEEP_ALIVE_PERIOD	(5 * HZ)
+
+/* Names a neighbour to look at again. What became of it is read when applying. */
+struct spx_neighbour_event {
+	struct spx_event event;
+	struct net_device *netdev;
+	__be32 address;
+};
+
+static unsigned long spx_neighbour_key(unsigned int port, u32 address)
+{
+	return (unsigned long)port << 32 | address;
+}
+
+/* Has Linux find or confirm a neighbour, as if it had sent a packet there itself. */
+void spx_neighbour_resolve(struct net_device *netdev, __be32 address)
+{
+	struct neighbour *neighbour;
+
+	if (!netif_carrier_ok(netdev))
+		return;
+
+	neighbour = __neigh_lookup(&arp_tbl, &address, netdev, true);
+	if (!neighbour)
+		return;
+
+	neigh_event_send(neighbour, NULL);
+	neigh_release(neighbour);
+}
+
+static void spx_neighbours_schedule(struct spx_neighbours *neighbours)
+{
+	if (!xa_empty(&neighbours->ageing))
+		queue_delayed_work(system_power_efficient_wq, &neighbours->keep_alive,
+				   SPX_KEEP_ALIVE_PERIOD);
+}
+
+static void spx_neighbours_keep_alive(struct work_struct *work)
+{
+	struct spx_switch *sw = container_of(work, struct spx_switch, neighbours.keep_alive.work);
+	struct net_device *netdev;
+	unsigned long key;
+
+	spx_core_lock(sw->sdev->core);
+	xa_for_each(&sw->neighbours.ageing, key, netdev) {
+		struct spx_port *port = spx_node_port(sw->sdev->node, spx_netdev_port(netdev));
+		u32 address = lower_32_bits(key);
+
+		if (spx_neighbour_was_used(port, address))
+			spx_neighbour_resolve(netdev, htonl(address));
+	}
+	spx_neighbours_schedule(&sw->neighbours);
+	spx_core_unlock(sw->sdev->core);
+}
+
+/* Returns its state, or NUD_NONE if it has no address to forward to. */
+static u8 spx_neighbour_read(struct neighbour *neighbour, u64 *mac)
+{
+	u8 state = NUD_NONE;
+
+	read_lock_bh(&neighbour->lock);
+	if (!neighbour->dead && is_valid_ether_addr(neighbour->ha)) {
+		state = neighbour->nud_state & NUD_VALID;
+		*mac = ether_addr_to_u64(neighbour->ha);
+	}
+	read_unlock_bh(&neighbour->lock);
+	return state;
+}
+
+/* Sets the flag that `ip neighbour` shows. */
+static void spx_neighbour_report(struct neighbour *neighbour, bool offloaded)
+{
+	write_lock_bh(&neighbour->lock);
+	if (offloaded)
+		neighbour->flags |= NTF_OFFLOADED;
+	else
+		neighbour->flags &= ~NTF_OFFLOADED;
+	write_unlock_bh(&neighbour->lock);
+}
+
+static void spx_neighbour_apply(struct spx_switch *sw, struct spx_event *event)
+{
+	struct spx_neighbour_event *change = container_of(event, struct spx_neighbour_event, event);
+	unsigned int index = spx_netdev_port(change->netdev);
+	struct spx_port *port = spx_node_port(sw->sdev->node, index);
+	u32 address = ntohl(change->address);
+	unsigned long key = spx_neighbour_key(index, address);
+	struct neighbour *neighbour;
+	u8 state = NUD_NONE;
+	const char *why;
+	bool offloaded;
+	u64 mac;
+
+	neighbour = neigh_lookup(&arp_tbl, &change->address, change->netdev);
+	if (neighbour)
+		state = spx_neighbour_read(neighbour, &mac);
+
+	/* Packets for a neighbour that the model has no room for are trapped. */
+	offloaded = state && !spx_neighbour_set(port, address, mac, &why);
+	if (!offloaded)
+		spx_neighbour_remove(port, address);
+
+	/* Should this fail, the entry expires in time and is resolved afresh. */
+	xa_store(&sw->neighbours.ageing, key,
+		 offloaded && !(state & (NUD_PERMANENT | NUD_NOARP)) ? change->netdev : NULL,
+		 GFP_KERNEL);
+	spx_neighbours_schedule(&sw->neighbours);
+
+	if (neighbour) {
+		spx_neighbour_report(neighbour, offloaded);
+		neigh_release(neighbour);
+	}
+}
+
+static int spx_neighbour_notify(struct notifier_block *block, unsigned long type, void *data)
+{
+	struct neighbour *neighbour = data;
+	struct spx_neighbour_event *change;
+	struct spx_switch *sw;
+
+	if (type != NETEVENT_NEIGH_UPDATE || neighbour->tbl != &arp_tbl)
+		return NOTIFY_DONE;
+
+	sw = spx_switch_of(neighbour->dev);
+	change = sw ? spx_event_alloc(sw, sizeof(*change)) : NULL;
+	if (!change)
+		return NOTIFY_DONE;
+
+	/* Ports outlast the events, so this takes no reference. */
+	change->netdev = neighbour->dev;
+	memcpy(&change->address, neighbour->primary_key, sizeof(change->address));
+	change->event.apply = spx_neighbour_apply;
+	spx_event_queue(sw, &change->event);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block spx_neighbour_notifier = {
+	.notifier_call = spx_neighbour_notify,
+};
+
+int spx_neighbour_notifier_register(void)
+{
+	return register_netevent_notifier(&spx_neighbour_notifier);
+}
+
+void spx_neighbour_notifier_unregister(void)
+{
+	unregister_netevent_notifier(&spx_neighbour_notifier);
+}
+
+void spx_neighbours_init(struct spx_switch *sw)
+{
+	xa_init(&sw->neighbours.ageing);
+	/* Deferrable, so that it wakes no idle CPU. */
+	INIT_DEFERRABLE_WORK(&sw->neighbours.keep_alive, spx_neighbours_keep_alive);
+}
+
+/* The events are closed. */
+void spx_neighbours_stop(struct spx_switch *sw)
+{
+	cancel_delayed_work_sync(&sw->neighbours.keep_alive);
+	xa_destroy(&sw->neighbours.ageing);
+}
