@@ -43,6 +43,11 @@ struct spx_param_info {
 	const char * const *choices;	/* max + 1 of them */
 };
 
+#define SPX_PARAM(keyword, on, kind, least, most, first, text, ...) {			\
+	.name = (keyword), .scope = (on), .unit = SPX_UNIT_##kind, .min = (least),	\
+	.max = (most), .initial = (first), .help = (text), __VA_ARGS__			\
+}
+
 /* Some parameters, with their values. */
 struct spx_params {
 	bool present[__SPX_PARAM_COUNT];

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "kernel/model/cc.h"
+
+static const struct spx_cc_algorithm none = {
+	.name = "none",
+};
+
+/* The first is the default. */
+static const struct spx_cc_algorithm * const algorithms[] = {
+	&spx_cc_rtt,
+	&spx_cc_dcqcn,
+	&none,
+};
+
+const struct spx_cc_algorithm *spx_cc_algorithm(unsigned int index)
+{
+	return index < ARRAY_SIZE(algorithms) ? algorithms[index] : NULL;
+}
+
+const char *spx_cc_name(unsigned int cc)
+{
+	return spx_cc_algorithm(cc) ? spx_cc_algorithm(cc)->name : NULL;
+}

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What an RC requester does with acknowledgments, responses and silence. */
+#include "kernel/model/qp.h"
+
+/* Each waits twice as long as the last. After them only the QP's time-out is left. */
+#define MAX_TAIL_PROBES	10
+
+static bool outstanding(const struct spx_requester *req, u32 psn)
+{
+	return psn - req->oldest < req->unsent - req->oldest;
+}
+
+static void progress(struct spx_qp *qp)
+{
+	struct spx_requester *req = &qp->requester;
+
+	req->progress_at = spx_qp_wheel(qp)->now;
+	req->quiet_since = req->progress_at;
+	req->retries = 0;
+	req->rnr_retries = 0;
+	req->tail_probes = 0;
+	req->rewound = false;
+}
+
+static u64 tail_deadline(const struct spx_qp *qp)
+{
+	const struct spx_requester *req = &qp->requester;
+	u64 wait = qp->nic->node.params[SPX_PARAM_TAIL_WAIT] + 2 * req->rtt;
+
+	return req->quiet_since + (wait << req->tail_probes);
+}
+
+void spx_completer_watch(struct spx_qp *qp, bool more_to_send)
+{
+	struct spx_requester *req = &qp->requester;
+	bool probes = !more_to_send && req->tail_probes < MAX_TAIL_PROBES;
+	u64 deadline = req->progress_at + qp->limits.timeout;
+
+	if (req->rnr_waiting)
+		return;
+	if (req->oldest == req->unsent || (!probes && !qp->limits.timeout)) {
+		spx_timer_stop(spx_qp_wheel(qp), &req->timer);
+		return;
+	}
+	if (probes && (!qp->limits.timeout || spx_before(tail_deadline(qp), deadline)))
+		deadline = tail_deadline(qp);
+	spx_timer_start(spx_qp_wheel(qp), &req->timer, deadline);
+}
+
+static void carry_on(struct spx_qp *qp)
+{
+	if (qp->state != SPX_QP_SENDING)
+		return;
+	spx_completer_watch(qp, spx_requester_ready(qp));
+	spx_qp_wake(qp);
+}
+
+/* Frees the packet. False if the response is as missing as before. */
+static bool commit_response(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_requester *req = &qp->requester;
+	struct spx_wqe *wqe = spx_qp_wqe(qp, req->completed);
+	u32 offset = (req->oldest - wqe->psn) << qp->mtu_shift;
+	u32 rest = wqe->request.length - offset;
+	struct spx_segment segment = {
+		.op = SPX_OP_READ,
+		.flags = (offset ? 0 : SPX_MSG_FIRST) | (rest > spx_qp_mtu(qp) ? 0 : SPX_MSG_LAST),
+		.offset = offset,
+		.message_length = wqe->request.length,
+		.key = wqe->request.key,
+		.address = wqe->request.address,
+		.request = req->completed,
+	};
+	enum spx_status status = SPX_LOCAL_LENGTH;
+
+	if (packet->data.payload == spx_min(rest, spx_qp_mtu(qp)))
+		status = spx_qp_place(qp, packet, &segment);
+	if (unlikely(status == SPX_SOURCE_GONE)) {
+		spx_port_drop(packet->port, packet);
+		return false;
+	}
+	spx_packet_free(spx_qp_fabric(qp), packet);
+	if (unlikely(status)) {
+		wqe->request.status = status;
+		return true;
+	}
+	req->oldest++;
+	progress(qp);
+	return true;
+}
+
+/* Moves @oldest on through the first request. False if there is nothing to move for. */
+static inline bool advance(struct spx_qp *qp, const struct spx_wqe *wqe, u32 end)
+{
+	struct spx_requester *req = &qp->requester;
+	struct spx_packet *packet;
+
+	if (wqe->request.op == SPX_OP_READ) {
+		packet = spx_reorder_take(&req->responses, req->oldest);
+		return packet && commit_response(qp, packet);
+	}
+	if (!spx_psn_before(req->oldest, req->acked))
+		return false;
+	req->oldest = spx_psn_before(req->acked, end) ? req->acked : end;
+	progress(qp);
+	return true;
+}
+
+void spx_completer_retire(struct spx_qp *qp)
+{
+	struct spx_requester *req = &qp->requester;
+
+	while (qp->state == SPX_QP_SENDING && req->completed != req->posted) {
+		const struct spx_wqe *wqe = spx_qp_wqe(qp, req->completed);
+		u32 end = wqe->psn + wqe->packets;
+
+		if (unlikely(wqe->request.status)) {
+			spx_qp_fail(qp, wqe->request.status, false);
+			return;
+		}
+		if (req->completed == req->started)
+			break;
+		if (req->oldest != end) {
+			if (!advance(qp, wqe, end))
+				break;
+			continue;
+		}
+		/* After going back, acknowledgments can overtake what is being sent. */
+		if (unlikely(req->sending == req->completed)) {
+			req->sending++;
+			req->next = end;
+		}
+		req->reads -= wqe->request.op == SPX_OP_READ;
+		qp->ops->complete(qp->owner, req->completed++, SPX_OK);
+	}
+	if (unlikely(spx_psn_before(req->next, req->oldest)))
+		req->next = req->oldest;
+}
+
+static void acknowledge(struct spx_qp *qp, u32 expected)
+{
+	struct spx_requester *req = &qp->requester;
+
+	if (spx_psn_before(req->acked, expected) && !spx_psn_before(req->unsent, expected)) {
+		req->acked = expected;
+		spx_completer_retire(qp);
+	}
+}
+
+static void receive_response(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_requester *req = &qp->requester;
+	u32 psn = packet->psn;
+
+	if (!outstanding(req, psn) ||
+	    spx_qp_wqe(qp, spx_requester_find(qp, psn))->request.op != SPX_OP_READ) {
+		spx_packet_free(spx_qp_fabric(qp), packet);
+		return;
+	}
+	/* A READ is executed in its turn, so all before it has been. */
+	acknowledge(qp, psn + 1);
+	req->quiet_since = spx_qp_wheel(qp)->now;
+	req->rtt = spx_max(req->rtt, packet->event.time - packet->sent);
+
+	if (unlikely(qp->state != SPX_QP_SENDING)) {
+		spx_packet_free(spx_qp_fabric(qp), packet);
+	} else if (psn == req->oldest) {
+		if (commit_response(qp, packet))
+			spx_completer_retire(qp);
+	} else if (packet->flags & SPX_PKT_SPRAYED) {
+		qp->reordered += spx_reorder_hold(qp, &req->responses, req->oldest, packet);
+		spx_reorder_watch(qp, &req->responses);
+	} else {
+		if (!req->rewound)
+			spx_requester_rewind(qp, req->oldest);
+		req->rewound = true;
+		spx_packet_free(spx_qp_fabric(qp), packet);
+	}
+}
+
+/* A round of NAKs lists all the gaps, so it replaces any earlier one. */
+static void receive_gaps(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_requester *req = &qp->requester;
+
+	if (packet->reply.round != req->gap_round)
+		spx_fifo_free(spx_qp_fabric(qp), &req->gaps);
+	req->gap_round = packet->reply.round;
+	spx_fifo_push(&req->gaps, packet);
+}
+
+static void receive_rnr(struct spx_qp *qp, const struct spx_packet *packet, struct spx_wqe *wqe)
+{
+	struct spx_requester *req = &qp->requester;
+	struct spx_wheel *wheel = spx_qp_wheel(qp);
+
+	if (req->rnr_waiting)
+		return;
+	if (qp->limits.rnr_retries != SPX_RNR_RETRY_FOREVER &&
+	    req->rnr_retries++ >= qp->limits.rnr_retries) {
+		wqe->request.status = SPX_RNR_RETRY_EXCEEDED;
+		return;
+	}
+	if (qp->flags & SPX_PKT_SPRAYED) {
+		req->lone_due = true;
+		req->lone_psn = packet->psn;
+	} else {
+		spx_requester_rewind(qp, packet->psn);
+	}
+	req->rnr_waiting = true;
+	spx_timer_start(wheel, &req->timer, wheel->now + packet->reply.rnr_delay);
+}
+
+static void receive_nak(struct spx_qp *qp, const struct spx_packet *packet)
+{
+	struct spx_requester *req = &qp->requester;
+	struct spx_wqe *wqe;
+
+	if (qp->state != SPX_QP_SENDING || !outstanding(req, packet->psn))
+		return;
+	wqe = spx_qp_wqe(qp, spx_requester_find(qp, packet->psn));
+	if (packet->kind == SPX_PACKET_ERROR_NAK)
+		wqe->request.status = packet->reply.status;
+	else if (spx_psn_before(packet->psn, req->acked))
+		return;
+	else if (packet->kind == SPX_PACKET_RNR_NAK)
+		receive_rnr(qp, packet, wqe);
+	else
+		spx_requester_rewind(qp, packet->psn);
+	spx_completer_retire(qp);
+}
+
+/* It rises at once and falls slowly: it only serves to tell when silence is too long. */
+static void measure_rtt(struct spx_requester *req, u64 rtt)
+{
+	req->rtt = rtt > req->rtt ? spx_min(rtt, 10 * SPX_SEC) : req->rtt - (req->rtt - rtt) / 8;
+}
+
+void spx_completer_receive(struct spx_qp *qp, struct spx_packet *packet)
+{
+	if (unlikely(qp->state != SPX_QP_SENDING)) {
+		spx_packet_free(spx_qp_fabric(qp), packet);
+		return;
+	}
+	if (packet->kind == SPX_PACKET_RESPONSE) {
+		receive_response(qp, packet);
+	} else if (unlikely(packet->kind == SPX_PACKET_GAP_NAK)) {
+		receive_gaps(qp, packet);
+	} else {
+		/* Each of the others names the packet that the responder expects. */
+		measure_rtt(&qp->requester, spx_qp_wheel(qp)->now - packet->reply.echo);
+		acknowledge(qp, packet->psn);
+		if (unlikely(packet->kind != SPX_PACKET_ACK))
+			receive_nak(qp, packet);
+		spx_packet_free(spx_qp_fabric(qp), packet);
+	}
+	carry_on(qp);
+}
+
+/*
+ * The last packet again shows the responder any gap before it. Where only
+ * responses are missing, the READ's last one shows them to the requester.
+ */
+static void probe_tail(struct spx_qp *qp)
+{
+	struct spx_requester *req = &qp->requester;
+	const struct spx_wqe *wqe = spx_qp_wqe(qp, req->completed);
+
+	req->lone_due = true;
+	req->lone_psn = req->next - 1;
+	if (wqe->request.op == SPX_OP_READ && spx_psn_before(wqe->psn, req->acked))
+		req->lone_psn = wqe->psn + wqe->packets - 1;
+	req->rewound = false;
+	req->tail_probes++;
+}
+
+static void timer_expired(struct spx_timer *timer)
+{
+	struct spx_qp *qp = container_of(timer, struct spx_qp, requester.timer);
+	struct spx_requester *req = &qp->requester;
+	u64 now = spx_qp_wheel(qp)->now;
+
+	if (req->rnr_waiting) {
+		req->rnr_waiting = false;
+		req->retries = 0;
+		req->tail_probes = 0;
+		req->progress_at = now;
+		req->quiet_since = now;
+	} else if (qp->limits.timeout && now - req->progress_at >= qp->limits.timeout) {
+		if (req->retries++ >= qp->limits.retries) {
+			spx_qp_fail(qp, SPX_RETRY_EXCEEDED, false);
+			return;
+		}
+		req->progress_at = now;
+		spx_requester_rewind(qp, req->oldest);
+	} else if (!spx_requester_ready(qp) && req->tail_probes < MAX_TAIL_PROBES &&
+		   !spx_before(now, tail_deadline(qp))) {
+		probe_tail(qp);
+	}
+	carry_on(qp);
+}
+
+static void responses_overdue(struct spx_timer *timer)
+{
+	struct spx_qp *qp = container_of(timer, struct spx_qp, requester.responses.timer);
+	struct spx_requester *req = &qp->requester;
+	struct spx_fifo naks = {};
+
+	spx_reorder_report(qp, &req->responses, req->oldest, &naks);
+	if (naks.head) {
+		spx_fifo_free(spx_qp_fabric(qp), &req->gaps);
+		req->gaps = naks;
+		spx_qp_wake(qp);
+	}
+}
+
+void spx_completer_init(struct spx_qp *qp)
+{
+	spx_timer_init(&qp->requester.timer, &qp->nic->node, timer_expired);
+	spx_timer_init(&qp->requester.responses.timer, &qp->nic->node, responses_overdue);
+}
+
+void spx_completer_stop(struct spx_qp *qp)
+{
+	struct spx_requester *req = &qp->requester;
+
+	spx_timer_stop(spx_qp_wheel(qp), &req->timer);
+	spx_fifo_free(spx_qp_fabric(qp), &req->gaps);
+	spx_reorder_clear(qp, &req->responses);
+	progress(qp);
+	req->reads = 0;
+	req->rtt = 0;
+	req->lone_due = false;
+	req->rnr_waiting = false;
+}

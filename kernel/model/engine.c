@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs the events, a tick at a time. Jobs end and holds take effect between ticks. */
+#include "kernel/model/job.h"
+#include "kernel/model/nic.h"
+#include "kernel/model/switch.h"
+
+/* A frame may be longer than the MTU by its header, a VLAN tag and the FCS. */
+#define FRAME_OVER_MTU	(SPX_ETH_HEADER + 4 + SPX_FCS)
+
+static inline void arrive(struct spx_packet *packet)
+{
+	struct spx_port *port = packet->port;
+
+	if (unlikely(port->impaired && spx_port_loses(port)) ||
+	    unlikely(packet->length > port->mtu + FRAME_OVER_MTU)) {
+		spx_port_drop(port, packet);
+		return;
+	}
+	port->rx_bytes += packet->length;
+	port->rx_packets++;
+	if (unlikely(packet->kind == SPX_PACKET_PAUSE))
+		spx_pfc_receive(port, packet);
+	else if (port->node->kind == SPX_NODE_SWITCH)
+		spx_switch_receive(port, packet);
+	else
+		spx_nic_receive(port, packet);
+}
+
+static inline void transmit(struct spx_wheel *wheel, struct spx_port *port)
+{
+	unsigned int ready = spx_port_ready(port);
+
+	/* A packet may have found the port clear since the event was made. */
+	if (likely(ready && !spx_port_busy(port, wheel->now))) {
+		if (unlikely(ready & SPX_PAUSE_DUE))
+			spx_pfc_send(port);
+		else if (port->node->kind == SPX_NODE_SWITCH)
+			spx_switch_transmit(port, spx_port_pick(port, ready));
+		else
+			spx_nic_transmit(port);
+	}
+	spx_port_wake(wheel, port);
+}
+
+static inline void expire(struct spx_wheel *wheel, struct spx_timer *timer)
+{
+	if (timer->deadline == wheel->now)
+		timer->fire(timer);
+	else
+		spx_wheel_add(wheel, &timer->event, timer->deadline);
+}
+
+static inline unsigned int run_node(struct spx_wheel *wheel, struct spx_event **due)
+{
+	struct spx_event *event;
+	unsigned int count = 0;
+
+	while ((event = *due)) {
+		*due = event->next;
+		event->link = NULL;
+		wheel->now = event->time;
+		if (event->order < SPX_ORDER_ARRIVAL)
+			transmit(wheel, container_of(event, struct spx_port, transmit));
+		else if (event->order < SPX_ORDER_TIMER)
+			arrive(container_of(event, struct spx_packet, event));
+		else
+			expire(wheel, container_of(event, struct spx_timer, event));
+		count++;
+	}
+	return count;
+}
+
+unsigned int spx_engine_run(struct spx_fabric *fabric, u64 until, unsigned int budget)
+{
+	struct spx_wheel *wheel = &fabric->wheel;
+	unsigned int count = 0;
+
+	until = spx_tick_up(until);
+	do {
+		u32 nodes;
+
+		if (fabric->holding && spx_before(fabric->hold_at, until))
+			until = fabric->hold_at;
+		if (!spx_before(wheel->base, until))
+			break;
+		nodes = spx_wheel_open_tick(wheel, until);
+		if (!nodes)
+			break;
+		while (nodes--)
+			count += run_node(wheel, &wheel->due[wheel->active[nodes]]);
+		spx_wheel_close_tick(wheel);
+		if (unlikely(fabric->jobs_due))
+			spx_jobs_reap(fabric);
+	} while (count < budget);
+	return count;
+}
+
+static bool is_held(const struct spx_fabric *fabric)
+{
+	return fabric->holding && fabric->hold_at == fabric->wheel.now;
+}
+
+bool spx_engine_next(struct spx_fabric *fabric, u64 *until)
+{
+	bool pending;
+
+	if (is_held(fabric))
+		return false;
+	pending = spx_wheel_next(&fabric->wheel, until);
+	if (pending)
+		*until += SPX_TICK;
+	if (fabric->holding && (!pending || spx_before(fabric->hold_at, *until)))
+		*until = fabric->hold_at;
+	return pending || fabric->holding;
+}
+
+void spx_engine_hold(struct spx_fabric *fabric, u64 time)
+{
+	u64 now = fabric->wheel.now;
+
+	fabric->holding = true;
+	fabric->hold_at = spx_before(now, spx_tick_up(time)) ? spx_tick_up(time) : now;
+}
+
+void spx_engine_pull_hold(struct spx_fabric *fabric)
+{
+	fabric->hold_at = fabric->wheel.now;
+}
+
+void spx_engine_release(struct spx_fabric *fabric)
+{
+	fabric->holding = false;
+}
+
+u64 spx_engine_now(const struct spx_fabric *fabric)
+{
+	return fabric->wheel.now;
+}
+
+void spx_engine_status(const struct spx_fabric *fabric, struct spx_status_report *status)
+{
+	status->now = fabric->wheel.now;
+	status->held = is_held(fabric);
+	status->packets = fabric->pool.in_use;
+	status->jobs_running = fabric->jobs_running;
+}

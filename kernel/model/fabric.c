@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "kernel/model/job.h"
+#include "kernel/model/nic.h"
+#include "kernel/model/switch.h"
+
+#define HOST_MTU	9000
+#define TIMER_SERIALS	BIT(31)
+
+struct spx_fabric *spx_fabric_create(const struct spx_fabric_ops *ops)
+{
+	struct spx_fabric *fabric = ops->alloc(sizeof(*fabric));
+
+	if (!fabric)
+		return NULL;
+	fabric->ops = ops;
+	fabric->wheel.ops = ops;
+	spx_list_init(&fabric->jobs);
+	spx_params_init(fabric->params, SPX_PARAM_SEED, SPX_PARAM_WEIGHTS);
+	return fabric;
+}
+
+static void free_node(struct spx_node *node)
+{
+	const struct spx_fabric_ops *ops = node->fabric->ops;
+
+	if (node->kind == SPX_NODE_SWITCH)
+		spx_switch_destroy(spx_switch_of(node));
+	else
+		spx_nic_destroy(spx_nic_of(node));
+	ops->free(node->ports);
+	ops->free(node->params);
+	ops->free(node);
+}
+
+static void destroy_ports(struct spx_node *node)
+{
+	for (unsigned int i = 0; i < node->port_count; i++)
+		spx_port_destroy(&node->ports[i]);
+}
+
+void spx_fabric_destroy(struct spx_fabric *fabric)
+{
+	struct spx_job *job;
+
+	while ((job = spx_job_from(fabric, 0)))
+		spx_job_remove(job);
+	/* Events link to each other, so all leave the wheel before any is freed. */
+	for (u32 i = 0; i < fabric->node_count; i++)
+		destroy_ports(fabric->nodes[i]);
+	spx_pool_destroy(fabric);
+	for (u32 i = 0; i < fabric->node_count; i++)
+		free_node(fabric->nodes[i]);
+	spx_wheel_destroy(&fabric->wheel);
+	fabric->ops->free(fabric->nodes);
+	fabric->ops->free(fabric);
+}
+
+void spx_fabric_restart(struct spx_fabric *fabric, u64 seed)
+{
+	for (u32 i = 0; i < fabric->node_count; i++) {
+		struct spx_node *node = fabric->nodes[i];
+
+		node->dice = spx_mix2(seed, i);
+		for (unsigned int port = 0; port < node->port_count; port++)
+			spx_port_restart(&node->ports[port]);
+		if (node->kind == SPX_NODE_HOST)
+			spx_peers_restart(spx_nic_of(node));
+	}
+}
+
+void spx_fabric_reseed(struct spx_fabric *fabric)
+{
+	for (u32 i = 0; i < fabric->node_count; i++) {
+		fabric->nodes[i]->dice = spx_mix2(fabric->params[SPX_PARAM_SEED], i);
+		spx_node_configure(fabric->nodes[i]);
+	}
+}
+
+void spx_node_configure(struct spx_node *node)
+{
+	for (unsigned int i = 0; i < node->port_count; i++)
+		spx_link_configure(&node->ports[i]);
+	if (node->kind == SPX_NODE_SWITCH)
+		spx_switch_configure(spx_switch_of(node));
+	else
+		spx_nic_configure(spx_nic_of(node));
+}
+
+static struct spx_node *alloc_node(struct spx_fabric *fabric, enum spx_node_kind kind,
+				   unsigned int ports)
+{
+	const struct spx_fabric_ops *ops = fabric->ops;
+	struct spx_node **nodes, *node;
+
+	nodes = spx_array_reserve(ops, fabric->nodes, &fabric->node_capacity,
+				  fabric->node_count + 1, sizeof(struct spx_node *));
+	if (!nodes)
+		return NULL;
+	fabric->nodes = nodes;
+	if (spx_wheel_reserve(&fabric->wheel, fabric->node_count + 1))
+		return NULL;
+
+	node = kind == SPX_NODE_SWITCH ? spx_switch_alloc(fabric) : spx_nic_alloc(fabric, ports);
+	if (!node)
+		return NULL;
+	node->fabric = fabric;
+	node->kind = kind;
+	node->ports = ops->alloc(ports * sizeof(*node->ports));
+	node->params = ops->alloc(__SPX_PARAM_COUNT * sizeof(*node->params));
+	if (node->ports && node->params)
+		return node;
+	free_node(node);
+	return NULL;
+}
+
+int spx_node_add(struct spx_fabric *fabric, const char *name, enum spx_node_kind kind,
+		 unsigned int ports, struct spx_node **added, const char **why)
+{
+	struct spx_node *node;
+
+	if (!*name || strlen(name) >= SPX_NAME_SIZE)
+		return spx_refuse(why, -EINVAL, "a node's name has 1 to 31 characters");
+	if (kind >= __SPX_NODE_KIND_COUNT)
+		return spx_refuse(why, -EINVAL, "a node is a switch or a host");
+	if (kind == SPX_NODE_SWITCH && (!ports || ports > SPX_MAX_SWITCH_PORTS))
+		return spx_refuse(why, -EINVAL, "a switch has 1 to 512 ports");
+	if (kind == SPX_NODE_HOST && (!ports || ports > SPX_MAX_PLANES))
+		return spx_refuse(why, -EINVAL, "a host has 1 to 8 ports");
+	if (fabric->node_count == SPX_MAX_NODES)
+		return spx_refuse(why, -ENOSPC, "a fabric has at most 1048576 nodes");
+	node = alloc_node(fabric, kind, ports);
+	if (!node)
+		return spx_no_memory(why);
+
+	memcpy(node->name, name, strlen(name));
+	node->index = fabric->node_count++;
+	node->port_count = ports;
+	node->dice = spx_mix2(fabric->params[SPX_PARAM_SEED], node->index);
+	spx_params_init(node->params, SPX_PARAM_LINK_UP, SPX_PARAM_CC_LAST);
+	if (kind == SPX_NODE_HOST)
+		node->params[SPX_PARAM_MTU] = HOST_MTU;
+	for (unsigned int i = 0; i < ports; i++)
+		spx_port_init(&node->ports[i], node, i);
+	fabric->nodes[node->index] = node;
+	spx_node_configure(node);
+	*added = node;
+	return 0;
+}
+
+/* What a former cable still carries towards the node. */
+static void drop_inbound(struct spx_node *node, struct spx_packet *packet)
+{
+	if (packet->event.link && packet->event.node == node->index) {
+		spx_wheel_remove(spx_wheel_of(node), &packet->event);
+		spx_packet_free(node->fabric, packet);
+	}
+}
+
+int spx_node_remove(struct spx_node *node, const char **why)
+{
+	struct spx_fabric *fabric = node->fabric;
+
+	if (node->index != fabric->node_count - 1)
+		return spx_refuse(why, -EBUSY, "only the newest node can be removed");
+	for (unsigned int i = 0; i < node->port_count; i++)
+		if (node->ports[i].peer)
+			return spx_refuse(why, -EBUSY, "the node still has a cable");
+	if (node->kind == SPX_NODE_HOST) {
+		if (spx_nic_of(node)->qps.count || spx_jobs_use(fabric, node))
+			return spx_refuse(why, -EBUSY, "the host still has queue pairs");
+		spx_node_forget_copies(node);
+		spx_nic_drop_queued(spx_nic_of(node));
+	}
+	spx_pool_visit(fabric, drop_inbound, node);
+	destroy_ports(node);
+	free_node(node);
+	fabric->node_count--;
+	return 0;
+}
+
+void spx_timer_init(struct spx_timer *timer, struct spx_node *node,
+		    void (*fire)(struct spx_timer *timer))
+{
+	timer->event.node = node->index;
+	timer->event.order = SPX_ORDER_TIMER + node->timers++ % TIMER_SERIALS;
+	timer->fire = fire;
+}
+
+void spx_node_bind(struct spx_node *node, const struct spx_node_ops *ops, void *driver)
+{
+	node->ops = ops;
+	node->driver = driver;
+}
+
+unsigned int spx_fabric_node_count(const struct spx_fabric *fabric)
+{
+	return fabric->node_count;
+}
+
+struct spx_node *spx_fabric_node(const struct spx_fabric *fabric, unsigned int index)
+{
+	return index < fabric->node_count ? fabric->nodes[index] : NULL;
+}
+
+const char *spx_node_name(const struct spx_node *node)
+{
+	return node->name;
+}
+
+unsigned int spx_node_index(const struct spx_node *node)
+{
+	return node->index;
+}
+
+enum spx_node_kind spx_node_kind(const struct spx_node *node)
+{
+	return node->kind;
+}
+
+unsigned int spx_node_port_count(const struct spx_node *node)
+{
+	return node->port_count;
+}
+
+struct spx_port *spx_node_port(const struct spx_node *node, unsigned int index)
+{
+	return index < node->port_count ? &node->ports[index] : NULL;
+}

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A fabric, and what its switches and NICs have in common. */
+#ifndef SPX_MODEL_FABRIC_H
+#define SPX_MODEL_FABRIC_H
+
+#include "kernel/model/list.h"
+#include "kernel/model/packet.h"
+
+/* Sums over all nodes, of which a job reports its share. */
+struct spx_totals {
+	u64 drops;
+	u64 ecn_marks;
+	u64 pauses;
+	u64 intruders;
+};
+
+struct spx_fabric {
+	const struct spx_fabric_ops *ops;
+	struct spx_pool pool;
+	struct spx_totals totals;
+	struct spx_node **nodes;
+	u32 node_count;
+	u32 node_capacity;
+
+	bool holding;
+	bool jobs_due;		/* one may have ended in this tick */
+	u64 hold_at;
+
+	struct spx_list jobs;
+	u32 job_count;
+	u32 jobs_running;
+	u32 last_job_id;
+
+	u64 params[SPX_PARAM_WEIGHTS + 1];
+	struct spx_wheel wheel;
+};
+
+/* The start of a struct spx_switch or a struct spx_nic. */
+struct spx_node {
+	struct spx_fabric *fabric;
+	struct spx_port *ports;
+	u64 dice;
+	u32 index;
+	u16 port_count;
+	u8 kind;
+	u32 timers;		/* made so far */
+	const struct spx_node_ops *ops;
+	void *driver;
+	u64 *params;		/* indexed by enum spx_param */
+	char name[SPX_NAME_SIZE];
+};
+
+static inline u64 spx_now(const struct spx_node *node)
+{
+	return node->fabric->wheel.now;
+}
+
+static inline struct spx_wheel *spx_wheel_of(const struct spx_node *node)
+{
+	return &node->fabric->wheel;
+}
+
+static inline int spx_refuse(const char **why, int err, const char *sentence)
+{
+	*why = sentence;
+	return err;
+}
+
+static inline int spx_no_memory(const char **why)
+{
+	return spx_refuse(why, -ENOMEM, "out of memory");
+}
+
+/* Only @kind is set. */
+static inline struct spx_packet *spx_packet_alloc(struct spx_fabric *fabric,
+						  enum spx_packet_kind kind)
+{
+	struct spx_pool *pool = &fabric->pool;
+	struct spx_packet *packet;
+
+	if (unlikely(!pool->free) && !spx_pool_grow(fabric))
+		return NULL;
+	packet = pool->free;
+	pool->free = spx_packet_next(packet);
+	pool->in_use++;
+	packet->kind = kind;
+	return packet;
+}
+
+static inline void spx_packet_free(struct spx_fabric *fabric, struct spx_packet *packet)
+{
+	struct spx_pool *pool = &fabric->pool;
+
+	if (unlikely(packet->kind == SPX_PACKET_FRAME || packet->kind == SPX_PACKET_DATAGRAM))
+		spx_packet_free_payload(fabric, packet);
+	packet->kind = SPX_PACKET_FREE;
+	spx_packet_link(packet, pool->free);
+	pool->free = packet;
+	pool->in_use--;
+}
+
+void spx_timer_init(struct spx_timer *timer, struct spx_node *node,
+		    void (*fire)(struct spx_timer *timer));
+/* Forgets all that chance and past traffic have left in an idle fabric. */
+void spx_fabric_restart(struct spx_fabric *fabric, u64 seed);
+void spx_fabric_reseed(struct spx_fabric *fabric);
+/* Derives the node's working values from its parameters. */
+void spx_node_configure(struct spx_node *node);
+/* Ends the hold's wait at this instant. */
+void spx_engine_pull_hold(struct spx_fabric *fabric);
+
+void spx_params_init(u64 *params, enum spx_param first, enum spx_param last);
+/* Hands a frame to the driver of the port that it came in on. */
+void spx_frame_deliver(struct spx_port *port, struct spx_packet *packet);
+
+#endif /* SPX_MODEL_FABRIC_H */

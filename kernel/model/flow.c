@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A job's flows, as users of the transport. */
+#include "kernel/model/job.h"
+
+#define MAX_DEPTH	128		/* as perftest's */
+#define DEPTH_BYTES	BIT_ULL(24)	/* of messages, posted ahead */
+#define FIRST_UDP_PORT	0xc000
+/* What an MTU must hold besides the payload, as for any RoCE device. */
+#define ROCE_HEADERS	96
+
+static u64 total_messages(const struct spx_connection *conn)
+{
+	u64 rounds = conn->job->info.settings[SPX_JOB_ROUNDS];
+
+	return rounds ? rounds * conn->flow->messages : ~0ULL;
+}
+
+static bool may_open_round(struct spx_connection *conn)
+{
+	u64 compute = conn->job->info.settings[SPX_JOB_COMPUTE];
+	struct spx_wheel *wheel = &conn->job->fabric->wheel;
+
+	if (conn->after ? conn->after->arrived < conn->posted :
+			  compute && conn->completed < conn->posted)
+		return false;
+	if (compute && !conn->computed) {
+		if (!spx_timer_pending(&conn->compute_timer))
+			spx_timer_start(wheel, &conn->compute_timer, wheel->now + compute);
+		return false;
+	}
+	return true;
+}
+
+static void post_messages(struct spx_connection *conn)
+{
+	const struct spx_flow *flow = conn->flow;
+
+	while (conn->posted - conn->completed < conn->depth &&
+	       conn->posted < total_messages(conn) && flow->state == SPX_FLOW_UNFINISHED) {
+		u64 index = conn->posted % flow->messages;
+		struct spx_request request = {
+			.op = SPX_OP_WRITE,
+			.length = flow->size / flow->messages + (index < flow->size % flow->messages),
+		};
+
+		if (!index && !may_open_round(conn))
+			return;
+		if (conn->after && conn->posted >= conn->after->arrived + flow->lead)
+			return;
+		conn->computed = false;
+		conn->posted++;
+		spx_qp_post(conn->source, &request, NULL);
+	}
+}
+
+static void computed(struct spx_timer *timer)
+{
+	struct spx_connection *conn = container_of(timer, struct spx_connection, compute_timer);
+
+	conn->computed = true;
+	post_messages(conn);
+}
+
+static void add_sample(struct spx_job *job, u64 elapsed, u32 bytes)
+{
+	u64 index = (elapsed - 1) / job->info.settings[SPX_JOB_SAMPLE];
+	u64 *series;
+
+	if (index >= SPX_MAX_SAMPLES)
+		return;
+	series = spx_array_reserve(job->fabric->ops, job->series, &job->series_capacity, index + 1,
+				   sizeof(*series));
+	if (!series) {
+		job->broken = true;
+		job->fabric->jobs_due = true;
+		return;
+	}
+	job->series = series;
+	series[index] += bytes;
+}
+
+static enum spx_status flow_place(void *owner, const struct spx_segment *segment)
+{
+	struct spx_connection *conn = owner;
+	struct spx_flow *flow = conn->flow;
+	struct spx_job *job = conn->job;
+	u64 *results = job->info.results;
+	u64 elapsed = job->fabric->wheel.now - results[SPX_RESULT_START];
+
+	if (unlikely(elapsed > job->limit))
+		return SPX_OK;
+	flow->bytes += segment->length;
+	flow->last_delivery = elapsed;
+	results[SPX_RESULT_BYTES] += segment->length;
+	results[SPX_RESULT_DIGEST] += spx_mix(elapsed + spx_mix((u64)flow->dst << 40 ^ flow->bytes));
+	spx_histogram_add(&job->latency, segment->latency);
+	if (unlikely(job->info.settings[SPX_JOB_SAMPLE]))
+		add_sample(job, elapsed, segment->length);
+
+	if (segment->flags & SPX_MSG_LAST) {
+		conn->arrived++;
+		for (conn = conn->followers; conn; conn = conn->next_follower)
+			post_messages(conn);
+	}
+	return SPX_OK;
+}
+
+static void finish(struct spx_connection *conn, enum spx_flow_state state)
+{
+	struct spx_job *job = conn->job;
+
+	conn->flow->state = state;
+	job->broken |= state == SPX_FLOW_FAILED && conn->followers;
+	if (!--job->unfinished || job->broken)
+		job->fabric->jobs_due = true;
+}
+
+static void flow_complete(void *owner, u32 request, enum spx_status status)
+{
+	struct spx_connection *conn = owner;
+
+	if (conn->flow->state != SPX_FLOW_UNFINISHED)
+		return;
+	if (status)
+		finish(conn, SPX_FLOW_FAILED);
+	else if (++conn->completed == total_messages(conn))
+		finish(conn, SPX_FLOW_FINISHED);
+	else
+		post_messages(conn);
+}
+
+/* The failed request's completion has said it all. */
+static void flow_failed(void *owner, enum spx_status status, bool responder)
+{
+}
+
+static const struct spx_qp_ops flow_ops = {
+	.place = flow_place,
+	.complete = flow_complete,
+	.failed = flow_failed,
+};
+
+static u32 roce_mtu(const struct spx_node *host)
+{
+	u32 fits = spx_max(host->ports[0].mtu, 256 + ROCE_HEADERS) - ROCE_HEADERS;
+
+	return 1U << spx_highest_bit(spx_min(host->params[SPX_PARAM_ROCE_MTU], fits));
+}
+
+static int connect_flow(struct spx_job *job, u32 index)
+{
+	const u64 *settings = job->info.settings;
+	struct spx_flow *flow = &job->flows[index];
+	struct spx_node *src = job->fabric->nodes[flow->src], *dst = job->fabric->nodes[flow->dst];
+	struct spx_connection *conn = job->fabric->ops->alloc(sizeof(*conn));
+	struct spx_qp_path path = {
+		.av.udp_port = FIRST_UDP_PORT | spx_mix2(settings[SPX_JOB_SEED], index),
+		.av.tos = settings[SPX_JOB_DSCP] ? (settings[SPX_JOB_DSCP] - 1) << 2 | SPX_ECN_ECT0 :
+						   src->params[SPX_PARAM_DSCP] << 2 | SPX_ECN_ECT0,
+		.av.ttl = SPX_DEFAULT_TTL,
+		.mtu = spx_min(roce_mtu(src), roce_mtu(dst)),
+	};
+	struct spx_qp_limits limits = {
+		.timeout = src->params[SPX_PARAM_ACK_TIMEOUT],
+		.retries = src->params[SPX_PARAM_RETRIES],
+	};
+
+	if (!conn)
+		return -ENOMEM;
+	flow->connection = conn;
+	conn->job = job;
+	conn->flow = flow;
+	conn->depth = spx_min(DEPTH_BYTES / (flow->size / flow->messages + 1) + 2, MAX_DEPTH);
+	conn->depth = spx_min(conn->depth, total_messages(conn));
+	spx_timer_init(&conn->compute_timer, src, computed);
+	conn->source = spx_qp_create(src, SPX_QP_RC, conn->depth, &flow_ops, conn);
+	conn->sink = spx_qp_create(dst, SPX_QP_RC, 0, &flow_ops, conn);
+	if (!conn->source || !conn->sink)
+		return -ENOMEM;
+
+	path.av.src = dst->ports[0].params[SPX_PARAM_ADDRESS];
+	path.av.dst = src->ports[0].params[SPX_PARAM_ADDRESS];
+	path.av.qpn = spx_qp_number(conn->source);
+	if (spx_qp_connect_builtin(conn->sink, &path, false))
+		return -ENOMEM;
+	path.av.dst = path.av.src;
+	path.av.src = src->ports[0].params[SPX_PARAM_ADDRESS];
+	path.av.qpn = spx_qp_number(conn->sink);
+	if (spx_qp_connect_builtin(conn->source, &path, true))
+		return -ENOMEM;
+	spx_qp_set_limits(conn->source, &limits);
+	spx_qp_start(conn->source, 0);
+	return 0;
+}
+
+/* In Mb/s: a plane that is down still counts, as it would for a benchmark. */
+static u64 line_rate(const struct spx_node *host)
+{
+	u64 speed = 0;
+
+	for (unsigned int i = 0; i < host->port_count; i++)
+		if (host->ports[i].peer)
+			speed += host->ports[i].params[SPX_PARAM_SPEED];
+	return speed;
+}
+
+/* A sender's flows share its load equally, and take turns from a phase of its own. */
+static int pace_flows(struct spx_job *job)
+{
+	struct spx_fabric *fabric = job->fabric;
+	const u64 *settings = job->info.settings;
+	struct {
+		u32 flows;
+		u32 paced;
+	} *senders = fabric->ops->alloc(fabric->node_count * sizeof(*senders));
+
+	if (!senders)
+		return -ENOMEM;
+	for (u32 i = 0; i < job->flow_count; i++)
+		senders[job->flows[i].src].flows++;
+	for (u32 i = 0; i < job->flow_count; i++) {
+		struct spx_connection *conn = job->flows[i].connection;
+		u32 src = job->flows[i].src;
+		u64 kbps = line_rate(fabric->nodes[src]) * settings[SPX_JOB_LOAD] / (SPX_ONE / 1000);
+		u64 byte_time = (8000000000ULL << SPX_BYTE_TIME_SHIFT) / spx_max(kbps, 1000);
+		u64 gap = (byte_time * spx_qp_mtu(conn->source)) >> SPX_BYTE_TIME_SHIFT;
+		u64 phase = spx_mix2(settings[SPX_JOB_SEED], src) % (gap + 1);
+
+		spx_qp_pace(conn->source, &conn->pacer,
+			    spx_min(byte_time * senders[src].flows, BIT_ULL(50)),
+			    fabric->wheel.now + phase + gap * senders[src].paced++);
+	}
+	fabric->ops->free(senders);
+	return 0;
+}
+
+int spx_flows_connect(struct spx_job *job)
+{
+	u64 load = job->info.settings[SPX_JOB_LOAD];
+	int err = 0;
+
+	for (u32 i = 0; i < job->flow_count && !err; i++)
+		err = connect_flow(job, i);
+	if (!err && load && load < SPX_ONE)
+		err = pace_flows(job);
+	if (err)
+		spx_flows_disconnect(job);
+	return err;
+}
+
+void spx_flows_start(struct spx_job *job)
+{
+	for (u32 i = 0; i < job->flow_count; i++) {
+		struct spx_connection *conn = job->flows[i].connection;
+
+		if (conn->flow->after) {
+			conn->after = job->flows[conn->flow->after - 1].connection;
+			conn->next_follower = conn->after->followers;
+			conn->after->followers = conn;
+		}
+		post_messages(conn);
+	}
+}
+
+static void close_qp(struct spx_job *job, struct spx_qp *qp)
+{
+	if (!qp)
+		return;
+	job->info.results[SPX_RESULT_RETRANSMITS] += qp->retransmits;
+	job->info.results[SPX_RESULT_REORDERED] += qp->reordered;
+	spx_qp_destroy(qp);
+}
+
+void spx_flows_disconnect(struct spx_job *job)
+{
+	for (u32 i = 0; i < job->flow_count; i++) {
+		struct spx_connection *conn = job->flows[i].connection;
+
+		if (!conn)
+			continue;
+		close_qp(job, conn->source);
+		close_qp(job, conn->sink);
+		spx_timer_stop(&job->fabric->wheel, &conn->compute_timer);
+		job->fabric->ops->free(conn);
+		job->flows[i].connection = NULL;
+	}
+}

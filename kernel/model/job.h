@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Built-in workloads. A job's flows write to each other through the same QPs
+ * as programs do, with no payload. What they add up does not depend on order.
+ */
+#ifndef SPX_MODEL_JOB_H
+#define SPX_MODEL_JOB_H
+
+#include "kernel/model/histogram.h"
+#include "kernel/model/qp.h"
+
+/* What a flow needs only while it runs. */
+struct spx_connection {
+	struct spx_job *job;
+	struct spx_flow *flow;
+	struct spx_qp *sink;
+	u64 arrived;		/* messages, as are the next two */
+	u64 posted;
+	u64 completed;
+	struct spx_qp *source;
+	u32 depth;
+	bool computed;		/* for the round that the next message opens */
+	struct spx_connection *after;
+	struct spx_connection *followers;
+	struct spx_connection *next_follower;
+	struct spx_timer compute_timer;
+	struct spx_pacer pacer;
+};
+
+struct spx_flow {
+	u64 bytes;
+	u64 last_delivery;	/* since the job's start */
+	u64 size;
+	u32 src;
+	u32 dst;
+	u32 messages;
+	u32 after;
+	u32 lead;
+	u8 state;
+	struct spx_connection *connection;
+};
+
+struct spx_job {
+	struct spx_fabric *fabric;
+	struct spx_list link;
+	u64 limit;		/* on its elapsed time */
+	u32 unfinished;
+	bool broken;		/* a flow failed that others wait for */
+	struct spx_flow *flows;
+	u32 flow_count;
+	u32 flow_capacity;
+	u64 *series;
+	u32 series_capacity;
+	struct spx_totals totals_before;
+	struct spx_timer deadline;
+	struct spx_job_info info;
+	struct spx_histogram latency;
+};
+
+/* Ends the jobs that are over. Called between ticks. */
+void spx_jobs_reap(struct spx_fabric *fabric);
+bool spx_jobs_use(const struct spx_fabric *fabric, const struct spx_node *node);
+
+/* Connects all the job's flows, or none. */
+int spx_flows_connect(struct spx_job *job);
+void spx_flows_start(struct spx_job *job);
+void spx_flows_disconnect(struct spx_job *job);
+
+#endif /* SPX_MODEL_JOB_H */

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Cables, and the working values of the ports at their ends. */
+#include "kernel/model/nic.h"
+#include "kernel/model/switch.h"
+
+#define PS_PER_MM	5
+#define HOST_CABLE_MM	3000
+#define ECN_STEP_CELLS	64	/* Spectrum-4 rounds its thresholds up to this */
+
+static bool is_host(const struct spx_port *port)
+{
+	return port->node->kind == SPX_NODE_HOST;
+}
+
+static bool is_alive(const struct spx_port *port)
+{
+	return port->enabled && (is_host(port) || port->node->params[SPX_PARAM_SWITCH_UP]);
+}
+
+static u64 nic_latency(const struct spx_port *port)
+{
+	return is_host(port) ? port->node->params[SPX_PARAM_NIC_LATENCY] : 0;
+}
+
+/*
+ * The nodes' own delays are added to the cable's, so that a packet needs one
+ * event per hop. A switch cuts through: its pipeline starts at the first bit.
+ */
+static void configure_wire(struct spx_port *port)
+{
+	const struct spx_port *peer = port->peer;
+
+	port->byte_time = (8000000ULL << SPX_BYTE_TIME_SHIFT) / port->params[SPX_PARAM_SPEED];
+	port->mtu = port->params[SPX_PARAM_MTU];
+	if (!peer)
+		return;
+	port->peer_node = peer->node->index;
+	port->peer_index = peer->index;
+	port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
+	port->delay = nic_latency(port) + port->params[SPX_PARAM_LENGTH] * PS_PER_MM +
+		      nic_latency(peer);
+	if (port->delay + port->pipeline < SPX_TICK)
+		port->delay = SPX_TICK;
+}
+
+static u32 ecn_cells(u64 bytes)
+{
+	return spx_div_up(spx_cells(bytes), ECN_STEP_CELLS) * ECN_STEP_CELLS;
+}
+
+static void configure_queues(struct spx_port *port)
+{
+	const u64 *params = port->params;
+
+	port->roce = params[SPX_PARAM_LOSSLESS_CLASSES];
+	port->lossless = params[SPX_PARAM_PFC] ? port->roce : 0;
+	port->strict = params[SPX_PARAM_STRICT_CLASSES];
+	port->alpha = (params[SPX_PARAM_ALPHA] << 16) / SPX_ONE;
+	port->lossy_alpha = (params[SPX_PARAM_LOSSY_ALPHA] << 16) / SPX_ONE;
+	port->headroom = params[SPX_PARAM_HEADROOM] == SPX_AUTO ?
+			 spx_pfc_headroom(port) : spx_cells(params[SPX_PARAM_HEADROOM]);
+	port->marked = params[SPX_PARAM_ECN] ? params[SPX_PARAM_ECN_CLASSES] : 0;
+	port->ecn_min = ecn_cells(params[SPX_PARAM_ECN_MIN]);
+	port->ecn_max = ecn_cells(params[SPX_PARAM_ECN_MAX]);
+	port->ecn_odds = spx_odds(params[SPX_PARAM_ECN_PROB]);
+
+	spx_pfc_request(port, port->pausing & port->lossless);
+	if (port->paused & ~port->lossless)
+		spx_pfc_obey(port, port->paused);
+}
+
+static void configure_carrier(struct spx_port *port)
+{
+	struct spx_node *node = port->node;
+	const u64 *params = port->params;
+	bool had_carrier = port->carrier;
+
+	port->carrier = port->peer && params[SPX_PARAM_LINK_UP] && is_alive(port) &&
+			is_alive(port->peer);
+	port->impaired = !port->carrier || params[SPX_PARAM_LOSS] || params[SPX_PARAM_CORRUPT];
+	if (port->carrier != had_carrier) {
+		spx_pfc_reset(port);
+		if (is_host(port))
+			spx_nic_carrier_changed(port);
+		else
+			spx_switch_carrier_changed(port);
+	}
+	if (node->ops)
+		node->ops->port_changed(node->driver, port->index);
+}
+
+void spx_link_configure(struct spx_port *port)
+{
+	struct spx_port *peer = port->peer;
+
+	configure_wire(port);
+	if (peer) {
+		configure_wire(peer);
+		configure_queues(peer);
+		configure_carrier(peer);
+	}
+	configure_queues(port);
+	configure_carrier(port);
+}
+
+static void plug(struct spx_port *port, struct spx_port *peer)
+{
+	port->peer = peer;
+	spx_params_init(port->params, SPX_PARAM_LINK_UP, SPX_PARAM_CORRUPT);
+	if (is_host(port) || is_host(peer))
+		port->params[SPX_PARAM_LENGTH] = HOST_CABLE_MM;
+}
+
+int spx_link_add(struct spx_port *a, struct spx_port *b, const char **why)
+{
+	if (a == b)
+		return spx_refuse(why, -EINVAL, "a cable needs two different ports");
+	if (a->peer || b->peer)
+		return spx_refuse(why, -EBUSY, "the port already has a cable");
+	plug(a, b);
+	plug(b, a);
+	spx_link_configure(a);
+	return 0;
+}
+
+void spx_link_remove(struct spx_port *port)
+{
+	struct spx_port *peer = port->peer;
+
+	if (!peer)
+		return;
+	port->peer = NULL;
+	peer->peer = NULL;
+	spx_link_configure(port);
+	spx_link_configure(peer);
+}

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A NIC's ports and its scheduler.
+ *
+ * QPs that send to one place form a peer, which has a path on each plane. A
+ * path has the congestion context. A free port takes its paths in turn, among
+ * those that have allowance, and the path's peer takes its QPs in turn. That is
+ * the plane load balancer: a packet is made only when it can leave, so it gets
+ * the shallowest of the planes that are allowed.
+ */
+#ifndef SPX_MODEL_NIC_H
+#define SPX_MODEL_NIC_H
+
+#include "kernel/model/cc.h"
+#include "kernel/model/port.h"
+#include "kernel/model/rdma.h"
+#include "kernel/model/table.h"
+
+struct spx_path {
+	struct spx_list ready;		/* on its plane's list for @class */
+	struct spx_peer *peer;
+	struct spx_cc *cc;		/* its own, or with a global context the first path's */
+	u64 paced_from;			/* the allowance is spent up to here, */
+	u32 paced_time;			/* and for this much wire time at the rate */
+	u8 plane;
+	u8 class;
+	u8 misses;			/* probes in a row */
+	bool failed;
+	bool excused;			/* one packet may go beyond the window */
+
+	/* Bytes since the start: sent, followed by a probe, and known to have arrived */
+	u64 sent;
+	u64 probed;
+	u64 cleared;
+	u64 probed_at;
+	u64 cleared_at;
+	u64 rtt;
+
+	struct spx_cc own_cc;
+	struct spx_timer pace_timer;
+	struct spx_timer probe_timer;	/* runs while a probe is out */
+};
+
+struct spx_peer {
+	struct spx_list qps;		/* those that may have something to send */
+	struct spx_nic *nic;
+	struct spx_av av;
+	u32 hash;
+	u8 planes;			/* that it may use now */
+	u8 turn;
+	bool sprayed;
+	bool reliable;
+	bool probed;
+	u32 users;
+	u32 id;				/* among the peers with its address */
+	u64 sent_at;
+	struct spx_entry entry;
+	struct spx_list all;
+	struct spx_path paths[];
+};
+
+struct spx_plane {
+	struct spx_list ready[SPX_CLASSES];
+};
+
+struct spx_nic {
+	struct spx_node node;
+	const struct spx_cc_algorithm *cc;
+	u8 plb;
+	u8 carriers;			/* the planes that have one */
+	bool stalled;
+	u32 window;
+	u32 ack_every;
+	u32 last_qpn;
+	u32 last_generation;
+	struct spx_table qps;
+	struct spx_table peers;
+	struct spx_list all_peers;	/* in order of creation */
+	struct spx_reach *reach;
+	u32 reach_count;
+	struct spx_fifo undrained;
+	void (*free_copy)(void *copy);
+	struct spx_plane planes[];
+};
+
+static inline struct spx_nic *spx_nic_of(struct spx_node *node)
+{
+	return container_of(node, struct spx_nic, node);
+}
+
+static inline unsigned int spx_plane_by_hash(unsigned int planes, u32 hash)
+{
+	return spx_nth_bit(planes, spx_scale(hash, hweight64(planes)));
+}
+
+static inline u64 spx_peer_key(u32 address, u32 id)
+{
+	return spx_mix((u64)address << 32 | id);
+}
+
+static inline struct spx_port *spx_path_port(const struct spx_path *path)
+{
+	return &path->peer->nic->node.ports[path->plane];
+}
+
+static inline struct spx_cc_env spx_path_env(const struct spx_path *path)
+{
+	const struct spx_node *node = &path->peer->nic->node;
+
+	return (struct spx_cc_env){
+		.now = spx_now(node),
+		.speed = node->ports[path->plane].params[SPX_PARAM_SPEED],
+		.params = &node->params[SPX_PARAM_CC_FIRST],
+	};
+}
+
+/* Fills in what every RoCE packet has. */
+static inline void spx_packet_address(struct spx_packet *packet, const struct spx_av *av, u32 hash,
+				      u8 flags, u64 now)
+{
+	packet->dst_mac = av->dst_mac;
+	packet->dst = av->dst;
+	packet->hash = hash;
+	packet->tos = av->tos;
+	packet->ttl = av->ttl;
+	packet->flags = SPX_PKT_ROUTABLE | flags;
+	packet->sent = now;
+	packet->src = av->src;
+	packet->dst_qpn = av->qpn;
+}
+
+static inline u32 spx_av_hash(const struct spx_av *av)
+{
+	return spx_flow_hash(av->src, av->dst, SPX_PROTOCOL_UDP, av->udp_port, SPX_ROCE_PORT);
+}
+
+struct spx_node *spx_nic_alloc(struct spx_fabric *fabric, unsigned int ports);
+void spx_nic_destroy(struct spx_nic *nic);
+void spx_nic_drop_queued(struct spx_nic *nic);
+void spx_nic_configure(struct spx_nic *nic);
+void spx_nic_carrier_changed(struct spx_port *port);
+void spx_nic_receive(struct spx_port *port, struct spx_packet *packet);
+void spx_nic_transmit(struct spx_port *port);
+/* Sends a packet that needs no allowance. */
+void spx_nic_send(struct spx_port *port, struct spx_packet *packet);
+/* Never none: with no way there, packets are sent to be lost. */
+unsigned int spx_planes_reaching(const struct spx_nic *nic, u32 address);
+
+/* @av is NULL for the QP of datagrams, which aims its peer anew for each. */
+struct spx_peer *spx_peer_get(struct spx_nic *nic, const struct spx_av *av, u32 qpn, bool sprayed);
+void spx_peer_put(struct spx_peer *peer);
+void spx_peer_aim(struct spx_peer *peer, const struct spx_av *av);
+/* One of its QPs has something to send. */
+void spx_peer_wake(struct spx_peer *peer);
+/* The planes that it can use may have changed. */
+void spx_peer_steer(struct spx_peer *peer);
+void spx_peers_steer(struct spx_nic *nic);
+void spx_peers_restart(struct spx_nic *nic);
+
+void spx_path_restart(struct spx_path *path);
+void spx_path_wake(struct spx_path *path);
+void spx_path_pace_expired(struct spx_timer *timer);
+/* Sends the path's next packet on its free port, if it has one and may. */
+bool spx_path_transmit(struct spx_path *path, struct spx_port *port);
+
+/* Each probe covers part of a window, so a window holds a few packets at least. */
+#define SPX_MIN_WINDOW		32768
+#define SPX_PROBES_PER_WINDOW	4
+
+void spx_probe_send(struct spx_path *path);
+void spx_probe_expired(struct spx_timer *timer);
+void spx_probe_answer(struct spx_port *port, struct spx_packet *packet);
+void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet);
+
+#endif /* SPX_MODEL_NIC_H */

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A packet is a pooled descriptor: parsed headers, and a reference to its payload. */
+#ifndef SPX_MODEL_PACKET_H
+#define SPX_MODEL_PACKET_H
+
+#include "kernel/model/random.h"
+#include "kernel/model/wheel.h"
+
+/* Bytes on the wire */
+#define SPX_ETH_HEADER		14
+#define SPX_FCS			4
+#define SPX_MIN_FRAME		64
+#define SPX_FRAME_GAP		20	/* with the preamble */
+#define SPX_ROCE_FRAME		62	/* Ethernet, IPv4, UDP, BTH, ICRC and FCS */
+#define SPX_RETH		16
+#define SPX_AETH		4
+#define SPX_DETH		8
+#define SPX_IMMEDIATE		4
+#define SPX_CNP_FRAME		78
+#define SPX_GAP_NAK_FRAME	102
+#define SPX_PROBE_FRAME		138
+#define SPX_PROBE_REPLY_FRAME	118
+
+#define SPX_CELL		192
+#define SPX_CLASSES		8
+#define SPX_PROTOCOL_UDP	17
+#define SPX_ROCE_PORT		4791
+#define SPX_DEFAULT_TTL		64
+#define SPX_CONTROL_TOS		(48 << 2)	/* of CNPs and probe replies */
+
+#define SPX_ECN_MASK		3
+#define SPX_ECN_ECT0		2
+#define SPX_ECN_CE		3
+
+enum spx_packet_kind {
+	SPX_PACKET_FREE,
+	SPX_PACKET_PAUSE,
+	SPX_PACKET_FRAME,	/* from Linux */
+	SPX_PACKET_PROBE,
+	SPX_PACKET_PROBE_REPLY,
+	/* The rest are for a QP. */
+	SPX_PACKET_REQUEST,
+	SPX_PACKET_RESPONSE,	/* to a READ */
+	SPX_PACKET_DATAGRAM,
+	SPX_PACKET_ACK,
+	SPX_PACKET_GAP_NAK,	/* selective: these are missing */
+	SPX_PACKET_SEQUENCE_NAK,	/* go back to this one */
+	SPX_PACKET_RNR_NAK,
+	SPX_PACKET_ERROR_NAK,
+	SPX_PACKET_CNP,
+};
+
+#define SPX_PKT_ROUTABLE	BIT(0)	/* plain unicast IPv4 */
+#define SPX_PKT_ROUTED		BIT(1)
+#define SPX_PKT_SPRAYED		BIT(2)	/* may be routed adaptively, and reordered */
+#define SPX_PKT_ACK_REQUEST	BIT(3)
+#define SPX_PKT_BUILTIN		BIT(4)	/* of a job: no payload */
+
+struct spx_packet {
+	/* All that a switch touches is in the first cache line. */
+	struct spx_event event;		/* its @next also links queues */
+	struct spx_port *port;		/* where it arrives or arrived */
+	u64 dst_mac;
+	u32 dst;
+	u32 hash;			/* of the five-tuple */
+	u16 length;			/* of the frame, with its FCS */
+	u8 tos;
+	u8 ttl;
+	u8 kind;
+	u8 flags;
+	u8 plane;			/* the sender's port; replies echo it */
+	u8 paused;			/* a pause frame's classes */
+
+	u64 sent;
+	u32 src;
+	u32 psn;
+	u32 dst_qpn : 24;
+	u32 op : 8;
+	u32 src_qpn : 24;
+	u32 message_flags : 8;
+	union {
+		struct {
+			union {
+				u64 address;
+				void *copy;	/* a datagram's payload */
+			};
+			u32 key;
+			u32 immediate;
+			u32 offset;
+			u32 message_length;
+			u32 payload;
+			/* With @src_qpn, these name the memory to copy from. */
+			u32 src_node;
+			u32 generation;
+			u32 request;
+		} data;
+		struct {
+			u64 echo;	/* when the packet that it answers was sent */
+			u64 missing;	/* a bit for each PSN from @psn */
+			u64 rnr_delay;
+			u32 round;	/* gap NAKs sent together share one */
+			u8 status;
+		} reply;
+		struct {
+			u64 sent;
+			u64 through;	/* the path's bytes up to the probe */
+			u64 cleared;	/* those then known to have arrived, */
+			u64 cleared_at;	/* and since when */
+			u32 peer;
+		} probe;
+		void *frame;
+	};
+};
+
+static_assert(sizeof(struct spx_packet) == 128);
+
+struct spx_fifo {
+	struct spx_packet *head;
+	struct spx_packet *tail;
+};
+
+static inline struct spx_packet *spx_packet_next(const struct spx_packet *packet)
+{
+	return (struct spx_packet *)packet->event.next;
+}
+
+static inline void spx_packet_link(struct spx_packet *packet, struct spx_packet *next)
+{
+	packet->event.next = (struct spx_event *)next;
+}
+
+static inline void spx_fifo_push(struct spx_fifo *fifo, struct spx_packet *packet)
+{
+	spx_packet_link(packet, NULL);
+	if (fifo->head)
+		spx_packet_link(fifo->tail, packet);
+	else
+		fifo->head = packet;
+	fifo->tail = packet;
+}
+
+static inline struct spx_packet *spx_fifo_pop(struct spx_fifo *fifo)
+{
+	struct spx_packet *packet = fifo->head;
+
+	if (packet)
+		fifo->head = spx_packet_next(packet);
+	return packet;
+}
+
+/* The priority, and so the traffic class, is DSCP / 8. */
+static inline unsigned int spx_class_of(u8 tos)
+{
+	return tos >> 5;
+}
+
+static inline u32 spx_cells(u64 bytes)
+{
+	return spx_div_up(bytes, SPX_CELL);
+}
+
+static inline u32 spx_flow_hash(u32 src, u32 dst, u8 protocol, u16 src_port, u16 dst_port)
+{
+	return spx_mix2((u64)src << 32 | dst, (u64)protocol << 32 | (u32)src_port << 16 | dst_port);
+}
+
+struct spx_pool_block;
+
+struct spx_pool {
+	struct spx_packet *free;
+	struct spx_pool_block *blocks;
+	u32 in_use;
+};
+
+bool spx_pool_grow(struct spx_fabric *fabric);
+void spx_pool_destroy(struct spx_fabric *fabric);
+/* Calls @visit for each packet in use, which it may free. */
+void spx_pool_visit(struct spx_fabric *fabric,
+		    void (*visit)(struct spx_node *node, struct spx_packet *packet),
+		    struct spx_node *node);
+void spx_packet_free_payload(struct spx_fabric *fabric, struct spx_packet *packet);
+void spx_fifo_free(struct spx_fabric *fabric, struct spx_fifo *fifo);
+
+#endif /* SPX_MODEL_PACKET_H */

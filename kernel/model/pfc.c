@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Priority flow control. Each pause frame names all lossless classes: for the
+ * longest time if they are to stop, and for none if they may go.
+ */
+#include "kernel/model/port.h"
+
+/* 65535 quanta of 512 bits */
+#define PAUSE_BYTES	(0xffffULL * 64)
+
+static u64 pause_time(const struct spx_port *port)
+{
+	return (PAUSE_BYTES * port->byte_time) >> SPX_BYTE_TIME_SHIFT;
+}
+
+static void schedule_frame(struct spx_port *port)
+{
+	port->backlog |= SPX_PAUSE_DUE;
+	spx_port_wake(spx_wheel_of(port->node), port);
+}
+
+static void refresh(struct spx_timer *timer)
+{
+	schedule_frame(container_of(timer, struct spx_port, pause_refresh));
+}
+
+static void expire(struct spx_timer *timer)
+{
+	spx_pfc_obey(container_of(timer, struct spx_port, pause_expiry), 0);
+}
+
+void spx_pfc_init(struct spx_port *port)
+{
+	spx_timer_init(&port->pause_refresh, port->node, refresh);
+	spx_timer_init(&port->pause_expiry, port->node, expire);
+}
+
+void spx_pfc_reset(struct spx_port *port)
+{
+	port->pausing = 0;
+	port->backlog &= ~SPX_PAUSE_DUE;
+	spx_timer_stop(spx_wheel_of(port->node), &port->pause_refresh);
+	spx_pfc_obey(port, 0);
+}
+
+/*
+ * The cells that can still come in after a port decides to pause: a round trip
+ * of the cable and both nodes, and four frames (the one that crossed the
+ * threshold, the one that delays the pause frame, the one on its way in, and the
+ * one that the peer has just begun). Smallest frames take most cells per byte.
+ */
+u32 spx_pfc_headroom(const struct spx_port *port)
+{
+	const struct spx_port *peer = port->peer;
+	u64 round_trip, bytes;
+
+	if (!peer)
+		return 0;
+	round_trip = port->delay + port->pipeline + peer->delay + peer->pipeline;
+	bytes = (round_trip << SPX_BYTE_TIME_SHIFT) / port->byte_time +
+		4 * (spx_max(port->mtu, peer->mtu) + SPX_MIN_FRAME);
+	return spx_div_up(bytes, SPX_MIN_FRAME + SPX_FRAME_GAP);
+}
+
+void spx_pfc_request(struct spx_port *port, unsigned int classes)
+{
+	if (classes == port->pausing || !port->carrier)
+		return;
+	port->pausing = classes;
+	schedule_frame(port);
+}
+
+void spx_pfc_send(struct spx_port *port)
+{
+	struct spx_fabric *fabric = port->node->fabric;
+	struct spx_wheel *wheel = &fabric->wheel;
+	struct spx_packet *packet;
+
+	port->backlog &= ~SPX_PAUSE_DUE;
+	if (port->pausing)
+		spx_timer_start(wheel, &port->pause_refresh, wheel->now + pause_time(port) / 2);
+	else
+		spx_timer_stop(wheel, &port->pause_refresh);
+
+	packet = spx_packet_alloc(fabric, SPX_PACKET_PAUSE);
+	if (!packet)
+		return;
+	packet->length = SPX_MIN_FRAME;
+	packet->paused = port->pausing;
+	if (port->pausing) {
+		port->counters[SPX_COUNTER_TX_PAUSES]++;
+		fabric->totals.pauses++;
+	}
+	spx_port_send(wheel, port, packet);
+}
+
+void spx_pfc_obey(struct spx_port *port, unsigned int classes)
+{
+	struct spx_wheel *wheel = spx_wheel_of(port->node);
+
+	port->paused = classes & port->lossless;
+	if (port->paused)
+		spx_timer_start(wheel, &port->pause_expiry, wheel->now + pause_time(port));
+	else
+		spx_timer_stop(wheel, &port->pause_expiry);
+	spx_port_wake(wheel, port);
+}
+
+void spx_pfc_receive(struct spx_port *port, struct spx_packet *packet)
+{
+	if (packet->paused)
+		port->counters[SPX_COUNTER_RX_PAUSES]++;
+	spx_pfc_obey(port, packet->paused);
+	spx_packet_free(port->node->fabric, packet);
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * RTT probes. One follows the data through its queues, and the answer hurries
+ * back in a strict class. It tells the round-trip time, that the bytes before it
+ * have left the network, and that the plane works.
+ */
+#include "kernel/model/nic.h"
+
+#define MAX_BACKOFF	2
+
+static void await_answer(struct spx_path *path)
+{
+	struct spx_node *node = &path->peer->nic->node;
+	u64 timeout = spx_max(node->params[SPX_PARAM_PROBE_TIMEOUT], 2 * path->rtt);
+
+	spx_timer_start(spx_wheel_of(node), &path->probe_timer,
+			spx_now(node) + (timeout << spx_min(path->misses, MAX_BACKOFF)));
+}
+
+void spx_probe_send(struct spx_path *path)
+{
+	struct spx_port *port = spx_path_port(path);
+	struct spx_peer *peer = path->peer;
+	u64 now = spx_now(port->node);
+	struct spx_packet *packet;
+
+	path->probed = path->sent;
+	path->probed_at = now;
+	if (!spx_timer_pending(&path->probe_timer))
+		await_answer(path);
+	packet = port->carrier ? spx_packet_alloc(port->node->fabric, SPX_PACKET_PROBE) : NULL;
+	if (!packet)
+		return;
+
+	spx_packet_address(packet, &peer->av, peer->hash, peer->sprayed ? SPX_PKT_SPRAYED : 0, now);
+	packet->tos &= ~SPX_ECN_MASK;
+	packet->length = SPX_PROBE_FRAME;
+	packet->plane = path->plane;
+	packet->probe.sent = now;
+	packet->probe.through = path->sent;
+	packet->probe.cleared = path->cleared;
+	packet->probe.cleared_at = path->cleared_at;
+	packet->probe.peer = peer->id;
+	spx_nic_send(port, packet);
+}
+
+void spx_probe_answer(struct spx_port *port, struct spx_packet *packet)
+{
+	u32 asker = packet->src;
+
+	packet->kind = SPX_PACKET_PROBE_REPLY;
+	packet->src = packet->dst;
+	packet->dst = asker;
+	packet->dst_mac = 0;
+	packet->flags &= ~SPX_PKT_ROUTED;
+	packet->tos = SPX_CONTROL_TOS;
+	packet->ttl = SPX_DEFAULT_TTL;
+	packet->length = SPX_PROBE_REPLY_FRAME;
+	spx_nic_send(port, packet);
+}
+
+static void tell_cc(struct spx_path *path, const struct spx_packet *packet)
+{
+	const struct spx_cc_algorithm *cc = path->peer->nic->cc;
+	struct spx_cc_env env = spx_path_env(path);
+	u64 bytes = spx_min(packet->probe.through - packet->probe.cleared, U32_MAX);
+	u64 possible = spx_cc_bytes_in(&env, SPX_LINE_RATE, env.now - packet->probe.cleared_at);
+	struct spx_cc_sample sample = {
+		.rtt = path->rtt,
+		.delivered = bytes < possible ? bytes * SPX_LINE_RATE / possible : SPX_LINE_RATE,
+	};
+
+	if (cc->rtt)
+		cc->rtt(path->cc, &env, &sample);
+}
+
+void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
+{
+	struct spx_entry *entry = spx_table_find(&nic->peers,
+						 spx_peer_key(packet->src, packet->probe.peer));
+	u64 now = spx_now(&nic->node);
+	struct spx_path *path;
+
+	if (!entry || packet->plane >= nic->node.port_count)
+		return;
+	path = &container_of(entry, struct spx_peer, entry)->paths[packet->plane];
+	if (packet->probe.through > path->sent)
+		return;	/* for an earlier peer with this key */
+
+	if (path->failed) {
+		spx_path_restart(path);
+		spx_peer_steer(path->peer);
+		return;
+	}
+	path->misses = 0;
+	path->rtt = now - packet->probe.sent;
+	if (packet->probe.through > path->cleared) {
+		path->cleared = packet->probe.through;
+		path->cleared_at = now;
+		tell_cc(path, packet);
+	}
+	if (path->cleared >= path->probed)
+		spx_timer_stop(spx_wheel_of(&nic->node), &path->probe_timer);
+	else
+		await_answer(path);
+	spx_peer_wake(path->peer);
+}
+
+static bool other_plane_answers(const struct spx_path *path)
+{
+	const struct spx_peer *peer = path->peer;
+
+	for (unsigned int i = 0; i < peer->nic->node.port_count; i++)
+		if (i != path->plane && (peer->planes & BIT(i)) && !peer->paths[i].misses)
+			return true;
+	return false;
+}
+
+void spx_probe_expired(struct spx_timer *timer)
+{
+	struct spx_path *path = container_of(timer, struct spx_path, probe_timer);
+	struct spx_peer *peer = path->peer;
+	const struct spx_node *node = &peer->nic->node;
+	u64 limit = node->params[SPX_PARAM_PROBE_MISSES];
+
+	if (path->misses < limit)
+		path->misses++;
+	/* With no other way, a QP must get to send again, if only to time out. */
+	path->excused = !other_plane_answers(path);
+	if (!spx_list_empty(&peer->qps) || spx_before(path->probed_at, peer->sent_at) ||
+	    path->misses < limit)
+		spx_probe_send(path);
+	if (path->misses == limit && node->port_count > 1)
+		path->failed = true;
+	spx_peer_steer(peer);
+}

@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A queue pair. Packet sequence numbers are InfiniBand's: a READ takes one for
+ * each packet of its response. They have 32 bits here, and compare by difference.
+ */
+#ifndef SPX_MODEL_QP_H
+#define SPX_MODEL_QP_H
+
+#include "kernel/model/nic.h"
+
+enum spx_qp_state {
+	SPX_QP_RESET,
+	SPX_QP_RECEIVING,
+	SPX_QP_SENDING,
+	SPX_QP_ERROR,
+};
+
+/* Sprayed packets that came early, by PSN, and the gaps between them. */
+struct spx_reorder {
+	struct spx_packet **ring;
+	u32 size;
+	u32 held;
+	u32 edge;		/* past the highest that is held */
+	u32 overdue;		/* the edge at @since */
+	u32 silences;		/* reports since a packet last came */
+	u64 since;
+	u64 latency;		/* the longest of late */
+	struct spx_timer timer;
+};
+
+struct spx_wqe {
+	struct spx_request request;
+	u32 psn;		/* these two are set when it starts */
+	u32 packets;
+};
+
+struct spx_requester {
+	struct spx_wqe *wqes;
+	u32 mask;
+	/* Requests, in order: completed <= sending <= started <= posted */
+	u32 completed;
+	u32 sending;
+	u32 started;
+	u32 posted;
+	/* PSNs: oldest <= next <= unsent */
+	u32 oldest;		/* that has not completed */
+	u32 next;
+	u32 unsent;
+	u32 acked;		/* the responder has executed all before it */
+	u32 reads;		/* started and not completed */
+	struct spx_fifo gaps;	/* NAKs that say what to send again */
+	u32 gap_round;
+	u32 lone_psn;		/* to send again, if @lone_due */
+	bool lone_due;
+	bool rnr_waiting;
+	bool rewound;		/* for a missing response, and no progress since */
+	u8 retries;
+	u8 rnr_retries;
+	u8 tail_probes;
+	u64 rtt;
+	u64 progress_at;
+	u64 quiet_since;
+	struct spx_timer timer;
+	struct spx_av *avs;	/* of datagrams, beside @wqes */
+	struct spx_reorder responses;
+};
+
+struct spx_responder {
+	u32 expected;
+	u32 unacked;
+	u32 offset;		/* where the open message goes on; 0 if there is none */
+	u32 message_length;
+	u8 op;
+	u8 plane;		/* of the last arrival, and so of replies */
+	u8 marked;		/* the sender's planes that are owed a CNP */
+	bool not_ready;		/* the expected packet got an RNR NAK */
+	bool nak_sent;
+	u32 strayed_psn;	/* the last one that was dropped as out of order */
+	u32 gap_round;
+	u32 read_count;
+	u64 cnp_at;
+	struct spx_packet *reads;	/* requests still to be answered, by PSN */
+	struct spx_reorder requests;
+};
+
+/* Holds a built-in flow to its load. */
+struct spx_pacer {
+	u64 byte_time;		/* as a port's */
+	u64 next;
+	struct spx_qp *qp;
+	struct spx_timer timer;
+};
+
+struct spx_qp {
+	struct spx_entry entry;		/* its key is the QP's number */
+	struct spx_nic *nic;
+	const struct spx_qp_ops *ops;
+	void *owner;
+	u8 type;
+	u8 state;
+	u8 flags;			/* SPX_PKT_*, for all its packets */
+	u8 mtu_shift;
+	u32 generation;
+	struct spx_av av;
+	u32 hash;
+	bool answered;			/* its last packet was a response */
+	struct spx_list ready;		/* on its peer's list */
+	struct spx_peer *peer;		/* NULL if it only receives */
+	struct spx_pacer *pacer;
+	struct spx_responder responder;
+	struct spx_requester requester;
+	struct spx_qp_limits limits;
+	u64 retransmits;
+	u64 reordered;
+};
+
+static inline bool spx_psn_before(u32 a, u32 b)
+{
+	return (s32)(a - b) < 0;
+}
+
+static inline struct spx_fabric *spx_qp_fabric(const struct spx_qp *qp)
+{
+	return qp->nic->node.fabric;
+}
+
+static inline struct spx_wheel *spx_qp_wheel(const struct spx_qp *qp)
+{
+	return spx_wheel_of(&qp->nic->node);
+}
+
+static inline u32 spx_qp_mtu(const struct spx_qp *qp)
+{
+	return 1U << qp->mtu_shift;
+}
+
+/* Even an empty message takes a packet. */
+static inline u32 spx_qp_packets(const struct spx_qp *qp, u32 bytes)
+{
+	return bytes ? ((bytes - 1) >> qp->mtu_shift) + 1 : 1;
+}
+
+static inline struct spx_wqe *spx_qp_wqe(const struct spx_qp *qp, u32 request)
+{
+	return &qp->requester.wqes[request & qp->requester.mask];
+}
+
+static inline void spx_qp_address(const struct spx_qp *qp, struct spx_packet *packet)
+{
+	spx_packet_address(packet, &qp->av, qp->hash, qp->flags, spx_qp_wheel(qp)->now);
+	packet->src_qpn = qp->entry.key;
+}
+
+/* Makes the packet carry @payload bytes of this QP's memory after @headers. */
+static inline void spx_qp_refer(const struct spx_qp *qp, struct spx_packet *packet, u32 headers,
+				u32 payload)
+{
+	packet->length = spx_max(SPX_ROCE_FRAME + headers + ((payload + 3) & ~3U), SPX_MIN_FRAME);
+	packet->data.payload = payload;
+	packet->data.src_node = qp->nic->node.index;
+	packet->data.generation = qp->generation;
+}
+
+/* As spx_qp_connect(), for one end of a built-in flow. */
+int spx_qp_connect_builtin(struct spx_qp *qp, const struct spx_qp_path *path, bool sends);
+void spx_qp_pace(struct spx_qp *qp, struct spx_pacer *pacer, u64 byte_time, u64 first);
+void spx_qp_wake(struct spx_qp *qp);
+void spx_qp_fail(struct spx_qp *qp, enum spx_status status, bool responder);
+void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet);
+/* Fills in the QP's next packet, if there is one, and lists the QP again if it has more. */
+bool spx_qp_transmit(struct spx_qp *qp, struct spx_packet *packet);
+/* Hands over the payload of a request or response, whose other fields @segment has. */
+enum spx_status spx_qp_place(struct spx_qp *qp, const struct spx_packet *packet,
+			     struct spx_segment *segment);
+/* A packet of @kind and @length for the QP at the other end; NULL if out of memory. */
+struct spx_packet *spx_qp_reply(struct spx_qp *qp, enum spx_packet_kind kind, u32 length);
+void spx_qp_send_reply(struct spx_qp *qp, struct spx_packet *packet);
+u8 spx_qp_tos(const struct spx_qp *qp, u8 tos);
+
+bool spx_requester_ready(const struct spx_qp *qp);
+bool spx_requester_transmit(struct spx_qp *qp, struct spx_packet *packet);
+void spx_requester_rewind(struct spx_qp *qp, u32 psn);
+/* The started request that has @psn. */
+u32 spx_requester_find(const struct spx_qp *qp, u32 psn);
+
+void spx_completer_init(struct spx_qp *qp);
+void spx_completer_stop(struct spx_qp *qp);
+void spx_completer_receive(struct spx_qp *qp, struct spx_packet *packet);
+/* Completes what has been acknowledged, or fails a request whose turn has come. */
+void spx_completer_retire(struct spx_qp *qp);
+void spx_completer_watch(struct spx_qp *qp, bool more_to_send);
+
+void spx_responder_init(struct spx_qp *qp);
+void spx_responder_stop(struct spx_qp *qp, bool keep_reads);
+void spx_responder_receive(struct spx_qp *qp, struct spx_packet *packet);
+void spx_responder_transmit(struct spx_qp *qp, struct spx_packet *packet);
+
+void spx_datagram_aim(struct spx_qp *qp);
+bool spx_datagram_transmit(struct spx_qp *qp, struct spx_packet *packet);
+void spx_datagram_receive(struct spx_qp *qp, struct spx_packet *packet);
+
+/* Keeps or frees a packet that is ahead of @expected. False if it is not new. */
+bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, u32 expected,
+		      struct spx_packet *packet);
+void spx_reorder_watch(struct spx_qp *qp, struct spx_reorder *reorder);
+/* For its timer: appends to @naks the gaps that have lasted too long. */
+void spx_reorder_report(struct spx_qp *qp, struct spx_reorder *reorder, u32 expected,
+			struct spx_fifo *naks);
+void spx_reorder_clear(struct spx_qp *qp, struct spx_reorder *reorder);
+
+static inline struct spx_packet *spx_reorder_take(struct spx_reorder *reorder, u32 psn)
+{
+	struct spx_packet *packet;
+
+	if (!reorder->held)
+		return NULL;
+	packet = reorder->ring[psn & (reorder->size - 1)];
+	if (packet) {
+		reorder->ring[psn & (reorder->size - 1)] = NULL;
+		reorder->held--;
+	}
+	return packet;
+}
+
+#endif /* SPX_MODEL_QP_H */

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Executes an RC peer's requests in PSN order, and answers them. */
+#include "kernel/model/qp.h"
+
+/* READs to be answered, with room for those that ask for lost responses. */
+#define MAX_READ_JOBS	(4 * SPX_MAX_READS)
+#define ACK_FRAME	(SPX_ROCE_FRAME + SPX_AETH)
+
+static struct spx_packet *make_answer(struct spx_qp *qp, enum spx_packet_kind kind, u64 echo)
+{
+	struct spx_packet *packet = spx_qp_reply(qp, kind, ACK_FRAME);
+
+	if (likely(packet)) {
+		packet->psn = qp->responder.expected;
+		packet->reply.echo = echo;
+		packet->reply.rnr_delay = qp->limits.rnr_delay;
+		qp->responder.unacked = 0;
+	}
+	return packet;
+}
+
+static void answer(struct spx_qp *qp, enum spx_packet_kind kind, u64 echo)
+{
+	struct spx_packet *packet = make_answer(qp, kind, echo);
+
+	if (likely(packet))
+		spx_qp_send_reply(qp, packet);
+}
+
+static void refuse(struct spx_qp *qp, struct spx_packet *request, enum spx_status status)
+{
+	struct spx_packet *packet = make_answer(qp, SPX_PACKET_ERROR_NAK, request->sent);
+
+	if (packet) {
+		packet->psn = request->psn;
+		packet->reply.status = status;
+		spx_qp_send_reply(qp, packet);
+	}
+	spx_packet_free(spx_qp_fabric(qp), request);
+	spx_qp_fail(qp, status, true);
+}
+
+static u32 read_end(const struct spx_qp *qp, const struct spx_packet *read)
+{
+	return read->psn + spx_qp_packets(qp, read->data.message_length - read->data.offset);
+}
+
+static void drop_reads(struct spx_qp *qp, struct spx_packet *read)
+{
+	while (read) {
+		struct spx_packet *next = spx_packet_next(read);
+
+		spx_packet_free(spx_qp_fabric(qp), read);
+		qp->responder.read_count--;
+		read = next;
+	}
+}
+
+/* The request's packet stays as the job, and its @psn and @offset move on. */
+static void queue_read(struct spx_qp *qp, struct spx_packet *read)
+{
+	struct spx_responder *resp = &qp->responder;
+	struct spx_packet *before = NULL, *after = resp->reads;
+
+	for (; after && !spx_psn_before(read->psn, after->psn); after = spx_packet_next(after))
+		before = after;
+	if (resp->read_count == MAX_READ_JOBS ||
+	    (before && spx_psn_before(read->psn, read_end(qp, before)))) {
+		spx_packet_free(spx_qp_fabric(qp), read);
+		return;
+	}
+	/* A requester that goes back will ask for the later ones again. */
+	if (!(qp->flags & SPX_PKT_SPRAYED)) {
+		drop_reads(qp, after);
+		after = NULL;
+	}
+	spx_packet_link(read, after);
+	if (before)
+		spx_packet_link(before, read);
+	else
+		resp->reads = read;
+	resp->read_count++;
+	spx_qp_wake(qp);
+}
+
+/* Also for a READ that is asked for again, perhaps with a part that is new. */
+static bool execute_read(struct spx_qp *qp, struct spx_packet *read)
+{
+	struct spx_responder *resp = &qp->responder;
+	enum spx_status status = SPX_REMOTE_INVALID;
+	u32 end = read_end(qp, read);
+
+	if (!resp->offset || !spx_psn_before(resp->expected, end))
+		status = qp->ops->check_read(qp->owner, read->data.key, read->data.address,
+					     read->data.message_length);
+	if (unlikely(status)) {
+		refuse(qp, read, status);
+		return false;
+	}
+	for (; resp->requests.held && spx_psn_before(resp->expected, end); resp->expected++) {
+		struct spx_packet *part = spx_reorder_take(&resp->requests, resp->expected);
+
+		if (part)
+			spx_packet_free(spx_qp_fabric(qp), part);
+	}
+	if (spx_psn_before(resp->expected, end))
+		resp->expected = end;
+	queue_read(qp, read);
+	return true;
+}
+
+void spx_responder_transmit(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_responder *resp = &qp->responder;
+	struct spx_packet *read = resp->reads;
+	u32 rest = read->data.message_length - read->data.offset;
+	u32 flags = (read->data.offset ? 0 : SPX_MSG_FIRST) |
+		    (rest > spx_qp_mtu(qp) ? 0 : SPX_MSG_LAST);
+
+	spx_qp_address(qp, packet);
+	packet->kind = SPX_PACKET_RESPONSE;
+	packet->psn = read->psn++;
+	packet->message_flags = flags;
+	spx_qp_refer(qp, packet, flags ? SPX_AETH : 0, spx_min(rest, spx_qp_mtu(qp)));
+	read->data.offset += spx_qp_mtu(qp);
+	if (flags & SPX_MSG_LAST) {
+		resp->reads = spx_packet_next(read);
+		resp->read_count--;
+		spx_packet_free(spx_qp_fabric(qp), read);
+	}
+}
+
+/* The two ends may have been given different MTUs or first PSNs. */
+static inline bool continues_message(const struct spx_qp *qp, const struct spx_packet *packet)
+{
+	const struct spx_responder *resp = &qp->responder;
+
+	if (packet->data.offset != resp->offset)
+		return false;
+	if (resp->offset &&
+	    (packet->op != resp->op || packet->data.message_length != resp->message_length))
+		return false;
+	return packet->message_flags & SPX_MSG_LAST ? packet->data.payload <= spx_qp_mtu(qp) :
+						      packet->data.payload == spx_qp_mtu(qp);
+}
+
+static void not_executed(struct spx_qp *qp, struct spx_packet *packet, enum spx_status status)
+{
+	struct spx_responder *resp = &qp->responder;
+
+	if (status == SPX_SOURCE_GONE) {
+		spx_port_drop(packet->port, packet);
+	} else if (status == SPX_NOT_READY) {
+		resp->not_ready = true;
+		resp->nak_sent = true;
+		resp->strayed_psn = packet->psn;
+		spx_timer_stop(spx_qp_wheel(qp), &resp->requests.timer);
+		answer(qp, SPX_PACKET_RNR_NAK, packet->sent);
+		spx_packet_free(spx_qp_fabric(qp), packet);
+	} else {
+		refuse(qp, packet, status);
+	}
+}
+
+/* Takes over the expected packet. False if the next one cannot follow. */
+static inline bool execute(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_responder *resp = &qp->responder;
+	enum spx_status status = SPX_REMOTE_INVALID;
+	struct spx_segment segment;
+
+	if (unlikely(packet->op == SPX_OP_READ))
+		return execute_read(qp, packet);
+
+	segment.op = packet->op;
+	segment.flags = packet->message_flags;
+	segment.offset = packet->data.offset;
+	segment.message_length = packet->data.message_length;
+	segment.immediate = packet->data.immediate;
+	segment.key = packet->data.key;
+	segment.address = packet->data.address;
+	segment.request = packet->data.request;
+	if (likely(continues_message(qp, packet)))
+		status = spx_qp_place(qp, packet, &segment);
+	if (unlikely(status)) {
+		not_executed(qp, packet, status);
+		return false;
+	}
+
+	resp->expected++;
+	resp->op = segment.op;
+	resp->message_length = segment.message_length;
+	resp->offset = segment.flags & SPX_MSG_LAST ? 0 : segment.offset + segment.length;
+	resp->unacked += packet->flags & SPX_PKT_ACK_REQUEST ? qp->nic->ack_every : 1;
+	spx_packet_free(spx_qp_fabric(qp), packet);
+	return qp->state != SPX_QP_ERROR;
+}
+
+static void receive_early(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_responder *resp = &qp->responder;
+
+	if (packet->flags & SPX_PKT_SPRAYED) {
+		/* A repeat means that the requester is not waiting out an RNR NAK. */
+		if (spx_reorder_hold(qp, &resp->requests, resp->expected, packet))
+			qp->reordered++;
+		else
+			resp->not_ready = false;
+		if (!resp->not_ready)
+			spx_reorder_watch(qp, &resp->requests);
+		return;
+	}
+	/* One NAK for each pass of the requester. */
+	if (!resp->nak_sent || !spx_psn_before(resp->strayed_psn, packet->psn))
+		answer(qp, SPX_PACKET_SEQUENCE_NAK, packet->sent);
+	resp->nak_sent = true;
+	resp->strayed_psn = packet->psn;
+	qp->reordered++;
+	spx_packet_free(spx_qp_fabric(qp), packet);
+}
+
+void spx_responder_receive(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_responder *resp = &qp->responder;
+	u64 echo = packet->sent;
+
+	if (spx_psn_before(resp->expected, packet->psn)) {
+		receive_early(qp, packet);
+		return;
+	}
+	if (likely(packet->psn == resp->expected)) {
+		bool was_not_ready = resp->not_ready;
+
+		resp->nak_sent = false;
+		resp->not_ready = false;
+		if (unlikely(was_not_ready))
+			spx_reorder_watch(qp, &resp->requests);
+	} else if (packet->op == SPX_OP_READ) {
+		if (!execute_read(qp, packet))
+			return;
+		packet = spx_reorder_take(&resp->requests, resp->expected);
+	} else {
+		resp->unacked += packet->flags & SPX_PKT_ACK_REQUEST ? qp->nic->ack_every : 1;
+		spx_packet_free(spx_qp_fabric(qp), packet);
+		packet = NULL;
+	}
+
+	while (packet && execute(qp, packet))
+		packet = spx_reorder_take(&resp->requests, resp->expected);
+	if (resp->unacked >= qp->nic->ack_every)
+		answer(qp, SPX_PACKET_ACK, echo);
+}
+
+static void requests_overdue(struct spx_timer *timer)
+{
+	struct spx_qp *qp = container_of(timer, struct spx_qp, responder.requests.timer);
+	struct spx_responder *resp = &qp->responder;
+	struct spx_fifo naks = {};
+	struct spx_packet *nak;
+
+	spx_reorder_report(qp, &resp->requests, resp->expected, &naks);
+	resp->gap_round++;
+	while ((nak = spx_fifo_pop(&naks))) {
+		nak->reply.round = resp->gap_round;
+		spx_qp_send_reply(qp, nak);
+	}
+}
+
+void spx_responder_init(struct spx_qp *qp)
+{
+	spx_timer_init(&qp->responder.requests.timer, &qp->nic->node, requests_overdue);
+}
+
+void spx_responder_stop(struct spx_qp *qp, bool keep_reads)
+{
+	struct spx_responder *resp = &qp->responder;
+
+	spx_reorder_clear(qp, &resp->requests);
+	if (!keep_reads) {
+		drop_reads(qp, resp->reads);
+		resp->reads = NULL;
+	}
+	resp->unacked = 0;
+	resp->offset = 0;
+	resp->marked = 0;
+	resp->not_ready = false;
+	resp->nak_sent = false;
+}
