@@ -14,7 +14,8 @@ CHECKPATCH := $(CACHE)/source/scripts/checkpatch.pl --no-tree --strict --terse -
 CHECKPATCH_USER := --ignore CAMELCASE,NEW_TYPEDEFS,PREFER_KERNEL_TYPES,BIT_MACRO,VOLATILE \
 	--ignore PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE,SSCANF_TO_KSTRTO \
 	--ignore STRCPY,STRNCPY,STRLCPY,SPLIT_STRING,PREFER_ETHER_ADDR_COPY,PREFER_ETH_ZERO_ADDR \
-	--ignore PREFER_ETHER_ADDR_EQUAL,PREFER_ETH_BROADCAST_ADDR
+	--ignore PREFER_ETHER_ADDR_EQUAL,PREFER_ETH_BROADCAST_ADDR \
+	--typedefsfile mk/checkpatch-types
 
 kernel-only = $(filter-out kernel/model/%,$(filter kernel/%,$(1)))
 
@@ -30,9 +31,14 @@ lint:
 lint-checkpatch: $(CHECKPATCH_STAMPS)
 lint-tidy: $(TIDY_STAMPS)
 
-$(BUILD)/lint/%.checkpatch: % .checkpatch.conf mk/lint.mk | $(CACHE)/source
-	$(Q)$(CHECKPATCH) $(if $(call kernel-only,$<),,$(CHECKPATCH_USER)) $<
-	@mkdir -p $(@D) && touch $@
+# The model defines these symbols, and cannot export them itself.
+$(BUILD)/lint/kernel/core/exports.c.checkpatch: CHECKPATCH += --ignore EXPORT_SYMBOL
+
+$(BUILD)/lint/%.checkpatch: % .checkpatch.conf mk/lint.mk $(wildcard mk/checkpatch-*) \
+		| $(CACHE)/source
+	@mkdir -p $(@D) && sed -E -f mk/checkpatch-view.sed $< >$(BUILD)/lint/$<
+	$(Q)$(CHECKPATCH) $(if $(call kernel-only,$<),$<,$(CHECKPATCH_USER) $(BUILD)/lint/$<)
+	@touch $@
 
 $(BUILD)/lint/%.tidy: private PKGS += $(DAEMON_PKGS)
 $(BUILD)/lint/%.tidy: % $(filter %.h,$(C_FILES)) .clang-tidy | $(CACHE)/source
