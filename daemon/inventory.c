@@ -66,10 +66,8 @@ static void scan_port(const struct port_info *port, void *data)
 	netdev = &node->netdevs[index];
 	if (index == port->port) {
 		node->ifindexes[index] = container_of(port, struct family_port, info)->ifindex;
-		netdev->cabled = false;
 		netdev->carrier = false;
 	}
-	netdev->cabled |= port->peer_node != NO_INDEX;
 	netdev->carrier |= port->carrier;
 }
 

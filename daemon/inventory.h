@@ -10,7 +10,6 @@
 #include "daemon/watch.h"
 
 struct live_netdev {
-	bool cabled;
 	bool carrier;
 	bool settled_carrier;	/* what Linux is known to have acted on */
 };

@@ -89,14 +89,9 @@ static bool live_node_del(struct backend *be, const char *fabric_name, u32 index
 		return false;
 
 	store_remove_node(fabric_name, node->name);
+	store_clear_interfaces(fabric_name, index);
 	g_ptr_array_remove_index(fabric->nodes, index);
 	return true;
-}
-
-static bool live_link_del(struct backend *be, const char *fabric, u32 node, u32 port,
-			  GError **error)
-{
-	return family_link_del(be, fabric, node, port, error) && network_prune(be, fabric, error);
 }
 
 static bool live_names_set(struct backend *be, const char *fabric, const struct host_name *hosts,
@@ -126,7 +121,7 @@ static const struct backend_ops live_ops = {
 	.node_del	= live_node_del,
 	.node_get	= family_node_get,
 	.link_new	= family_link_new,
-	.link_del	= live_link_del,
+	.link_del	= family_link_del,
 	.port_get	= family_port_get,
 	.set		= family_set,
 	.reach_set	= family_reach_set,

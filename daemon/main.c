@@ -30,7 +30,7 @@ static bool become_only_instance(GError **error)
 	if (fd < 0)
 		return fail_errno(error, "cannot open " PID_FILE);
 	if (flock(fd, LOCK_EX | LOCK_NB))
-		return fail(error, "already running: use that one, or stop the process in " PID_FILE);
+		return fail(error, "already running: use it, or stop the process in " PID_FILE);
 	if (ftruncate(fd, 0) || dprintf(fd, "%d\n", getpid()) < 0)
 		return fail_errno(error, "cannot write " PID_FILE);
 	return true;
@@ -42,7 +42,7 @@ static gboolean on_signal(void *loop)
 	return G_SOURCE_CONTINUE;
 }
 
-static bool run(GError **error)
+static bool run_daemon(GError **error)
 {
 	g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
 	struct server *server;
@@ -81,7 +81,7 @@ int main(int argc, char **argv)
 		say("unknown argument '%s': see `spxd --help`", argv[1]);
 		return EXIT_FAILURE;
 	}
-	if (!run(&error)) {
+	if (!run_daemon(&error)) {
 		say("%s", error->message);
 		return EXIT_FAILURE;
 	}

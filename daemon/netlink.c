@@ -69,7 +69,7 @@ const struct nlattr *netlink_find(const struct nlmsghdr *message, size_t offset,
 	return NULL;
 }
 
-/* An acknowledgement and the end of a dump both start with a negative errno. */
+/* An acknowledgment and the end of a dump both start with a negative errno. */
 static bool read_verdict(const struct nlmsghdr *message, GError **error)
 {
 	size_t size = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);

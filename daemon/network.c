@@ -112,45 +112,6 @@ bool network_interfaces_set(struct backend *be, const char *name,
 	return ok;
 }
 
-static bool prune_node(const struct live_fabric *fabric, struct live_node *node, GError **error)
-{
-	auto_leave struct visitor visitor = {};
-
-	for (u32 port = 0; port < node->netdev_count; port++) {
-		struct interface interface;
-
-		if (node->netdevs[port].cabled)
-			continue;
-		store_get_interface(fabric->name, node->index, port, &interface);
-		if (!interface.address)
-			continue;
-
-		if (!visit(&visitor, node, error))
-			return false;
-		stack_link_unconfigure(visitor.sock, node->ifindexes[port], &interface);
-		node->awaited_gid = 0;
-		interface.address = 0;
-		if (!store_set_interface(fabric->name, &interface, error))
-			return false;
-	}
-	return true;
-}
-
-bool network_prune(struct backend *be, const char *name, GError **error)
-{
-	struct live_fabric *fabric = inventory_get(be, name, error);
-	bool ok = true;
-
-	if (!fabric || !inventory_scan(be, fabric, error))
-		return false;
-
-	watch_mute(fabric->watch, true);
-	for (u32 i = 0; ok && i < fabric->nodes->len; i++)
-		ok = prune_node(fabric, fabric->nodes->pdata[i], error);
-	watch_mute(fabric->watch, false);
-	return ok;
-}
-
 bool network_routes_set(struct backend *be, const char *name, u32 index,
 			const struct route *routes, u32 count, GError **error)
 {
@@ -215,22 +176,21 @@ static bool settle_netdevs(const struct live_fabric *fabric, struct live_node *n
 
 	for (u32 port = 0; port < node->netdev_count; port++) {
 		struct live_netdev *netdev = &node->netdevs[port];
-		struct interface interface;
+		struct interface interface = {};
 		u32 flags;
 
-		if (!netdev->cabled ||
-		    (!node->unchecked && netdev->carrier == netdev->settled_carrier))
+		if (node->unchecked)
+			store_get_interface(fabric->name, node->index, port, &interface);
+		if (!interface.address && netdev->carrier == netdev->settled_carrier)
 			continue;
+
 		if (!visit(&visitor, node, error) ||
 		    !await_carrier(visitor.sock, node->ifindexes[port], &flags, error))
 			return false;
 		netdev->settled_carrier = netdev->carrier;
 
-		if (!node->unchecked || !(flags & IFF_UP))
-			continue;
 		/* This fails if the user has taken the address away, and is then not wanted. */
-		store_get_interface(fabric->name, node->index, port, &interface);
-		if (interface.address)
+		if (interface.address && (flags & IFF_UP))
 			reach_peer(&visitor, &interface, NULL);
 	}
 	return true;

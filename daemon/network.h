@@ -7,8 +7,6 @@
 
 bool network_interfaces_set(struct backend *be, const char *fabric,
 			    const struct interface *interfaces, u32 count, GError **error);
-/* Undoes that for the interfaces that have no cable any more. */
-bool network_prune(struct backend *be, const char *fabric, GError **error);
 bool network_routes_set(struct backend *be, const char *fabric, u32 node,
 			const struct route *routes, u32 count, GError **error);
 bool network_settle(struct backend *be, const char *fabric, GError **error);

@@ -28,8 +28,10 @@ static const struct session_ops silent_ops = {
 /* As a client would, so that it takes its turn. */
 static void repair(char *fabric)
 {
-	char *words[] = { "fabric", "reroute", fabric, NULL };
-	const struct request request = { .kind = REQUEST_COMMAND, .words = words };
+	const struct request request = {
+		.kind = REQUEST_COMMAND,
+		.words = (char *[]){ "fabric", "reroute", fabric, NULL },
+	};
 	struct backend *be = live_backend_new();
 	struct session *session = session_new(be, &silent_ops, NULL);
 	g_autoptr(GError) error = NULL;

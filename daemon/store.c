@@ -217,6 +217,14 @@ bool store_set_interface(const char *fabric, const struct interface *interface, 
 	return true;
 }
 
+void store_clear_interfaces(const char *fabric, u32 first_node)
+{
+	g_autofree char *path = store_path(fabric, "interfaces");
+
+	if (truncate(path, interface_offset(first_node, 0)) && errno != ENOENT)
+		say("cannot truncate %s: %s", path, g_strerror(errno));
+}
+
 bool store_get_agenda(const char *fabric, char **text, GError **error)
 {
 	g_autofree char *path = store_path(fabric, "agenda");

@@ -33,6 +33,7 @@ bool store_set_hosts(const char *fabric, const struct host_name *hosts, u32 coun
 /* An interface that is not configured has the address 0. */
 void store_get_interface(const char *fabric, u32 node, u32 port, struct interface *interface);
 bool store_set_interface(const char *fabric, const struct interface *interface, GError **error);
+void store_clear_interfaces(const char *fabric, u32 first_node);
 
 bool store_get_agenda(const char *fabric, char **text, GError **error);
 bool store_set_agenda(const char *fabric, const char *text, GError **error);
