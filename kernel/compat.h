@@ -9,6 +9,9 @@
 
 #define SPX_KERNEL_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
 
+/* A bus_type, const where the kernel allows. */
+#define spx_bus_type		typeof(*((struct device *)NULL)->bus)
+
 /* The driver argument of a bus's match(). */
 #if SPX_KERNEL_BEFORE(6, 11)
 #define spx_match_driver	struct device_driver

@@ -37,7 +37,7 @@ test-programs: $(UNIT_TESTS) $(GUEST_TESTS)
 $(BUILD)/spxd $(call objects,$(DAEMON_SRCS)): private PKGS += $(DAEMON_PKGS)
 $(UNIT_TESTS) $(call san-objects,$(UNIT_SRCS)): private PKGS += cmocka
 $(GUEST_TESTS) $(call objects,$(GUEST_SRCS)): private PKGS = libibverbs libmnl
-$(call objects,$(GUEST_SRCS)): private SPX_CFLAGS += -isystem $(KSELFTEST)
+$(call objects,$(GUEST_SRCS)): private SPX_CFLAGS += -isystem $(KSELFTEST) -Wno-missing-prototypes
 $(call objects,$(GUEST_SRCS)): | $(CACHE)/source
 
 define compile

@@ -99,7 +99,7 @@ static int spx_bus_probe(struct device *dev)
 	return err;
 }
 
-static struct bus_type spx_bus = {
+static spx_bus_type spx_bus = {
 	.name	= "spx",
 	.match	= spx_bus_match,
 	.probe	= spx_bus_probe,
@@ -174,7 +174,7 @@ static int spx_device_add_node(struct spx_device *sdev, const char *name)
 
 	xa_for_each(&core->devices, index, other) {
 		if (!strcmp(spx_node_name(other->node), name)) {
-			NL_SET_ERR_MSG(sdev->extack, "a node of that name exists; choose another name");
+			NL_SET_ERR_MSG(sdev->extack, "a node of that name exists; choose another");
 			return -EEXIST;
 		}
 	}
@@ -183,7 +183,7 @@ static int spx_device_add_node(struct spx_device *sdev, const char *name)
 	err = spx_node_add(core->fabric, name, sdev->driver->kind, sdev->port_count, &sdev->node,
 			   &why);
 	spx_core_unlock(core);
-	return spx_refuse(sdev->extack, err, why);
+	return spx_explain(sdev->extack, err, why);
 }
 
 static void spx_device_remove_node(struct spx_device *sdev)
@@ -257,7 +257,7 @@ static struct spx_device *spx_device_alloc(struct spx_core *core, enum spx_node_
 
 	driver = spx_driver_get(kind);
 	if (!driver)
-		return ERR_PTR(spx_refuse(extack, -ENODEV, spx_kinds[kind].missing));
+		return ERR_PTR(spx_explain(extack, -ENODEV, spx_kinds[kind].missing));
 
 	sdev = kzalloc(sizeof(*sdev), GFP_KERNEL);
 	id = sdev ? ida_alloc_max(&spx_device_ids, SPX_MAX_NODES - 1, GFP_KERNEL) : -ENOMEM;
@@ -357,7 +357,7 @@ int spx_device_remove(struct spx_device *sdev, struct netlink_ext_ack *extack)
 		xa_erase(&core->devices, spx_node_index(sdev->node));
 	spx_core_unlock(core);
 	if (why)
-		return spx_refuse(extack, -EBUSY, why);
+		return spx_explain(extack, -EBUSY, why);
 
 	spx_device_remove_driver(&sdev->remove_work);
 	spx_device_remove_netdevs(sdev);

@@ -102,9 +102,10 @@ static void spx_engine_advance(struct spx_core *core)
 
 static void spx_engine_pass(struct spx_core *core)
 {
-	/* A request made after this is seen by the next pass, or on unlocking. */
-	if (READ_ONCE(core->wanted))
+	if (READ_ONCE(core->wanted)) {
+		/* A request that this pass misses stays set, for the next. */
 		smp_store_mb(core->wanted, false);
+	}
 
 	spx_engine_advance(core);
 	spx_work_run(core, &core->queued);

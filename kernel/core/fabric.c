@@ -130,7 +130,7 @@ int spx_core_create(const char *name, const char *note, struct netlink_ext_ack *
 
 	mutex_lock(&spx_cores_lock);
 	if (spx_core_lookup(name)) {
-		NL_SET_ERR_MSG(extack, "a fabric of that name exists; delete it or choose another name");
+		NL_SET_ERR_MSG(extack, "a fabric of that name exists; delete it or choose another");
 		err = -EEXIST;
 	} else {
 		err = xa_alloc_cyclic(&spx_cores, &core->id, core, xa_limit_31b,

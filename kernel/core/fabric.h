@@ -48,7 +48,7 @@ struct spx_core {
 };
 
 /* Fails a request with a sentence that is not a literal. */
-static inline int spx_refuse(struct netlink_ext_ack *extack, int err, const char *why)
+static inline int spx_explain(struct netlink_ext_ack *extack, int err, const char *why)
 {
 	if (err && extack)
 		extack->_msg = why;

@@ -18,7 +18,7 @@
 
 static bool spx_netdev_event_pending(const struct net_device *netdev)
 {
-	return test_bit(__LINK_STATE_LINKWATCH_PENDING, &netdev->state);
+	return netif_running(netdev) && test_bit(__LINK_STATE_LINKWATCH_PENDING, &netdev->state);
 }
 
 /*
@@ -253,7 +253,7 @@ int spx_netdevs_sync(struct spx_device *sdev)
 			continue;
 
 		flush_work(&priv->mtu_work);
-		while (netif_running(priv->netdev) && spx_netdev_event_pending(priv->netdev)) {
+		while (spx_netdev_event_pending(priv->netdev)) {
 			if (fatal_signal_pending(current))
 				return -EINTR;
 			usleep_range(500, 1000);

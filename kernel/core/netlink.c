@@ -112,7 +112,7 @@ int spx_nl_refuse(struct spx_nl_request *req, const struct nlattr *attr, int err
 {
 	if (err)
 		NL_SET_BAD_ATTR(req->extack, attr);
-	return spx_refuse(req->extack, err, why);
+	return spx_explain(req->extack, err, why);
 }
 
 /* A name for something new, or NULL. */
@@ -205,7 +205,8 @@ static int spx_nl_check_attrs(struct spx_nl_request *req, const struct spx_nl_co
 	for (unsigned int type = 1; type < __SPX_A_COUNT; type++) {
 		if (!req->attrs[type] && required & BIT_ULL(type)) {
 			NL_SET_ERR_ATTR_MISS(req->extack, NULL, type);
-			NL_SET_ERR_MSG(req->extack, "the request lacks an attribute; see uapi/spx.h");
+			NL_SET_ERR_MSG(req->extack,
+				       "the request lacks an attribute; see uapi/spx.h");
 			return -EINVAL;
 		}
 		if (req->attrs[type] && !((required | command->optional) & BIT_ULL(type)))

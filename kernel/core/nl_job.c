@@ -8,7 +8,7 @@ static struct spx_job *spx_nl_job(struct spx_nl_request *req)
 	struct spx_job *job = spx_job_find(req->core->fabric, nla_get_u32(attr));
 
 	if (!job)
-		spx_nl_refuse(req, attr, -ENOENT, "no such job; another program may have deleted it");
+		spx_nl_refuse(req, attr, -ENOENT, "no such job; it may have been deleted");
 	return job;
 }
 
@@ -22,7 +22,7 @@ int spx_nl_job_new(struct spx_nl_request *req)
 	spx_nl_get_values(req->attrs[SPX_A_SETTINGS], settings, NULL);
 	err = spx_job_add(req->core->fabric, nla_data(req->attrs[SPX_A_NAME]), spx_nl_note(req),
 			  settings, &id, &why);
-	return spx_refuse(req->extack, err, why) ?: nla_put_u32(req->reply, SPX_A_JOB, id);
+	return spx_explain(req->extack, err, why) ?: nla_put_u32(req->reply, SPX_A_JOB, id);
 }
 
 int spx_nl_job_del(struct spx_nl_request *req)
@@ -42,7 +42,7 @@ int spx_nl_job_start(struct spx_nl_request *req)
 	int err;
 
 	err = spx_jobs_start(req->core->fabric, &why);
-	return spx_refuse(req->extack, err, why);
+	return spx_explain(req->extack, err, why);
 }
 
 int spx_nl_job_stop(struct spx_nl_request *req)

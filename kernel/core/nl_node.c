@@ -134,7 +134,7 @@ int spx_nl_link_new(struct spx_nl_request *req)
 		return -ENOENT;
 
 	err = spx_link_add(port, peer, &why);
-	return spx_refuse(req->extack, err, why);
+	return spx_explain(req->extack, err, why);
 }
 
 int spx_nl_link_del(struct spx_nl_request *req)
@@ -270,7 +270,7 @@ int spx_nl_reach_set(struct spx_nl_request *req)
 	ret = spx_nl_get_reach(req, ranges);
 	if (ret >= 0) {
 		ret = spx_reach_set(sdev->node, ranges, ret, &why);
-		spx_refuse(req->extack, ret, why);
+		spx_explain(req->extack, ret, why);
 	}
 	kvfree(ranges);
 	return ret;

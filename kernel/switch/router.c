@@ -99,7 +99,7 @@ int spx_router_start(struct spx_switch *sw, struct netlink_ext_ack *extack)
 	err = register_fib_notifier(sw->sdev->net, &router->fib_notifier, spx_router_restart,
 				    extack);
 	if (err == -EBUSY)
-		NL_SET_ERR_MSG(extack, "the namespace's routes keep changing; use an empty namespace");
+		NL_SET_ERR_MSG(extack, "the namespace's routes keep changing; use an empty one");
 	return err;
 }
 

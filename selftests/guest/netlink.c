@@ -1,0 +1,556 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The generic netlink family, spoken directly. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libmnl/libmnl.h>
+#include <linux/genetlink.h>
+#include <sched.h>
+#include <stddef.h>
+#include <time.h>
+
+#include "kselftest_harness.h"
+#include "uapi/spx.h"
+
+#define FABRIC		"nltest"
+#define MILLISECOND	1000000000ULL
+#define NOBODY		65534
+
+/* A socket, the request being built, and what the last one gave. */
+struct client {
+	struct mnl_socket *socket;
+	uint16_t family;
+	struct nlmsghdr *request;
+	char buffer[32768];
+
+	char message[256];
+	unsigned int replies;
+	unsigned int parts;			/* datagrams */
+	unsigned int seen[__SPX_A_COUNT];
+	uint64_t last[__SPX_A_COUNT];		/* of the integers */
+	uint64_t sum[__SPX_A_COUNT];
+	uint64_t params[__SPX_PARAM_COUNT];
+	uint64_t flow_sizes;
+};
+
+static uint64_t integer(const struct nlattr *attr)
+{
+	switch (mnl_attr_get_payload_len(attr)) {
+	case sizeof(uint16_t):
+		return mnl_attr_get_u16(attr);
+	case sizeof(uint32_t):
+		return mnl_attr_get_u32(attr);
+	case sizeof(uint64_t):
+		return mnl_attr_get_u64(attr);
+	default:
+		return 0;
+	}
+}
+
+static int take_nested(const struct nlattr *attr, void *values)
+{
+	((uint64_t *)values)[mnl_attr_get_type(attr)] = integer(attr);
+	return MNL_CB_OK;
+}
+
+static int take_attr(const struct nlattr *attr, void *data)
+{
+	unsigned int type = mnl_attr_get_type(attr);
+	uint64_t flow[__SPX_FLOW_FIELD_COUNT] = {};
+	struct client *client = data;
+
+	client->seen[type]++;
+	client->last[type] = integer(attr);
+	client->sum[type] += integer(attr);
+	if (type == SPX_A_PARAMS)
+		mnl_attr_parse_nested(attr, take_nested, client->params);
+	if (type == SPX_A_FLOW)
+		mnl_attr_parse_nested(attr, take_nested, flow);
+	client->flow_sizes += flow[SPX_FLOW_SIZE];
+	return MNL_CB_OK;
+}
+
+static int take_extack(const struct nlattr *attr, void *data)
+{
+	struct client *client = data;
+
+	if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_MSG)
+		snprintf(client->message, sizeof(client->message), "%s", mnl_attr_get_str(attr));
+	return MNL_CB_OK;
+}
+
+/* Sends the request, and returns its errno. */
+static int call(struct client *client)
+{
+	size_t results = offsetof(struct client, message);
+
+	memset((char *)client + results, 0, sizeof(*client) - results);
+	if (mnl_socket_sendto(client->socket, client->request, client->request->nlmsg_len) < 0)
+		return errno;
+
+	for (;;) {
+		int left = mnl_socket_recvfrom(client->socket, client->buffer,
+					       sizeof(client->buffer));
+		const struct nlmsghdr *reply = (void *)client->buffer;
+
+		if (left < 0)
+			return errno;
+
+		client->parts++;
+		for (; mnl_nlmsg_ok(reply, left); reply = mnl_nlmsg_next(reply, &left)) {
+			bool done = reply->nlmsg_type == NLMSG_DONE;
+
+			if (done || reply->nlmsg_type == NLMSG_ERROR) {
+				mnl_attr_parse(reply, done ? sizeof(int) : sizeof(struct nlmsgerr),
+					       take_extack, client);
+				return -*(int *)mnl_nlmsg_get_payload(reply);
+			}
+			client->replies++;
+			mnl_attr_parse(reply, GENL_HDRLEN, take_attr, client);
+		}
+	}
+}
+
+static struct nlmsghdr *begin_bare(struct client *client, uint8_t cmd)
+{
+	struct genlmsghdr *header;
+
+	memset(client->buffer, 0, sizeof(client->buffer));
+	client->request = mnl_nlmsg_put_header(client->buffer);
+	client->request->nlmsg_type = client->family;
+	client->request->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK;
+	header = mnl_nlmsg_put_extra_header(client->request, sizeof(*header));
+	header->cmd = cmd;
+	header->version = SPX_GENL_VERSION;
+	return client->request;
+}
+
+static struct nlmsghdr *begin(struct client *client, uint8_t cmd)
+{
+	mnl_attr_put_strz(begin_bare(client, cmd), SPX_A_FABRIC, FABRIC);
+	return client->request;
+}
+
+static int simple(struct client *client, uint8_t cmd)
+{
+	begin(client, cmd);
+	return call(client);
+}
+
+static int with_u32(struct client *client, uint8_t cmd, uint16_t type, uint32_t value)
+{
+	mnl_attr_put_u32(begin(client, cmd), type, value);
+	return call(client);
+}
+
+static int dump(struct client *client)
+{
+	client->request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	return call(client);
+}
+
+static bool connect_client(struct client *client)
+{
+	int on = 1;
+
+	client->socket = mnl_socket_open(NETLINK_GENERIC);
+	if (!client->socket ||
+	    mnl_socket_setsockopt(client->socket, NETLINK_EXT_ACK, &on, sizeof(on)) ||
+	    mnl_socket_setsockopt(client->socket, NETLINK_CAP_ACK, &on, sizeof(on)))
+		return false;
+
+	client->family = GENL_ID_CTRL;
+	mnl_attr_put_strz(begin_bare(client, CTRL_CMD_GETFAMILY), CTRL_ATTR_FAMILY_NAME,
+			  SPX_GENL_NAME);
+	if (call(client))
+		return false;
+	client->family = client->last[CTRL_ATTR_FAMILY_ID];
+	return true;
+}
+
+static int open_netns(void)
+{
+	return open("/proc/self/ns/net", O_RDONLY);
+}
+
+static int new_netns(void)
+{
+	int home = open_netns();
+	int fd = unshare(CLONE_NEWNET) ? -1 : open_netns();
+
+	if (setns(home, CLONE_NEWNET))
+		fd = -1;
+	close(home);
+	return fd;
+}
+
+static int add_node_in(struct client *client, const char *name, uint32_t kind, uint32_t ports,
+		       int netns)
+{
+	struct nlmsghdr *request = begin(client, SPX_CMD_NODE_NEW);
+
+	mnl_attr_put_strz(request, SPX_A_NAME, name);
+	mnl_attr_put_u32(request, SPX_A_KIND, kind);
+	mnl_attr_put_u32(request, SPX_A_PORT_COUNT, ports);
+	mnl_attr_put_u32(request, SPX_A_NETNS_FD, netns);
+	return call(client);
+}
+
+static int add_node(struct client *client, const char *name, uint32_t kind, uint32_t ports)
+{
+	int netns = new_netns();
+	int err = add_node_in(client, name, kind, ports, netns);
+
+	close(netns);
+	return err;
+}
+
+static struct nlmsghdr *begin_port(struct client *client, uint8_t cmd, uint32_t node, uint32_t port)
+{
+	mnl_attr_put_u32(begin(client, cmd), SPX_A_NODE, node);
+	mnl_attr_put_u32(client->request, SPX_A_PORT, port);
+	return client->request;
+}
+
+/* From port 0 of node 0. */
+static int add_link(struct client *client, uint32_t peer, uint32_t peer_port)
+{
+	mnl_attr_put_u32(begin_port(client, SPX_CMD_LINK_NEW, 0, 0), SPX_A_PEER_NODE, peer);
+	mnl_attr_put_u32(client->request, SPX_A_PEER_PORT, peer_port);
+	return call(client);
+}
+
+/* On port 0 of node 0, along with an MTU. */
+static int set_port(struct client *client, uint64_t mtu, uint16_t param, uint64_t value)
+{
+	struct nlmsghdr *request = begin_port(client, SPX_CMD_SET, 0, 0);
+	struct nlattr *nest = mnl_attr_nest_start(request, SPX_A_PARAMS);
+
+	mnl_attr_put_u64(request, SPX_PARAM_MTU, mtu);
+	mnl_attr_put_u64(request, param, value);
+	mnl_attr_nest_end(request, nest);
+	return call(client);
+}
+
+static int hold_until(struct client *client, uint64_t time)
+{
+	mnl_attr_put_u64(begin(client, SPX_CMD_HOLD), SPX_A_TIME, time);
+	return call(client);
+}
+
+static uint64_t fabric_time(struct client *client)
+{
+	return simple(client, SPX_CMD_FABRIC_GET) ? 0 : client->last[SPX_A_TIME];
+}
+
+static uint64_t wall_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec * 1000ULL;
+}
+
+static struct client us, them;
+
+static bool said(const struct client *client, const char *part)
+{
+	if (strstr(client->message, part))
+		return true;
+
+	printf("# the kernel said: %s\n", client->message);
+	return false;
+}
+
+FIXTURE(fabric) {
+};
+
+FIXTURE_SETUP(fabric)
+{
+	ASSERT_TRUE(connect_client(&us));
+	ASSERT_TRUE(connect_client(&them));
+	ASSERT_EQ(0, simple(&us, SPX_CMD_FABRIC_NEW));
+}
+
+/* In the parent, so that it happens however the test ends. */
+FIXTURE_TEARDOWN_PARENT(fabric)
+{
+	if (connect_client(&us))
+		simple(&us, SPX_CMD_FABRIC_DEL);
+}
+
+TEST_F(fabric, names)
+{
+	EXPECT_EQ(EEXIST, simple(&us, SPX_CMD_FABRIC_NEW));
+	EXPECT_TRUE(said(&us, "exists"));
+
+	mnl_attr_put_strz(begin_bare(&us, SPX_CMD_FABRIC_NEW), SPX_A_FABRIC, "");
+	EXPECT_EQ(EINVAL, call(&us));
+	mnl_attr_put_strz(begin_bare(&us, SPX_CMD_FABRIC_NEW), SPX_A_FABRIC,
+			  "thirty_two_characters_are_1_over");
+	EXPECT_EQ(EINVAL, call(&us));
+
+	ASSERT_EQ(0, simple(&us, SPX_CMD_FABRIC_DEL));
+	EXPECT_EQ(ENOENT, simple(&us, SPX_CMD_FABRIC_GET));
+	EXPECT_TRUE(said(&us, "no such fabric"));
+	begin(&us, SPX_CMD_NODE_GET);
+	EXPECT_EQ(ENOENT, dump(&us));
+	EXPECT_TRUE(said(&us, "no such fabric"));
+}
+
+TEST_F(fabric, bad_attributes)
+{
+	for (int cmd = SPX_CMD_FABRIC_NEW; cmd < __SPX_CMD_COUNT; cmd++) {
+		begin_bare(&us, cmd);
+		EXPECT_NE(0, call(&us));
+		begin_bare(&us, cmd);
+		EXPECT_EQ(cmd == SPX_CMD_FABRIC_GET, !dump(&us));
+	}
+
+	EXPECT_EQ(EINVAL, simple(&us, SPX_CMD_NODE_DEL));
+	EXPECT_TRUE(said(&us, "lacks an attribute"));
+	EXPECT_EQ(EINVAL, with_u32(&us, SPX_CMD_SYNC, SPX_A_JOB, 1));
+	EXPECT_TRUE(said(&us, "does not take"));
+	EXPECT_EQ(EINVAL, with_u32(&us, SPX_CMD_SYNC, __SPX_A_COUNT, 1));
+	EXPECT_NE(0, with_u32(&us, SPX_CMD_HOLD, SPX_A_TIME, 1));
+	EXPECT_EQ(EINVAL, set_port(&us, 1500, __SPX_PARAM_COUNT, 1));
+	EXPECT_EQ(EINVAL, set_port(&us, 1500, SPX_PARAM_UNSPEC, 1));
+}
+
+TEST_F(fabric, refused_nodes_leave_nothing)
+{
+	int netns = new_netns();
+
+	ASSERT_EQ(0, add_node_in(&us, "a", SPX_NODE_SWITCH, 2, netns));
+
+	EXPECT_EQ(EEXIST, add_node(&us, "a", SPX_NODE_SWITCH, 2));
+	EXPECT_TRUE(said(&us, "a node of that name"));
+	EXPECT_EQ(EEXIST, add_node_in(&us, "b", SPX_NODE_SWITCH, 2, netns));
+	EXPECT_TRUE(said(&us, "empty namespace"));
+	EXPECT_EQ(EINVAL, add_node_in(&us, "b", SPX_NODE_SWITCH, 2, STDERR_FILENO));
+	EXPECT_TRUE(said(&us, "not a network namespace"));
+	EXPECT_EQ(ERANGE, add_node_in(&us, "b", __SPX_NODE_KIND_COUNT, 2, netns));
+	EXPECT_NE(0, add_node_in(&us, "b", SPX_NODE_SWITCH, 0, netns));
+	EXPECT_TRUE(said(&us, "port"));
+	EXPECT_NE(0, add_node_in(&us, "b", SPX_NODE_SWITCH, UINT32_MAX, netns));
+	EXPECT_TRUE(said(&us, "port"));
+
+	ASSERT_EQ(0, add_node(&us, "b", SPX_NODE_SWITCH, 2));
+	EXPECT_EQ(1, us.last[SPX_A_NODE]);
+}
+
+TEST_F(fabric, links_and_node_removal)
+{
+	ASSERT_EQ(0, add_node(&us, "a", SPX_NODE_SWITCH, 2));
+	ASSERT_EQ(0, add_node(&us, "b", SPX_NODE_SWITCH, 2));
+
+	EXPECT_EQ(ENOENT, add_link(&us, 2, 0));
+	EXPECT_TRUE(said(&us, "no such node"));
+	EXPECT_EQ(ENOENT, add_link(&us, 1, 2));
+	EXPECT_TRUE(said(&us, "no such port"));
+	ASSERT_EQ(0, add_link(&us, 1, 0));
+	EXPECT_NE(0, add_link(&us, 1, 1));
+
+	EXPECT_EQ(EBUSY, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 0));
+	EXPECT_TRUE(said(&us, "newest"));
+	EXPECT_EQ(EBUSY, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
+	EXPECT_TRUE(said(&us, "cables"));
+
+	begin_port(&us, SPX_CMD_LINK_DEL, 1, 0);
+	EXPECT_EQ(0, call(&us));
+	begin_port(&us, SPX_CMD_LINK_DEL, 0, 0);
+	EXPECT_EQ(ENOLINK, call(&us));
+	EXPECT_EQ(0, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
+
+	begin(&us, SPX_CMD_NODE_GET);
+	ASSERT_EQ(0, dump(&us));
+	EXPECT_EQ(1, us.replies);
+}
+
+TEST_F(fabric, set_is_all_or_nothing)
+{
+	ASSERT_EQ(0, add_node(&us, "a", SPX_NODE_SWITCH, 1));
+	ASSERT_EQ(0, set_port(&us, 4000, SPX_PARAM_ECN_PROB, SPX_ONE));
+	EXPECT_NE(0, set_port(&us, 5000, SPX_PARAM_ECN_PROB, SPX_ONE + 1));
+	EXPECT_STRNE("", us.message);
+
+	begin(&us, SPX_CMD_PORT_GET);
+	ASSERT_EQ(0, dump(&us));
+	EXPECT_EQ(4000, us.params[SPX_PARAM_MTU]);
+	EXPECT_EQ(SPX_ONE, us.params[SPX_PARAM_ECN_PROB]);
+}
+
+static bool may_only_read(struct client *client)
+{
+	static const uint8_t reads[__SPX_CMD_COUNT] = {
+		[SPX_CMD_FABRIC_GET] = 1, [SPX_CMD_NODE_GET] = 1, [SPX_CMD_PORT_GET] = 1,
+		[SPX_CMD_JOB_GET] = 1, [SPX_CMD_FLOW_GET] = 1, [SPX_CMD_SERIES_GET] = 1,
+	};
+
+	if (!connect_client(client))
+		return false;
+
+	for (int cmd = SPX_CMD_FABRIC_NEW; cmd < __SPX_CMD_COUNT; cmd++)
+		if (!reads[cmd] && simple(client, cmd) != EPERM)
+			return false;
+	return !simple(client, SPX_CMD_FABRIC_GET);
+}
+
+static int become_nobody(void)
+{
+	return setuid(NOBODY);
+}
+
+static int enter_user_namespace(void)
+{
+	return unshare(CLONE_NEWUSER);
+}
+
+static bool is_refused_after(int (*lose_privilege)(void))
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child)
+		_exit(lose_privilege() || !may_only_read(&them));
+	return waitpid(child, &status, 0) == child && !status;
+}
+
+TEST_F(fabric, changes_need_privilege)
+{
+	EXPECT_TRUE(is_refused_after(become_nobody));
+	EXPECT_TRUE(is_refused_after(enter_user_namespace));
+}
+
+TEST_F(fabric, clock_follows_the_wall)
+{
+	uint64_t wall = wall_time();
+	uint64_t start = fabric_time(&us);
+	uint64_t elapsed;
+
+	usleep(50000);
+	elapsed = fabric_time(&us) - start;
+	EXPECT_GE(elapsed, 49 * MILLISECOND);
+	EXPECT_LE(elapsed, wall_time() - wall);
+}
+
+TEST_F(fabric, hold_stops_the_clock_on_time)
+{
+	uint64_t time;
+
+	ASSERT_EQ(0, simple(&us, SPX_CMD_HOLD));
+	EXPECT_TRUE(us.seen[SPX_A_HELD]);
+	time = us.last[SPX_A_TIME] + 20 * MILLISECOND;
+
+	/* The time spent standing is not made up for. */
+	usleep(40000);
+	ASSERT_EQ(0, hold_until(&us, time));
+	EXPECT_FALSE(us.seen[SPX_A_HELD]);
+	ASSERT_EQ(0, with_u32(&us, SPX_CMD_WAIT, SPX_A_WAIT_MS, SPX_MAX_WAIT_MS));
+	EXPECT_TRUE(us.seen[SPX_A_HELD]);
+
+	usleep(10000);
+	EXPECT_LT(fabric_time(&us) - time, 5000);	/* a tick */
+	EXPECT_EQ(0, simple(&us, SPX_CMD_RELEASE));
+	usleep(10000);
+	EXPECT_GT(fabric_time(&us), time + MILLISECOND);
+}
+
+TEST_F(fabric, hold_belongs_to_its_socket)
+{
+	ASSERT_EQ(0, simple(&them, SPX_CMD_HOLD));
+	EXPECT_EQ(EBUSY, simple(&us, SPX_CMD_HOLD));
+	EXPECT_TRUE(said(&us, "another program"));
+	EXPECT_EQ(EBUSY, simple(&us, SPX_CMD_RELEASE));
+
+	mnl_socket_close(mnl_socket_open(NETLINK_GENERIC));
+	ASSERT_EQ(0, simple(&us, SPX_CMD_FABRIC_GET));
+	EXPECT_TRUE(us.seen[SPX_A_HELD]);
+
+	mnl_socket_close(them.socket);
+	ASSERT_EQ(0, simple(&us, SPX_CMD_FABRIC_GET));
+	EXPECT_FALSE(us.seen[SPX_A_HELD]);
+}
+
+TEST_F(fabric, delete_under_a_hold)
+{
+	ASSERT_EQ(0, add_node(&us, "a", SPX_NODE_SWITCH, 2));
+	ASSERT_EQ(0, add_node(&us, "h", SPX_NODE_HOST, 1));
+	ASSERT_EQ(0, simple(&them, SPX_CMD_HOLD));
+	EXPECT_EQ(0, simple(&us, SPX_CMD_FABRIC_DEL));
+	EXPECT_EQ(ENOENT, simple(&them, SPX_CMD_RELEASE));
+}
+
+TEST_F(fabric, long_port_dump)
+{
+	const unsigned int ports = 48;
+
+	ASSERT_EQ(0, add_node(&us, "a", SPX_NODE_SWITCH, ports));
+	ASSERT_EQ(0, add_node(&us, "b", SPX_NODE_SWITCH, ports));
+
+	begin(&us, SPX_CMD_PORT_GET);
+	ASSERT_EQ(0, dump(&us));
+	EXPECT_GT(us.parts, 1);
+	EXPECT_EQ(2 * ports, us.replies);
+	EXPECT_EQ(ports * (ports - 1), us.sum[SPX_A_PORT]);
+	EXPECT_EQ(ports, us.sum[SPX_A_NODE]);
+
+	mnl_attr_put_u32(begin(&us, SPX_CMD_PORT_GET), SPX_A_NODE, 1);
+	ASSERT_EQ(0, dump(&us));
+	EXPECT_EQ(ports, us.replies);
+	EXPECT_EQ(ports, us.sum[SPX_A_NODE]);
+}
+
+/* From node 0, with the sizes @first and up. */
+static int add_flows(struct client *client, uint32_t job, uint64_t dst, uint64_t first, int count)
+{
+	struct nlmsghdr *request = begin(client, SPX_CMD_FLOW_NEW);
+
+	mnl_attr_put_u32(request, SPX_A_JOB, job);
+	for (int i = 0; i < count; i++) {
+		struct nlattr *nest = mnl_attr_nest_start(request, SPX_A_FLOW);
+
+		mnl_attr_put_u64(request, SPX_FLOW_DST, dst);
+		mnl_attr_put_u64(request, SPX_FLOW_SIZE, first + i);
+		mnl_attr_put_u64(request, SPX_FLOW_MESSAGES, 1);
+		mnl_attr_nest_end(request, nest);
+	}
+	return call(client);
+}
+
+TEST_F(fabric, long_flow_dump)
+{
+	const unsigned int flows = 5000, batch = 500;
+	struct nlmsghdr *request;
+	struct nlattr *nest;
+	uint32_t job;
+
+	ASSERT_EQ(0, add_node(&us, "h0", SPX_NODE_HOST, 1));
+	ASSERT_EQ(0, add_node(&us, "h1", SPX_NODE_HOST, 1));
+
+	request = begin(&us, SPX_CMD_JOB_NEW);
+	mnl_attr_put_strz(request, SPX_A_NAME, "job");
+	nest = mnl_attr_nest_start(request, SPX_A_SETTINGS);
+	mnl_attr_put_u64(request, SPX_JOB_ROUNDS, 1);
+	mnl_attr_nest_end(request, nest);
+	ASSERT_EQ(0, call(&us));
+	job = us.last[SPX_A_JOB];
+
+	EXPECT_EQ(ENOENT, add_flows(&us, job + 1, 1, 1, 1));
+	EXPECT_TRUE(said(&us, "no such job"));
+	EXPECT_EQ(ENOENT, add_flows(&us, job, (1ULL << 32) + 1, 1, 1));
+	for (unsigned int size = 1; size <= flows; size += batch)
+		ASSERT_EQ(0, add_flows(&us, job, 1, size, batch));
+
+	mnl_attr_put_u32(begin(&us, SPX_CMD_FLOW_GET), SPX_A_JOB, job);
+	ASSERT_EQ(0, dump(&us));
+	EXPECT_GT(us.parts, 1);
+	EXPECT_EQ(flows, us.seen[SPX_A_FLOW]);
+	EXPECT_EQ(flows * (flows + 1) / 2, us.flow_sizes);
+
+	EXPECT_EQ(EBUSY, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
+	EXPECT_TRUE(said(&us, "a job uses"));
+	EXPECT_EQ(0, with_u32(&us, SPX_CMD_JOB_DEL, SPX_A_JOB, job));
+	EXPECT_EQ(0, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
+}
+
+TEST_HARNESS_MAIN
