@@ -156,18 +156,26 @@ static void drop_inbound(struct spx_node *node, struct spx_packet *packet)
 	}
 }
 
-int spx_node_remove(struct spx_node *node, const char **why)
+int spx_node_may_remove(const struct spx_node *node, const char **why)
 {
-	struct spx_fabric *fabric = node->fabric;
-
-	if (node->index != fabric->node_count - 1)
+	if (node->index != node->fabric->node_count - 1)
 		return spx_refuse(why, -EBUSY, "only the newest node can be removed");
 	for (unsigned int i = 0; i < node->port_count; i++)
 		if (node->ports[i].peer)
 			return spx_refuse(why, -EBUSY, "the node still has a cable");
+	if (spx_jobs_use(node->fabric, node))
+		return spx_refuse(why, -EBUSY, "the host is part of a job");
+	return 0;
+}
+
+int spx_node_remove(struct spx_node *node, const char **why)
+{
+	struct spx_fabric *fabric = node->fabric;
+	int err = spx_node_may_remove(node, why);
+
+	if (err)
+		return err;
 	if (node->kind == SPX_NODE_HOST) {
-		if (spx_nic_of(node)->qps.count || spx_jobs_use(fabric, node))
-			return spx_refuse(why, -EBUSY, "the host still has queue pairs");
 		spx_node_forget_copies(node);
 		spx_nic_drop_queued(spx_nic_of(node));
 	}

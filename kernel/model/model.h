@@ -81,7 +81,9 @@ struct spx_node *spx_fabric_node(const struct spx_fabric *fabric, unsigned int i
 /* The node gets the next index. Keeping names unique is the caller's job. */
 int spx_node_add(struct spx_fabric *fabric, const char *name, enum spx_node_kind kind,
 		 unsigned int ports, struct spx_node **added, const char **why);
-/* Undoes spx_node_add(): only for the newest node, with no cable and no QP. */
+/* Only the newest node can go, and only with no cable and no job. */
+int spx_node_may_remove(const struct spx_node *node, const char **why);
+/* Undoes spx_node_add(), once the driver has destroyed its QPs. */
 int spx_node_remove(struct spx_node *node, const char **why);
 /* With NULL @ops, frames for the driver are dropped, as at first. */
 void spx_node_bind(struct spx_node *node, const struct spx_node_ops *ops, void *driver);

@@ -90,7 +90,7 @@ static inline struct spx_nic *spx_nic_of(struct spx_node *node)
 
 static inline unsigned int spx_plane_by_hash(unsigned int planes, u32 hash)
 {
-	return spx_nth_bit(planes, spx_scale(hash, hweight64(planes)));
+	return spx_nth_bit(planes, spx_scale(hash, hweight64((u64)planes)));
 }
 
 static inline u64 spx_peer_key(u32 address, u32 id)

@@ -22,6 +22,7 @@ void spx_port_destroy(struct spx_port *port)
 
 void spx_port_restart(struct spx_port *port)
 {
+	port->free_at = spx_now(port->node);
 	port->turn = 0;
 	for (unsigned int class = 0; class < SPX_CLASSES; class++)
 		port->classes[class].deficit = 0;

@@ -102,10 +102,10 @@ static inline u64 spx_port_wire_time(const struct spx_port *port, u32 frame_byte
 	return ((frame_bytes + SPX_FRAME_GAP) * port->byte_time) >> SPX_BYTE_TIME_SHIFT;
 }
 
-/* A frame lasts under a second, so a time from before the clock wrapped does not count. */
+/* A frame lasts under a millisecond, so a time from before the clock wrapped does not count. */
 static inline bool spx_port_busy(const struct spx_port *port, u64 now)
 {
-	return port->free_at - now - 1 < SPX_SEC;
+	return port->free_at - now - 1 < SPX_MS;
 }
 
 static inline unsigned int spx_port_ready(const struct spx_port *port)

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The wheel, the router's table, the histogram and the parameters, each alone. */
+#include "selftests/unit/model_rig.h"
+
+#define TIMERS	300
+#define ROUTES	200
+
+static struct rig rig;
+static u64 dice;
+
+static struct alarm {
+	struct spx_timer timer;
+	bool armed;
+	u64 due;
+} alarms[TIMERS];
+static u64 last_rung;
+static unsigned int rings;
+
+/* From the same tick to several turns of the far wheel ahead. */
+static void meddle(struct alarm *alarm)
+{
+	struct spx_wheel *wheel = &rig.fabric->wheel;
+
+	alarm->armed = rig_below(&dice, 5);
+	if (!alarm->armed) {
+		spx_timer_stop(wheel, &alarm->timer);
+		return;
+	}
+	alarm->due = wheel->now + ((u64)spx_random(&dice) << 5 >> rig_below(&dice, 37));
+	spx_timer_start(wheel, &alarm->timer, alarm->due);
+}
+
+static void ring(struct spx_timer *timer)
+{
+	struct alarm *alarm = container_of(timer, struct alarm, timer);
+
+	assert_true(alarm->armed);
+	assert_int_equal(alarm->due, spx_engine_now(rig.fabric));
+	assert_false(spx_before(alarm->due, last_rung));
+	last_rung = alarm->due;
+	alarm->armed = false;
+	for (unsigned int i = 0; rings < 100000 && i < 4; i++)
+		meddle(&alarms[rig_below(&dice, TIMERS)]);
+	rings++;
+}
+
+static void timers_fire_on_time_and_in_order(void **state)
+{
+	u64 until;
+
+	rig_build(&rig, 1, 0, 1, 1);
+	rig_failing = -2;
+	for (unsigned int i = 0; i < TIMERS; i++) {
+		spx_timer_init(&alarms[i].timer, rig.host[0], ring);
+		meddle(&alarms[i]);
+	}
+	while (spx_engine_next(rig.fabric, &until)) {
+		for (unsigned int i = 0; i < TIMERS && rings % 64 == 0; i++)
+			assert_true(!alarms[i].armed || !spx_before(alarms[i].due, until - SPX_TICK));
+		spx_engine_run(rig.fabric, until + rig_below(&dice, 2) * rig_below(&dice, SPX_MS), 9);
+	}
+	assert_true(rings >= 100000);
+	for (unsigned int i = 0; i < TIMERS; i++)
+		assert_false(alarms[i].armed);
+	rig_destroy(&rig);
+}
+
+static void the_clock_stops_at_a_hold_or_at_the_end_of_a_job(void **state)
+{
+	struct spx_status_report status;
+
+	rig_build(&rig, 1, 0, 2, 1);
+	rig_flow(&rig, 0, 1, MB);
+	rig_start(&rig);
+	spx_engine_hold(rig.fabric, 10 * SPX_US);
+	rig_advance(&rig, SPX_SEC);
+	spx_engine_status(rig.fabric, &status);
+	assert_true(status.held && status.jobs_running && status.packets);
+	assert_int_equal(status.now, spx_tick_up(10 * SPX_US));
+
+	spx_engine_hold(rig.fabric, SPX_MS);
+	rig_advance(&rig, SPX_SEC);
+	spx_engine_status(rig.fabric, &status);
+	assert_true(status.held && !status.jobs_running);
+	assert_in_range(status.now, 21 * SPX_US, 25 * SPX_US);
+	rig_destroy(&rig);
+}
+
+/* The gateway of a route is its index, plus 1. */
+static u32 longest_match(const struct spx_route *routes, const bool *present, u32 address)
+{
+	u32 best = 0;
+
+	for (u32 i = 0; i < ROUTES; i++)
+		if (present[i] && !((u64)(address ^ routes[i].prefix) >> (32 - routes[i].length)) &&
+		    (!best || routes[i].length > routes[best - 1].length))
+			best = i + 1;
+	return best;
+}
+
+static void lookups_find_the_longest_prefix(void **state)
+{
+	struct spx_route routes[ROUTES];
+	bool present[ROUTES] = {};
+	struct spx_node *node;
+	const char *why;
+
+	rig_build(&rig, 1, 0, 1, 1);
+	node = rig.leaf[0][0];
+	spx_route_flush(node);
+	for (u32 i = 0; i < ROUTES; i++) {
+		u32 address = (spx_random(&dice) & 0x81018003) | (i % 2 ? 0 : 0x7efe7ffc);
+
+		routes[i].length = rig_below(&dice, 33);
+		routes[i].prefix = address & ~(BIT_ULL(32 - routes[i].length) - 1);
+	}
+	for (unsigned int step = 0; step < 5000; step++) {
+		u32 i = rig_below(&dice, ROUTES), near = routes[rig_below(&dice, ROUTES)].prefix;
+		struct spx_next_hop hop = { .gateway = i + 1, .weight = 1 };
+		const struct spx_group *group;
+
+		for (u32 j = 0; j < ROUTES; j++)
+			present[j] &= routes[j].prefix != routes[i].prefix ||
+				      routes[j].length != routes[i].length;
+		present[i] = rig_below(&dice, 3) == 0;
+		if (present[i])
+			assert_int_equal(spx_route_set(node, routes[i].prefix, routes[i].length,
+						       SPX_ROUTE_FORWARD, &hop, 1, &why), 0);
+		else
+			spx_route_remove(node, routes[i].prefix, routes[i].length);
+		near += BIT(rig_below(&dice, 32)) - rig_below(&dice, 3);
+		group = spx_fib_lookup(&spx_switch_of(node)->fib, near);
+		assert_int_equal(group ? group->hops[0].gateway : 0,
+				 longest_match(routes, present, near));
+	}
+	rig_destroy(&rig);
+}
+
+static void percentiles_are_within_half_a_percent(void **state)
+{
+	static struct spx_histogram histogram;
+
+	for (u64 step = 7 * SPX_NS; step < 10 * SPX_MS; step *= 5) {
+		memset(&histogram, 0, sizeof(histogram));
+		for (u64 i = 1; i <= 1000; i++)
+			spx_histogram_add(&histogram, i * step);
+		assert_near((double)spx_histogram_percentile(&histogram, 50) / step, 500, 2.5);
+		assert_near((double)spx_histogram_percentile(&histogram, 99) / step, 990, 5);
+	}
+}
+
+static void every_default_is_in_range(void **state)
+{
+	for (unsigned int cc = 0; spx_cc_name(cc); cc++) {
+		assert_true(spx_cc_algorithm(cc)->param_count <= SPX_CC_PARAMS);
+		for (enum spx_param id = 1; spx_param_info(id, cc); id++) {
+			const struct spx_param_info *info = spx_param_info(id, cc);
+
+			assert_true(info->name && info->help && info->scope);
+			assert_true(spx_param_in_range(info, info->initial));
+		}
+	}
+}
+
+static void a_bad_parameter_changes_nothing(void **state)
+{
+	struct spx_params params = {};
+	const char *why;
+
+	rig_build(&rig, 1, 0, 1, 1);
+	spx_params_put(&params, SPX_PARAM_PFC, 0);
+	spx_params_put(&params, SPX_PARAM_BUFFER, 1);
+	assert_int_equal(spx_params_set(rig.fabric, rig.leaf[0][0], NULL, &params, &why), -ERANGE);
+	assert_int_equal(spx_params_set(rig.fabric, rig.host[0], NULL, &params, &why), -EINVAL);
+	assert_int_equal(spx_port_param(spx_node_port(rig.leaf[0][0], 0), SPX_PARAM_PFC), 1);
+	assert_int_equal(spx_port_param(spx_node_port(rig.host[0], 0), SPX_PARAM_PFC), 1);
+	rig_destroy(&rig);
+}
+
+/* The sanitizers judge: no value in range may divide by zero, overflow or hang. */
+static void a_run_ends_with_any_parameter_at_either_limit(void **state)
+{
+	for (unsigned int cc = 0; spx_cc_name(cc); cc++) {
+		for (u32 step = 2 * SPX_PARAM_SPEED; spx_param_info(step / 2, cc); step++) {
+			const struct spx_param_info *info = spx_param_info(step / 2, cc);
+			u64 value = step % 2 ? info->max : info->min;
+
+			if (info->internal || info->unit == SPX_UNIT_CC)
+				continue;
+			rig_build(&rig, 2, 2, 2, 1);
+			rig_set_cc(&rig, spx_cc_name(cc));
+			if (info->scope & SPX_ON_LINK)
+				rig_set_port(rig.host[1], 0, step / 2, value);
+			else
+				rig_set_all(&rig, info->scope & SPX_ON_HOST ? SPX_NODE_HOST :
+					    SPX_NODE_SWITCH, step / 2, value);
+			rig.settings[SPX_JOB_TIMEOUT] = 30 * SPX_MS;
+			for (unsigned int src = 1; src < 4; src++)
+				rig_flow(&rig, src, 0, MB);
+			rig_start(&rig);
+			rig_finish(&rig);
+			rig_destroy(&rig);
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(timers_fire_on_time_and_in_order),
+		cmocka_unit_test(the_clock_stops_at_a_hold_or_at_the_end_of_a_job),
+		cmocka_unit_test(lookups_find_the_longest_prefix),
+		cmocka_unit_test(percentiles_are_within_half_a_percent),
+		cmocka_unit_test(every_default_is_in_range),
+		cmocka_unit_test(a_bad_parameter_changes_nothing),
+		cmocka_unit_test(a_run_ends_with_any_parameter_at_either_limit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
