@@ -37,4 +37,13 @@ static inline void spx_netdev_set_netns_local(struct net_device *netdev)
 #endif
 }
 
+/* The last argument of create_cq(), which is NULL for a kernel CQ, and its user data. */
+#if SPX_KERNEL_BEFORE(6, 11)
+#define spx_create_cq_bundle	struct ib_udata
+#define spx_create_cq_udata(bundle)	(bundle)
+#else
+#define spx_create_cq_bundle	struct uverbs_attr_bundle
+#define spx_create_cq_udata(bundle)	((bundle) ? &(bundle)->driver_udata : NULL)
+#endif
+
 #endif /* SPX_COMPAT_H */

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The one copy that a packet's payload makes, from list of buffers to list of buffers. */
+#include "kernel/nic/mr.h"
+
+#define BLOCK_WORDS	32
+
+struct unaligned_word {
+	u64 value;
+} __packed;
+
+/*
+ * Not memcpy(), which may store in any order: programs poll a buffer's last
+ * byte. A long unrolled loop is also the fastest copy under emulation.
+ */
+static __always_inline void copy_rising(void *to, const void *from, u32 length)
+{
+	const struct unaligned_word *from_word = from;
+	struct unaligned_word *to_word = to;
+	u32 words = length / sizeof(u64);
+
+	for (; words >= BLOCK_WORDS; words -= BLOCK_WORDS) {
+#pragma GCC unroll 32
+		for (int i = 0; i < BLOCK_WORDS; i++) {
+			to_word[i] = from_word[i];
+			barrier();
+		}
+		to_word += BLOCK_WORDS;
+		from_word += BLOCK_WORDS;
+	}
+	while (words--) {
+		*to_word++ = *from_word++;
+		barrier();
+	}
+	for (u32 i = round_down(length, sizeof(u64)); i < length; i++)
+		WRITE_ONCE(((u8 *)to)[i], ((const u8 *)from)[i]);
+}
+
+/* The byte at @cursor, or NULL for a bad key. Cuts *@length to what follows it in one piece. */
+static __always_inline void *locate(struct spx_cursor *cursor, u32 *length)
+{
+	const struct spx_ib_mr *mr;
+	u64 address;
+
+	while (cursor->offset >= cursor->sge->length) {
+		cursor->offset -= cursor->sge->length;
+		cursor->sge++;
+	}
+	address = cursor->sge->addr + cursor->offset;
+	*length = min(*length, cursor->sge->length - cursor->offset);
+	if (!cursor->pd)
+		return (void *)address;
+
+	mr = spx_ib_mr_find(cursor->pd, cursor->sge, cursor->access);
+	if (unlikely(!mr))
+		return NULL;
+	if (!mr->pages)
+		return (void *)address;
+
+	address -= mr->page_origin;
+	*length = min_t(u32, *length, PAGE_SIZE - offset_in_page(address));
+	return mr->pages[address >> PAGE_SHIFT] + offset_in_page(address);
+}
+
+enum spx_copy_result spx_ib_copy(struct spx_cursor *to, struct spx_cursor *from, u32 length)
+{
+	while (length) {
+		u32 piece = length;
+		void *target = locate(to, &piece);
+		void *source = locate(from, &piece);
+
+		if (unlikely(!target))
+			return SPX_BAD_TARGET;
+		if (unlikely(!source))
+			return SPX_BAD_SOURCE;
+
+		copy_rising(target, source, piece);
+		to->offset += piece;
+		from->offset += piece;
+		length -= piece;
+	}
+	return SPX_COPIED;
+}
