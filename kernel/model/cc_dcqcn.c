@@ -26,7 +26,7 @@ static const char * const laws[] = { "nic", "paper" };
 static const struct spx_param_info params[] = {
 	[LAW] =
 		SPX_PARAM("law", SPX_ON_HOST, CHOICE, 0, LAW_PAPER,
-			  0, "whose rules for alpha and for the stages of increase", .choices = laws),
+			  0, "whose rules for alpha and for increase", .choices = laws),
 	[GAIN] =
 		SPX_PARAM("g", SPX_ON_HOST, FACTOR, 1000, SPX_ONE,
 			  SPX_ONE * 5 / 1024, "gain of alpha's average"),
@@ -35,7 +35,7 @@ static const struct spx_param_info params[] = {
 			  SPX_US, "between updates of alpha"),
 	[FIRST_RATE] =
 		SPX_PARAM("first-rate", SPX_ON_HOST, PROBABILITY, 0, SPX_ONE,
-			  SPX_ONE / 100 * 85, "share of line rate after the first CNP; 0 for an ordinary cut"),
+			  SPX_ONE / 100 * 85, "share left by the first CNP; 0: a plain cut"),
 	[CUT_PERIOD] =
 		SPX_PARAM("cut-period", SPX_ON_HOST, TIME, 0, SPX_SEC,
 			  4 * SPX_US, "least time between cuts"),

@@ -26,8 +26,7 @@ bool spx_datagram_transmit(struct spx_qp *qp, struct spx_packet *packet)
 		return false;
 	}
 	spx_qp_address(qp, packet);
-	spx_qp_refer(qp, packet, SPX_DETH + (request->flags & SPX_MSG_IMMEDIATE ? SPX_IMMEDIATE : 0),
-		     request->length);
+	spx_qp_refer(qp, packet, SPX_DETH + spx_immediate_bytes(request), request->length);
 	packet->kind = SPX_PACKET_DATAGRAM;
 	packet->psn = req->next++;
 	packet->op = SPX_OP_SEND;

@@ -37,10 +37,10 @@ static void post_messages(struct spx_connection *conn)
 
 	while (conn->posted - conn->completed < conn->depth &&
 	       conn->posted < total_messages(conn) && flow->state == SPX_FLOW_UNFINISHED) {
-		u64 index = conn->posted % flow->messages;
+		u64 index = conn->posted % flow->messages, spare = flow->size % flow->messages;
 		struct spx_request request = {
 			.op = SPX_OP_WRITE,
-			.length = flow->size / flow->messages + (index < flow->size % flow->messages),
+			.length = flow->size / flow->messages + (index < spare),
 		};
 
 		if (!index && !may_open_round(conn))
@@ -86,13 +86,14 @@ static enum spx_status flow_place(void *owner, const struct spx_segment *segment
 	struct spx_job *job = conn->job;
 	u64 *results = job->info.results;
 	u64 elapsed = job->fabric->wheel.now - results[SPX_RESULT_START];
+	u64 place = (u64)flow->dst << 40;
 
 	if (unlikely(elapsed > job->limit))
 		return SPX_OK;
 	flow->bytes += segment->length;
 	flow->last_delivery = elapsed;
 	results[SPX_RESULT_BYTES] += segment->length;
-	results[SPX_RESULT_DIGEST] += spx_mix(elapsed + spx_mix((u64)flow->dst << 40 ^ flow->bytes));
+	results[SPX_RESULT_DIGEST] += spx_mix(elapsed + spx_mix(place ^ flow->bytes));
 	spx_histogram_add(&job->latency, segment->latency);
 	if (unlikely(job->info.settings[SPX_JOB_SAMPLE]))
 		add_sample(job, elapsed, segment->length);
@@ -153,10 +154,10 @@ static int connect_flow(struct spx_job *job, u32 index)
 	struct spx_flow *flow = &job->flows[index];
 	struct spx_node *src = job->fabric->nodes[flow->src], *dst = job->fabric->nodes[flow->dst];
 	struct spx_connection *conn = job->fabric->ops->alloc(sizeof(*conn));
+	u8 dscp = settings[SPX_JOB_DSCP] ? settings[SPX_JOB_DSCP] - 1 : src->params[SPX_PARAM_DSCP];
 	struct spx_qp_path path = {
 		.av.udp_port = FIRST_UDP_PORT | spx_mix2(settings[SPX_JOB_SEED], index),
-		.av.tos = settings[SPX_JOB_DSCP] ? (settings[SPX_JOB_DSCP] - 1) << 2 | SPX_ECN_ECT0 :
-						   src->params[SPX_PARAM_DSCP] << 2 | SPX_ECN_ECT0,
+		.av.tos = dscp << 2 | SPX_ECN_ECT0,
 		.av.ttl = SPX_DEFAULT_TTL,
 		.mtu = spx_min(roce_mtu(src), roce_mtu(dst)),
 	};
@@ -221,7 +222,7 @@ static int pace_flows(struct spx_job *job)
 	for (u32 i = 0; i < job->flow_count; i++) {
 		struct spx_connection *conn = job->flows[i].connection;
 		u32 src = job->flows[i].src;
-		u64 kbps = line_rate(fabric->nodes[src]) * settings[SPX_JOB_LOAD] / (SPX_ONE / 1000);
+		u64 kbps = line_rate(fabric->nodes[src]) * 1000 * settings[SPX_JOB_LOAD] / SPX_ONE;
 		u64 byte_time = (8000000000ULL << SPX_BYTE_TIME_SHIFT) / spx_max(kbps, 1000);
 		u64 gap = (byte_time * spx_qp_mtu(conn->source)) >> SPX_BYTE_TIME_SHIFT;
 		u64 phase = spx_mix2(settings[SPX_JOB_SEED], src) % (gap + 1);

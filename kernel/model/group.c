@@ -52,7 +52,7 @@ static unsigned int place_weights(struct spx_group *group, unsigned int words)
 			first++;
 		hop->as_wide = first == hop ? weights++ * words : first->as_wide;
 		group->total_weight += hop->weight;
-		hop->upto = group->total_weight;
+		hop->running_total = group->total_weight;
 	}
 	return weights;
 }
@@ -135,7 +135,7 @@ const struct spx_hop *spx_group_weighted(const struct spx_group *group, u32 draw
 	u32 point = spx_scale(draw, group->total_weight);
 
 	for (unsigned int count = group->count; count > 1; count -= count / 2)
-		hop += hop[count / 2 - 1].upto <= point ? count / 2 : 0;
+		hop += hop[count / 2 - 1].running_total <= point ? count / 2 : 0;
 	return hop;
 }
 

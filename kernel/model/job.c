@@ -110,7 +110,7 @@ int spx_job_add_flow(struct spx_job *job, const u64 flow[__SPX_FLOW_FIELD_COUNT]
 		return spx_refuse(why, -EINVAL, "a flow runs between two hosts");
 	if (size > MAX_FLOW_SIZE || !messages || messages > U32_MAX ||
 	    spx_div_up(size, messages) > SPX_MAX_MESSAGE)
-		return spx_refuse(why, -ERANGE, "a flow has up to 2^50 bytes, in messages up to 1G");
+		return spx_refuse(why, -ERANGE, "a flow is at most 2^50 bytes, a message 1G");
 	if (flow[SPX_FLOW_AFTER] > SPX_MAX_FLOWS || flow[SPX_FLOW_LEAD] > U32_MAX)
 		return spx_refuse(why, -ERANGE, "a flow's dependency is out of range");
 	if (job->flow_count == SPX_MAX_FLOWS)
@@ -148,10 +148,11 @@ static int check_flows(const struct spx_job *job, const char **why)
 	for (u32 i = 0; i < job->flow_count; i++) {
 		const struct spx_flow *flow = &job->flows[i];
 
-		if (flow->after &&
-		    (flow->after > job->flow_count || job->flows[flow->after - 1].dst != flow->src ||
-		     job->flows[flow->after - 1].messages != flow->messages))
-			return spx_refuse(why, -EINVAL, "a flow depends on one that does not fit it");
+		if (!flow->after)
+			continue;
+		if (flow->after > job->flow_count || job->flows[flow->after - 1].dst != flow->src ||
+		    job->flows[flow->after - 1].messages != flow->messages)
+			return spx_refuse(why, -EINVAL, "a flow cannot follow the one it names");
 	}
 	return 0;
 }

@@ -163,10 +163,6 @@ void spx_path_pace_expired(struct spx_timer *timer);
 /* Sends the path's next packet on its free port, if it has one and may. */
 bool spx_path_transmit(struct spx_path *path, struct spx_port *port);
 
-/* Each probe covers part of a window, so a window holds a few packets at least. */
-#define SPX_MIN_WINDOW		32768
-#define SPX_PROBES_PER_WINDOW	4
-
 void spx_probe_send(struct spx_path *path);
 void spx_probe_expired(struct spx_timer *timer);
 void spx_probe_answer(struct spx_port *port, struct spx_packet *packet);

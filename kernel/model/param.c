@@ -59,7 +59,7 @@ static const struct spx_param_info table[SPX_PARAM_CC_FIRST] = {
 		SPX_PARAM("lossy-alpha", ON_SWITCH_PORTS, FACTOR, SPX_ONE / 128, 64 * SPX_ONE,
 			  8 * SPX_ONE, "dynamic threshold of the other classes"),
 	[SPX_PARAM_ECN] =
-		SPX_PARAM("ecn", ON_SWITCH_PORTS, ON_OFF, 0, 1, 1, "mark packets that leave a queue"),
+		SPX_PARAM("ecn", ON_SWITCH_PORTS, ON_OFF, 0, 1, 1, "mark on leaving a queue"),
 	[SPX_PARAM_ECN_CLASSES] =
 		SPX_PARAM("ecn-classes", ON_SWITCH_PORTS, CLASSES, 0, 0xff, BIT(0) | BIT(3),
 			  "the classes that are marked"),

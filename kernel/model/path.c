@@ -4,6 +4,9 @@
 
 /* A slow path looks up this often, since its rate may have risen. */
 #define LONGEST_SLEEP		(50 * SPX_US)
+/* Each probe covers part of a window, so a window holds a few packets at least. */
+#define MIN_WINDOW		32768
+#define PROBES_PER_WINDOW	4
 /* Bytes between probes, without a window */
 #define PROBE_BYTES		262144
 /* A trickle is probed too, after this many probe time-outs. */
@@ -98,7 +101,7 @@ static inline bool paced(struct spx_path *path, struct spx_wheel *wheel, u64 tim
 
 static inline u32 window_of(const struct spx_path *path)
 {
-	return path->cc->window ? spx_max(path->cc->window, SPX_MIN_WINDOW) : 0;
+	return path->cc->window ? spx_max(path->cc->window, MIN_WINDOW) : 0;
 }
 
 /* Whatever stops the path here also wakes it again. */
@@ -160,11 +163,10 @@ static inline void spend(struct spx_path *path, u64 now, u64 wire_time, u32 byte
 
 static inline bool probe_due(const struct spx_path *path, u64 now)
 {
-	u32 window = window_of(path);
+	u64 period = PROBE_PERIOD * path->peer->nic->node.params[SPX_PARAM_PROBE_TIMEOUT];
+	u32 bytes = path->cc->window ? window_of(path) / PROBES_PER_WINDOW : PROBE_BYTES;
 
-	return path->sent - path->probed >= (window ? window / SPX_PROBES_PER_WINDOW : PROBE_BYTES) ||
-	       now - path->probed_at >=
-	       PROBE_PERIOD * path->peer->nic->node.params[SPX_PARAM_PROBE_TIMEOUT];
+	return path->sent - path->probed >= bytes || now - path->probed_at >= period;
 }
 
 bool spx_path_transmit(struct spx_path *path, struct spx_port *port)

@@ -77,7 +77,7 @@ static void restart(struct spx_peer *peer)
 	spx_peer_steer(peer);
 }
 
-static void for_each_peer(struct spx_nic *nic, void (*visit)(struct spx_peer *peer))
+static void visit_peers(struct spx_nic *nic, void (*visit)(struct spx_peer *peer))
 {
 	for (struct spx_list *link = nic->all_peers.next; link != &nic->all_peers;
 	     link = link->next)
@@ -86,12 +86,12 @@ static void for_each_peer(struct spx_nic *nic, void (*visit)(struct spx_peer *pe
 
 void spx_peers_steer(struct spx_nic *nic)
 {
-	for_each_peer(nic, spx_peer_steer);
+	visit_peers(nic, spx_peer_steer);
 }
 
 void spx_peers_restart(struct spx_nic *nic)
 {
-	for_each_peer(nic, restart);
+	visit_peers(nic, restart);
 }
 
 struct spx_peer *spx_peer_get(struct spx_nic *nic, const struct spx_av *av, u32 qpn, bool sprayed)

@@ -151,6 +151,11 @@ static inline void spx_qp_address(const struct spx_qp *qp, struct spx_packet *pa
 	packet->src_qpn = qp->entry.key;
 }
 
+static inline u32 spx_immediate_bytes(const struct spx_request *request)
+{
+	return request->flags & SPX_MSG_IMMEDIATE ? SPX_IMMEDIATE : 0;
+}
+
 /* Makes the packet carry @payload bytes of this QP's memory after @headers. */
 static inline void spx_qp_refer(const struct spx_qp *qp, struct spx_packet *packet, u32 headers,
 				u32 payload)

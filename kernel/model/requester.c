@@ -73,7 +73,7 @@ static inline void fill(struct spx_qp *qp, struct spx_packet *packet, u32 number
 		headers = SPX_RETH;
 	if (rest <= spx_qp_mtu(qp)) {
 		flags |= SPX_MSG_LAST | (request->flags & (SPX_MSG_IMMEDIATE | SPX_MSG_SOLICITED));
-		headers += request->flags & SPX_MSG_IMMEDIATE ? SPX_IMMEDIATE : 0;
+		headers += spx_immediate_bytes(request);
 		packet->flags |= SPX_PKT_ACK_REQUEST;
 	}
 	packet->message_flags = flags;
@@ -104,12 +104,9 @@ static u32 resend(struct spx_qp *qp, struct spx_packet *packet, u32 psn, u32 run
 		return 0;
 	number = spx_requester_find(qp, psn);
 	wqe = spx_qp_wqe(qp, number);
-	if (wqe->request.op == SPX_OP_READ)
-		run = spx_min(run, wqe->psn + wqe->packets - psn);
-	else if (spx_psn_before(psn, req->acked))
+	if (wqe->request.op != SPX_OP_READ && spx_psn_before(psn, req->acked))
 		return 0;
-	else
-		run = 1;
+	run = wqe->request.op == SPX_OP_READ ? spx_min(run, wqe->psn + wqe->packets - psn) : 1;
 	fill(qp, packet, number, psn, psn + run);
 	packet->flags |= SPX_PKT_ACK_REQUEST;
 	count_retransmit(qp, packet);

@@ -15,7 +15,7 @@ struct spx_hop {
 	u32 gateway;
 	u16 port;
 	u16 weight;
-	u32 upto;		/* the sum of the weights through this hop */
+	u32 running_total;	/* of the weights, through this hop */
 	u32 as_wide;		/* where in @ports the hops with no less weight are */
 };
 

@@ -56,8 +56,10 @@ static void timers_fire_on_time_and_in_order(void **state)
 	}
 	while (spx_engine_next(rig.fabric, &until)) {
 		for (unsigned int i = 0; i < TIMERS && rings % 64 == 0; i++)
-			assert_true(!alarms[i].armed || !spx_before(alarms[i].due, until - SPX_TICK));
-		spx_engine_run(rig.fabric, until + rig_below(&dice, 2) * rig_below(&dice, SPX_MS), 9);
+			assert_false(alarms[i].armed && alarms[i].due < until - SPX_TICK);
+		if (rig_below(&dice, 2))
+			until += rig_below(&dice, SPX_MS);
+		spx_engine_run(rig.fabric, until, 9);
 	}
 	assert_true(rings >= 100000);
 	for (unsigned int i = 0; i < TIMERS; i++)

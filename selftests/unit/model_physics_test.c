@@ -30,14 +30,14 @@ static void unloaded_latency_is_the_sum_of_its_parts(void **state)
 {
 	for (u64 metres = 30; metres < 10000; metres *= 10) {
 		u64 frame = 1000 + SPX_ROCE_FRAME + SPX_RETH + SPX_FRAME_GAP;
+		u64 ns = 2 * 400 + 3 * 500 + (3 + 30 + metres + 3) * 5;
 
 		rig_build(&rig, 2, 1, 1, 1);
 		rig_set_port(rig.spine[0][0], 1, SPX_PARAM_LENGTH, metres * 1000);
 		rig_flow(&rig, 0, 1, 1000);
 		rig_run(&rig);
 		/* Cut-through: the frame's length counts once. */
-		assert_int_equal(rig.results[SPX_RESULT_LATENCY_P50],
-				 (2 * 400 + 3 * 500 + (3 + 30 + metres + 3) * 5) * SPX_NS + frame * 20);
+		assert_int_equal(rig.results[SPX_RESULT_LATENCY_P50], ns * SPX_NS + frame * 20);
 		rig_destroy(&rig);
 	}
 }

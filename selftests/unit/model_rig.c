@@ -80,7 +80,8 @@ static bool build_plane(struct rig *rig, unsigned int plane)
 	const char *why;
 
 	for (unsigned int s = 0; s < rig->spines; s++)
-		if (spx_node_add(rig->fabric, "spine", SPX_NODE_SWITCH, rig->leaves, &spine[s], &why))
+		if (spx_node_add(rig->fabric, "spine", SPX_NODE_SWITCH, rig->leaves, &spine[s],
+				 &why))
 			return false;
 	for (unsigned int l = 0; l < rig->leaves; l++) {
 		if (spx_node_add(rig->fabric, "leaf", SPX_NODE_SWITCH, rig->per_leaf + rig->spines,
