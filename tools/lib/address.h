@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every host and every link between switches has a /31. A host has the odd
+ * address; every switch port that it is cabled to has the even one.
+ */
+#ifndef SPX_LIB_ADDRESS_H
+#define SPX_LIB_ADDRESS_H
+
+#include "tools/lib/fabric.h"
+
+enum address_pool {
+	POOL_HOSTS,
+	POOL_LINKS,
+};
+
+static inline u32 address_subnet(u32 address)
+{
+	return address & ~1U;
+}
+
+static inline u32 address_peer(u32 address)
+{
+	return address ^ 1;
+}
+
+/* Locally administered. Following the address, a gateway's is the same on every plane. */
+static inline u64 address_mac(u32 address)
+{
+	return 0x025300000000ULL | address;
+}
+
+/* The even address of a pool's subnet number @index. */
+u32 address_in_pool(enum address_pool pool, u32 index);
+/* The even address of the first free subnet. It stays free until it is claimed. */
+bool address_next(struct fabric *fabric, enum address_pool pool, u32 *subnet, GError **error);
+void address_claim(struct fabric *fabric, u32 address);
+/* Whether a new host can have @address. */
+bool address_check_host(const struct fabric *fabric, u32 address, GError **error);
+
+#endif /* SPX_LIB_ADDRESS_H */

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/lib/address.h"
+#include "tools/lib/build.h"
+#include "tools/lib/clos.h"
+#include "tools/lib/command.h"
+#include "tools/lib/switch_model.h"
+
+/* Nodes are numbered hosts first, and then plane by plane in this order. */
+enum tier {
+	TIER_LEAF,
+	TIER_SPINE,
+	TIER_CORE,
+	TIER_COUNT
+};
+
+static const char * const tier_names[] = { "leaf", "spine", "core" };
+
+/* A rack is a leaf and its hosts, or a pair of leaves if the hosts are dual-homed. */
+static u64 leaves_per_rack(const struct clos *clos)
+{
+	return clos->dual_homed ? 2 : 1;
+}
+
+static u64 host_count(const struct clos *clos)
+{
+	return clos->pods * clos->leaves / leaves_per_rack(clos) * clos->hosts;
+}
+
+static u64 cores_per_spine(const struct clos *clos)
+{
+	return clos->spines ? clos->cores / clos->spines : 0;
+}
+
+/* In one plane */
+static u64 tier_size(const struct clos *clos, enum tier tier)
+{
+	if (tier == TIER_CORE)
+		return clos->cores;
+	return clos->pods * (tier == TIER_LEAF ? clos->leaves : clos->spines);
+}
+
+static u64 switch_index(const struct clos *clos, u64 plane, enum tier tier, u64 number)
+{
+	u64 index = host_count(clos) + number;
+
+	for (enum tier t = 0; t < TIER_COUNT; t++)
+		index += tier_size(clos, t) * (plane + (t < tier));
+	return index;
+}
+
+static struct switch_load tier_load(const struct clos *clos, enum tier tier)
+{
+	struct switch_load load = { .ports = clos->spare_ports };
+
+	if (tier == TIER_LEAF) {
+		switch_load_add(&load, clos->hosts, clos->speed);
+		switch_load_add(&load, clos->spines * clos->links, clos->uplink_speed);
+	} else if (tier == TIER_SPINE) {
+		switch_load_add(&load, clos->leaves * clos->links, clos->uplink_speed);
+		switch_load_add(&load, cores_per_spine(clos) * clos->core_links, clos->uplink_speed);
+	} else {
+		switch_load_add(&load, clos->pods * clos->core_links, clos->uplink_speed);
+	}
+	return load;
+}
+
+static bool check_shape(const struct clos *clos, GError **error)
+{
+	u64 homes = leaves_per_rack(clos);
+
+	if (clos->leaves % homes)
+		return fail(error, "dual-homed hosts need leaves in pairs; give an even number");
+	if (clos->planes * homes > SPX_MAX_PLANES)
+		return fail(error, "a host would have %llu ports, but has at most %d; use fewer planes",
+			    clos->planes * homes, SPX_MAX_PLANES);
+	if (clos->leaves % (clos->rails * homes))
+		return fail(error, "%llu leaves do not divide into %llu rails; use a multiple of %llu",
+			    clos->leaves, clos->rails, clos->rails * homes);
+	if (!clos->spines && (clos->leaves > homes || clos->cores))
+		return fail(error, "without spines nothing joins the leaves; add spines, or use 'leaves %llu'",
+			    homes);
+	if (clos->pods > 1 && !clos->cores)
+		return fail(error, "without cores nothing joins the pods; add 'cores %llu'",
+			    spx_max(clos->spines, 1));
+	if (clos->cores && clos->cores % clos->spines)
+		return fail(error, "%llu cores do not divide among %llu spines; use a multiple of %llu",
+			    clos->cores, clos->spines, clos->spines);
+	return true;
+}
+
+bool clos_check(const struct clos *clos, const struct fabric *fabric, GError **error)
+{
+	if (!check_shape(clos, error))
+		return false;
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+		g_autofree char *who = g_strconcat("each ", tier_names[tier], NULL);
+		struct switch_load load = tier_load(clos, tier);
+
+		if (tier_size(clos, tier) && !switch_model_check(clos->model, who, &load, error))
+			return false;
+	}
+	return build_check_size(fabric, switch_index(clos, clos->planes, TIER_LEAF, 0), error);
+}
+
+static u64 host_rack(const struct clos *clos, u64 host)
+{
+	return host / (clos->hosts * clos->rails) * clos->rails + host % clos->rails;
+}
+
+/* Its port on the leaf */
+static u64 host_slot(const struct clos *clos, u64 host)
+{
+	return host / clos->rails % clos->hosts;
+}
+
+static bool add_node(struct fabric *fabric, const char *name, enum spx_node_kind kind, u32 ports,
+		     const struct spx_params *params, GError **error)
+{
+	if (session_interrupted(fabric->session))
+		return fail_code(error, EINTR, "interrupted");
+	return build_node(fabric, name, kind, ports, params, error);
+}
+
+static bool add_hosts(const struct clos *clos, struct fabric *fabric, GError **error)
+{
+	struct spx_params params;
+
+	if (!build_node_params(fabric, SPX_NODE_HOST, &params, error))
+		return false;
+	for (u64 host = 0; host < host_count(clos); host++) {
+		g_autofree char *name = g_strdup_printf("h%llu", host);
+		/* Numbered by rack, so that routes to a rack aggregate. */
+		u32 subnet = address_in_pool(POOL_HOSTS, host_rack(clos, host) * clos->hosts +
+							 host_slot(clos, host));
+
+		spx_params_put(&params, SPX_PARAM_ADDRESS, address_peer(subnet));
+		if (!add_node(fabric, name, SPX_NODE_HOST, clos->planes * leaves_per_rack(clos),
+			      &params, error))
+			return false;
+	}
+	return true;
+}
+
+static bool add_switches(const struct clos *clos, struct fabric *fabric, u64 plane, GError **error)
+{
+	g_autofree char *prefix = clos->planes > 1 ? g_strdup_printf("p%llu", plane) : g_strdup("");
+	struct spx_params params;
+
+	if (!build_node_params(fabric, SPX_NODE_SWITCH, &params, error))
+		return false;
+	spx_params_put(&params, SPX_PARAM_SWITCH_MODEL, clos->model);
+
+	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+		for (u64 i = 0; i < tier_size(clos, tier); i++) {
+			g_autofree char *name = g_strdup_printf("%s%s%llu", prefix,
+								tier_names[tier], i);
+
+			if (!add_node(fabric, name, SPX_NODE_SWITCH, tier_load(clos, tier).ports,
+				      &params, error))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Joins @count consecutive ports from @a to as many from @b. */
+static bool add_cables(struct fabric *fabric, struct place a, struct place b, u64 count, u64 speed,
+		       GError **error)
+{
+	struct spx_params params = {};
+
+	spx_params_put(&params, SPX_PARAM_SPEED, speed);
+	for (; count; count--, a.port++, b.port++)
+		if (!build_link(fabric, a, b, &params, error))
+			return false;
+	return true;
+}
+
+static bool cable_hosts(const struct clos *clos, struct fabric *fabric, u64 plane, GError **error)
+{
+	u64 homes = leaves_per_rack(clos);
+
+	for (u64 host = 0; host < host_count(clos); host++) {
+		for (u64 home = 0; home < homes; home++) {
+			u64 leaf = host_rack(clos, host) * homes + home;
+			struct place nic = { host, plane * homes + home };
+			struct place down = {
+				switch_index(clos, plane, TIER_LEAF, leaf), host_slot(clos, host)
+			};
+
+			if (!add_cables(fabric, nic, down, 1, clos->speed, error))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool cable_leaves(const struct clos *clos, struct fabric *fabric, u64 plane, GError **error)
+{
+	for (u64 leaf = 0; leaf < tier_size(clos, TIER_LEAF); leaf++) {
+		for (u64 i = 0; i < clos->spines; i++) {
+			u64 spine = leaf / clos->leaves * clos->spines + i;
+			struct place up = {
+				switch_index(clos, plane, TIER_LEAF, leaf),
+				clos->hosts + i * clos->links
+			};
+			struct place down = {
+				switch_index(clos, plane, TIER_SPINE, spine),
+				leaf % clos->leaves * clos->links
+			};
+
+			if (!add_cables(fabric, up, down, clos->links, clos->uplink_speed, error))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool cable_spines(const struct clos *clos, struct fabric *fabric, u64 plane, GError **error)
+{
+	for (u64 spine = 0; spine < tier_size(clos, TIER_SPINE); spine++) {
+		for (u64 i = 0; i < cores_per_spine(clos); i++) {
+			u64 core = spine % clos->spines * cores_per_spine(clos) + i;
+			struct place up = {
+				switch_index(clos, plane, TIER_SPINE, spine),
+				clos->leaves * clos->links + i * clos->core_links
+			};
+			struct place down = {
+				switch_index(clos, plane, TIER_CORE, core),
+				spine / clos->spines * clos->core_links
+			};
+
+			if (!add_cables(fabric, up, down, clos->core_links, clos->uplink_speed,
+					error))
+				return false;
+		}
+	}
+	return true;
+}
+
+bool clos_build(const struct clos *clos, struct fabric *fabric, GError **error)
+{
+	if (!add_hosts(clos, fabric, error))
+		return false;
+	for (u64 plane = 0; plane < clos->planes; plane++)
+		if (!add_switches(clos, fabric, plane, error) ||
+		    !cable_hosts(clos, fabric, plane, error) ||
+		    !cable_leaves(clos, fabric, plane, error) ||
+		    !cable_spines(clos, fabric, plane, error))
+			return false;
+	return true;
+}

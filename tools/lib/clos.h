@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Generates leaf-spine fabrics of one to three tiers. */
+#ifndef SPX_LIB_CLOS_H
+#define SPX_LIB_CLOS_H
+
+#include "tools/lib/fabric.h"
+
+/* As in `fabric add NAME clos`. Switches are counted per plane, leaves and spines per pod. */
+struct clos {
+	u64 leaves;
+	u64 spines;
+	u64 hosts;
+	u64 planes;
+	u64 rails;
+	u64 pods;
+	u64 cores;
+	u64 links;
+	u64 core_links;
+	u64 spare_ports;
+	u64 speed;
+	u64 uplink_speed;
+	u64 model;
+	bool dual_homed;
+};
+
+/* Whether @clos can be built in @fabric, which is empty and need not exist yet. */
+bool clos_check(const struct clos *clos, const struct fabric *fabric, GError **error);
+/* On failure, the caller deletes the fabric. */
+bool clos_build(const struct clos *clos, struct fabric *fabric, GError **error);
+
+#endif /* SPX_LIB_CLOS_H */

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands that make and delete things. */
+#include "tools/lib/build.h"
+#include "tools/lib/clock.h"
+#include "tools/lib/clos.h"
+#include "tools/lib/command.h"
+#include "tools/lib/params.h"
+#include "tools/lib/places.h"
+#include "tools/lib/switch_model.h"
+
+/* Far beyond any switch, whose own limit makes the better message, yet safe to multiply. */
+#define MAX_COUNT	16384
+#define NOT_GIVEN	(~0ULL)
+
+struct fabric_plan {
+	const struct profile *profile;
+	struct spx_params params;
+	bool is_clos;
+	struct clos clos;
+};
+
+static bool parse_plan(struct args *args, struct fabric_plan *plan, GError **error)
+{
+	const char *profile = profile_default()->name, *routing = "static";
+	struct clos *clos = &plan->clos;
+	struct spx_params given = {};
+	struct keyword keywords[] = {
+		KEYWORD_TEXT("profile", &profile),
+		KEYWORD_TEXT("routing", &routing),
+		KEYWORD_UNSUPPORTED("ipv6"),
+		KEYWORD_UNSUPPORTED("import"),
+		KEYWORD_FLAG("clos", &plan->is_clos),
+		KEYWORD_COUNT("leaves", 1, MAX_COUNT, &clos->leaves),
+		KEYWORD_COUNT("spines", 0, MAX_COUNT, &clos->spines),
+		KEYWORD_COUNT("hosts", 1, MAX_COUNT, &clos->hosts),
+		KEYWORD_COUNT("planes", 1, SPX_MAX_PLANES, &clos->planes),
+		KEYWORD_COUNT("rails", 1, MAX_COUNT, &clos->rails),
+		KEYWORD_COUNT("pods", 1, MAX_COUNT, &clos->pods),
+		KEYWORD_COUNT("cores", 0, SPX_MAX_NODES, &clos->cores),
+		KEYWORD_COUNT("links", 1, MAX_COUNT, &clos->links),
+		KEYWORD_COUNT("core-links", 1, MAX_COUNT, &clos->core_links),
+		KEYWORD_COUNT("spare-ports", 0, MAX_COUNT, &clos->spare_ports),
+		KEYWORD_FLAG("dual-homed", &clos->dual_homed),
+		keyword_like("speed", SPX_PARAM_SPEED, &clos->speed),
+		keyword_like("uplink-speed", SPX_PARAM_SPEED, &clos->uplink_speed),
+		keyword_like("model", SPX_PARAM_SWITCH_MODEL, &clos->model),
+		{}
+	};
+	struct clos defaults;
+
+	*clos = (struct clos){
+		.spines = NOT_GIVEN,
+		.planes = 1,
+		.rails = 1,
+		.pods = 1,
+		.links = 1,
+		.core_links = 1,
+		.speed = param_default(SPX_PARAM_SPEED),
+		.model = param_default(SPX_PARAM_SWITCH_MODEL),
+	};
+	defaults = *clos;
+	if (!args_parse_params(args, keywords, SPX_ON_FABRIC, 0, &given, error))
+		return false;
+
+	if (!same_word(routing, "static"))
+		return fail(error, "routing '%s' is not supported; use 'routing static'", routing);
+	if (!plan->is_clos &&
+	    (clos->dual_homed || memcmp(clos, &defaults, offsetof(struct clos, dual_homed))))
+		return fail(error, "an empty fabric has no shape; put 'clos' after the name");
+	if (plan->is_clos && (!clos->leaves || clos->spines == NOT_GIVEN || !clos->hosts))
+		return fail(error, "clos needs three numbers, as in 'leaves 2 spines 2 hosts 2'");
+	clos->uplink_speed = clos->uplink_speed ?: clos->speed;
+
+	plan->profile = profile_find(profile, error);
+	if (!plan->profile || !profile_params(plan->profile, SPX_ON_FABRIC, &plan->params, error))
+		return false;
+	for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++)
+		if (given.present[id])
+			spx_params_put(&plan->params, id, given.value[id]);
+	return true;
+}
+
+static bool check_fabric_name(struct command *cmd, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) names = NULL;
+
+	/* No hyphen, so that FABRIC-NODE names one namespace. */
+	if (!name_check("fabric", name, "_.", error))
+		return false;
+	if (same_word(name, "clos"))
+		return fail(error, "the fabric's name is missing; put it before 'clos'");
+	names = session_fabric_names(cmd->session, error);
+	if (!names)
+		return false;
+	for (guint i = 0; i < names->len; i++)
+		if (same_word(name, g_ptr_array_index(names, i)))
+			return fail_code(error, EEXIST,
+					 "fabric %s exists; choose another name, or use 'spx fabric del %s'",
+					 name, name);
+	return true;
+}
+
+bool cmd_fabric_add(struct command *cmd, GError **error)
+{
+	const char *name = args_need(&cmd->args, "the fabric's name", error);
+	struct fabric_plan plan = {};
+	g_autofree char *note = NULL;
+	struct fabric *fabric;
+
+	if (!name || !check_fabric_name(cmd, name, error) || !parse_plan(&cmd->args, &plan, error))
+		return false;
+
+	fabric = fabric_view_new(cmd->session, cmd->be, name);
+	note = fabric_note(plan.profile);
+	if ((plan.is_clos && !clos_check(&plan.clos, fabric, error)) ||
+	    !fabric_call(fabric, fabric_new, note, error)) {
+		fabric_view_free(fabric);
+		return false;
+	}
+
+	session_adopt(cmd->session, fabric);
+	if (fabric_call(fabric, set, NO_INDEX, NO_INDEX, &plan.params, error) &&
+	    fabric_load(fabric, error) && (!plan.is_clos || clos_build(&plan.clos, fabric, error)))
+		return true;
+	session_delete(cmd->session, fabric, NULL);
+	return false;
+}
+
+bool cmd_fabric_del(struct command *cmd, GError **error)
+{
+	const char *name = args_next(&cmd->args) ?: cmd->fabric_name;
+	struct fabric *fabric;
+
+	if (!args_end(&cmd->args, error))
+		return false;
+	fabric = session_fabric(cmd->session, name, error);
+	return fabric && session_delete(cmd->session, fabric, error);
+}
+
+static bool parse_node(struct command *cmd, enum spx_node_kind kind, const struct keyword *keywords,
+		       struct spx_params *params, GError **error)
+{
+	return build_node_params(cmd->fabric, kind, params, error) &&
+	       args_parse_params(&cmd->args, keywords, node_scope(kind),
+				 param_default(SPX_PARAM_CC), params, error);
+}
+
+bool cmd_switch_add(struct command *cmd, GError **error)
+{
+	const char *name = args_need(&cmd->args, "the switch's name", error);
+	u64 model = param_default(SPX_PARAM_SWITCH_MODEL);
+	struct switch_load load = {};
+	struct keyword keywords[] = {
+		keyword_like("model", SPX_PARAM_SWITCH_MODEL, &model),
+		KEYWORD_COUNT("ports", 1, U32_MAX, &load.ports),
+		{}
+	};
+	struct spx_params params;
+
+	if (!name || !parse_node(cmd, SPX_NODE_SWITCH, keywords, &params, error))
+		return false;
+	load.ports = load.ports ?: switch_model_cages(model);
+	spx_params_put(&params, SPX_PARAM_SWITCH_MODEL, model);
+	return switch_model_check(model, name, &load, error) &&
+	       build_node(cmd->fabric, name, SPX_NODE_SWITCH, load.ports, &params, error);
+}
+
+bool cmd_host_add(struct command *cmd, GError **error)
+{
+	const char *name = args_need(&cmd->args, "the host's name", error);
+	u64 planes = 1, address = NOT_GIVEN;
+	struct keyword keywords[] = {
+		KEYWORD_COUNT("planes", 1, SPX_MAX_PLANES, &planes),
+		keyword_like("address", SPX_PARAM_ADDRESS, &address),
+		KEYWORD_UNSUPPORTED("netns"),
+		{}
+	};
+	struct spx_params params;
+
+	if (!name || !parse_node(cmd, SPX_NODE_HOST, keywords, &params, error))
+		return false;
+	if (address != NOT_GIVEN)
+		spx_params_put(&params, SPX_PARAM_ADDRESS, address);
+	return build_node(cmd->fabric, name, SPX_NODE_HOST, planes, &params, error);
+}
+
+bool cmd_link_add(struct command *cmd, GError **error)
+{
+	struct spx_params params = {};
+	struct place ends[2];
+
+	for (int i = 0; i < 2; i++) {
+		const char *end = args_need(&cmd->args, "a NODE:PORT", error);
+
+		if (!end ||
+		    !place_parse(cmd->fabric, end, PLACE_NODE | PLACE_PORT, &ends[i], error))
+			return false;
+	}
+	return args_parse_params(&cmd->args, NULL, SPX_ON_LINK, 0, &params, error) &&
+	       build_link(cmd->fabric, ends[0], ends[1], &params, error);
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * `fabric save`. Nodes come in their order and links in that of their addresses,
+ * so the file gives every index and address again. It states every parameter,
+ * and so does not depend on the defaults of the spx that reads it.
+ */
+#include "tools/lib/address.h"
+#include "tools/lib/command.h"
+#include "tools/lib/params.h"
+#include "tools/lib/switch_model.h"
+
+#define CONTINUE	" \\\n   "
+
+struct saved_link {
+	u64 order;
+	char *line;
+};
+
+struct saver {
+	struct fabric *fabric;
+	GString *nodes;		/* their `add` lines */
+	GArray *links;		/* struct saved_link */
+	GString *settings;
+
+	/* The first node of each kind sets all; the others state where they differ. */
+	struct spx_params first[__SPX_NODE_KIND_COUNT];
+	bool seen[__SPX_NODE_KIND_COUNT];
+	struct spx_params node;	/* of the one whose ports are being visited */
+};
+
+static void save_settings(struct saver *saver, enum spx_node_kind kind, const char *target,
+			  const struct spx_params *params, const struct spx_params *base,
+			  unsigned int scope)
+{
+	GString *out = saver->settings;
+	size_t start = out->len, bare;
+
+	g_string_append_printf(out, "%s set %s", kind_name(kind), target);
+	bare = out->len;
+	params_print(out, params, base, scope, CONTINUE);
+	if (out->len == bare)
+		g_string_truncate(out, start);
+	else
+		g_string_append_c(out, '\n');
+}
+
+static void save_node(const struct node_info *info, void *data)
+{
+	struct saver *saver = data;
+	const struct node *node = fabric_node(saver->fabric, info->index);
+	enum spx_node_kind kind = node->kind;
+
+	if (kind == SPX_NODE_HOST)
+		g_string_append_printf(saver->nodes, "host add %s planes %u address %s\n",
+				       node->name, node->port_count,
+				       unit_format(SPX_UNIT_ADDRESS, node->address).text);
+	else
+		g_string_append_printf(saver->nodes, "switch add %s model %s ports %u\n", node->name,
+				       switch_model_name(node->model).text, node->port_count);
+
+	if (!saver->seen[kind]) {
+		saver->seen[kind] = true;
+		saver->first[kind] = info->params;
+		save_settings(saver, kind, "all", &info->params, NULL, node_scope(kind));
+	}
+	save_settings(saver, kind, node->name, &info->params, &saver->first[kind],
+		      node_scope(kind));
+	saver->node = info->params;
+}
+
+static void save_link(struct saver *saver, struct place place, const struct spx_params *params)
+{
+	const struct port *port = fabric_port(saver->fabric, place);
+	GString *line = g_string_new(NULL);
+	struct spx_params base = {};
+	struct saved_link link;
+
+	for (enum spx_param id = 1; id < SPX_PARAM_CC_FIRST; id++)
+		if (id != SPX_PARAM_SPEED && id != SPX_PARAM_LENGTH)
+			spx_params_put(&base, id, param_default(id));
+	g_string_printf(line, "link add %s %s", place_name(saver->fabric, place).text,
+			place_name(saver->fabric, port_peer(port)).text);
+	params_print(line, params, &base, SPX_ON_LINK, NULL);
+	g_string_append_c(line, '\n');
+
+	/* Hosts' links take no address. The others take 198.19/16 before 10.128/9. */
+	link.order = saver->links->len;
+	if (fabric_node(saver->fabric, place.node)->kind == SPX_NODE_SWITCH)
+		link.order = BIT_ULL(32) + (u32)(port->address - address_in_pool(POOL_LINKS, 0));
+	link.line = g_string_free(line, false);
+	g_array_append_val(saver->links, link);
+}
+
+static void save_port(const struct port_info *info, void *data)
+{
+	struct place place = { info->node, info->port };
+	struct saver *saver = data;
+	enum spx_node_kind kind = fabric_node(saver->fabric, info->node)->kind;
+
+	if (fabric_link_starts_at(saver->fabric, place))
+		save_link(saver, place, &info->params);
+	save_settings(saver, kind, place_name(saver->fabric, place).text, &info->params,
+		      &saver->node, port_scope(kind));
+}
+
+static gint compare_links(gconstpointer a, gconstpointer b)
+{
+	const struct saved_link *x = a, *y = b;
+
+	return (x->order > y->order) - (x->order < y->order);
+}
+
+static void clear_link(void *link)
+{
+	g_free(((struct saved_link *)link)->line);
+}
+
+static bool save(struct fabric *fabric, GString *out, GError **error)
+{
+	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct saved_link));
+	g_autoptr(GString) settings = g_string_new(NULL);
+	struct saver saver = { .fabric = fabric, .nodes = out, .links = links, .settings = settings };
+	g_autofree char *agenda = NULL;
+
+	g_array_set_clear_func(links, clear_link);
+	g_string_printf(out, "format %d\nfabric add %s profile %s", FILE_FORMAT, fabric->name,
+			fabric->profile->name);
+	params_print(out, &fabric->params, NULL, SPX_ON_FABRIC, CONTINUE);
+	g_string_append_c(out, '\n');
+
+	for (u32 i = 0; i < fabric->nodes->len; i++)
+		if (!fabric_call(fabric, node_get, i, save_node, &saver, error) ||
+		    !fabric_call(fabric, port_get, i, save_port, &saver, error))
+			return false;
+	if (!fabric_call(fabric, agenda_get, &agenda, error))
+		return false;
+
+	g_array_sort(links, compare_links);
+	for (u32 i = 0; i < links->len; i++)
+		g_string_append(out, g_array_index(links, struct saved_link, i).line);
+	g_string_append(out, settings->str);
+	g_string_append(out, agenda);
+	return true;
+}
+
+bool cmd_fabric_save(struct command *cmd, GError **error)
+{
+	struct fabric *fabric = command_named_fabric(cmd, error);
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	if (!fabric || !save(fabric, out, error))
+		return false;
+	if (cmd->json)
+		command_print_json(cmd, json_pack("{ss ss}", "name", fabric->name, "file", out->str));
+	else
+		command_print(cmd, g_steal_pointer(&out));
+	return true;
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands that only look. */
+#include "tools/lib/clock.h"
+#include "tools/lib/command.h"
+#include "tools/lib/params.h"
+#include "tools/lib/places.h"
+#include "tools/lib/switch_model.h"
+
+#define INDENT		"\n   "
+#define COUNTER_WIDTH	12
+
+/* What a command prints: one of @text and @json grows. */
+struct listing {
+	struct fabric *fabric;
+	GString *text;
+	json_t *json;
+	u32 port;		/* the one that is wanted of the node being visited */
+	port_visitor visit_port;
+};
+
+static const char * const counter_names[__SPX_COUNTER_COUNT] = {
+	[SPX_COUNTER_TX_BYTES] = "tx_bytes",
+	[SPX_COUNTER_TX_PACKETS] = "tx_packets",
+	[SPX_COUNTER_RX_BYTES] = "rx_bytes",
+	[SPX_COUNTER_RX_PACKETS] = "rx_packets",
+	[SPX_COUNTER_DROPS] = "drops",
+	[SPX_COUNTER_ECN_MARKS] = "ecn_marks",
+	[SPX_COUNTER_TX_PAUSES] = "tx_pauses",
+	[SPX_COUNTER_RX_PAUSES] = "rx_pauses",
+	[SPX_COUNTER_MAX_QUEUE_BYTES] = "max_queue_bytes",
+	[SPX_COUNTER_TRAPS] = "traps",
+	[SPX_COUNTER_FCS_ERRORS] = "fcs_errors",
+	[SPX_COUNTER_RETRANSMITS] = "retransmits",
+	[SPX_COUNTER_TX_CNPS] = "tx_cnps",
+	[SPX_COUNTER_RX_CNPS] = "rx_cnps",
+};
+
+static struct listing listing_begin(struct command *cmd, port_visitor visit_port)
+{
+	return (struct listing){
+		.fabric = cmd->fabric,
+		.text = cmd->json ? NULL : g_string_new(NULL),
+		.json = cmd->json ? json_array() : NULL,
+		.visit_port = visit_port,
+	};
+}
+
+/* Prints the listing if @ok, and frees it. */
+static bool listing_end(struct command *cmd, struct listing *listing, bool ok)
+{
+	if (listing->json && ok)
+		command_print_json(cmd, listing->json);
+	else if (listing->json)
+		json_decref(listing->json);
+	else
+		command_print(cmd, ok ? listing->text : g_string_truncate(listing->text, 0));
+	return ok;
+}
+
+/* Ends an entry, whose start is @object or in the text, with its parameters. */
+static void list_params(struct listing *listing, json_t *object, const struct spx_params *params,
+			unsigned int scope)
+{
+	if (listing->json) {
+		params_to_json(object, params, scope);
+		json_array_append_new(listing->json, object);
+		return;
+	}
+	json_decref(object);
+	params_print(listing->text, params, NULL, scope, INDENT);
+	g_string_append_c(listing->text, '\n');
+}
+
+static void list_node(const struct node_info *info, void *data)
+{
+	struct listing *listing = data;
+	const struct node *node = fabric_node(listing->fabric, info->index);
+	struct value_text address = unit_format(SPX_UNIT_ADDRESS, node->address);
+	struct value_text model = switch_model_name(node->model);
+	json_t *object = NULL;
+
+	if (listing->json && node->kind == SPX_NODE_HOST)
+		object = json_pack("{ss ss ss? si}", "name", node->name, "address", address.text,
+				   "rdma", info->rdma, "planes", node->port_count);
+	else if (listing->json)
+		object = json_pack("{ss ss si}", "name", node->name, "model", model.text,
+				   "ports", node->port_count);
+	else if (node->kind == SPX_NODE_HOST)
+		g_string_append_printf(listing->text, "%s address %s%s%s planes %u" INDENT,
+				       node->name, address.text, info->rdma ? " rdma " : "",
+				       info->rdma ?: "", node->port_count);
+	else
+		g_string_append_printf(listing->text, "%s model %s ports %u" INDENT, node->name,
+				       model.text, node->port_count);
+	list_params(listing, object, &info->params, node_scope(node->kind));
+}
+
+static json_t *port_object(const struct listing *listing, const struct port_info *info)
+{
+	const struct node *node = fabric_node(listing->fabric, info->node);
+
+	return json_pack("{ss ss}", "node", node->name, "port", port_name(node, info->port).text);
+}
+
+static struct value_text port_label(const struct listing *listing, const struct port_info *info)
+{
+	return place_name(listing->fabric, (struct place){ info->node, info->port });
+}
+
+static void list_port(const struct port_info *info, void *data)
+{
+	struct listing *listing = data;
+
+	if (listing->text)
+		g_string_append(listing->text, port_label(listing, info).text);
+	list_params(listing, port_object(listing, info), &info->params,
+		    port_scope(fabric_node(listing->fabric, info->node)->kind));
+}
+
+static void list_link(const struct port_info *info, void *data)
+{
+	struct listing *listing = data;
+	struct place place = { info->node, info->port };
+	struct place peer = port_peer(fabric_port(listing->fabric, place));
+	const struct node *peer_node = fabric_node(listing->fabric, peer.node);
+	json_t *object = port_object(listing, info);
+
+	json_object_update_new(object, json_pack("{ss ss sb}", "peer_node", peer_node->name,
+						 "peer_port", port_name(peer_node, peer.port).text,
+						 "carrier", info->carrier));
+	if (listing->text)
+		g_string_append_printf(listing->text, "%s %s%s", port_label(listing, info).text,
+				       place_name(listing->fabric, peer).text,
+				       info->carrier ? "" : " NO-CARRIER");
+	list_params(listing, object, &info->params, SPX_ON_LINK);
+}
+
+/* The text has room for the counters up to the longest queue. */
+static int column_width(enum spx_counter id)
+{
+	return id > SPX_COUNTER_MAX_QUEUE_BYTES ? 0 :
+		spx_max(strlen(counter_names[id]), id <= SPX_COUNTER_RX_PACKETS ? COUNTER_WIDTH : 8);
+}
+
+static void list_counters(const struct port_info *info, void *data)
+{
+	struct listing *listing = data;
+	json_t *object;
+
+	if (listing->text) {
+		g_string_append_printf(listing->text, "%-16s", port_label(listing, info).text);
+		for (enum spx_counter id = 1; column_width(id); id++)
+			g_string_append_printf(listing->text, " %*llu", column_width(id),
+					       info->counters[id]);
+		g_string_append_c(listing->text, '\n');
+		return;
+	}
+	object = port_object(listing, info);
+	for (enum spx_counter id = 1; id < __SPX_COUNTER_COUNT; id++)
+		if (counter_names[id])
+			json_object_set_new(object, counter_names[id],
+					    json_integer(info->counters[id]));
+	json_array_append_new(listing->json, object);
+}
+
+static void filter_port(const struct port_info *info, void *data)
+{
+	struct listing *listing = data;
+
+	if (listing->port == NO_INDEX ? info->peer_node != NO_INDEX : info->port == listing->port)
+		listing->visit_port(info, listing);
+}
+
+/* A node in @places goes to @visit_node if there is one, or else stands for its cabled ports. */
+static bool list_places(struct listing *listing, GArray *places, node_visitor visit_node,
+			GError **error)
+{
+	bool ok = places;
+
+	for (u32 i = 0; ok && i < places->len; i++) {
+		struct place place = place_at(places, i);
+
+		listing->port = place.port;
+		if (visit_node && place.port == NO_INDEX)
+			ok = fabric_call(listing->fabric, node_get, place.node, visit_node, listing,
+					 error);
+		else
+			ok = fabric_call(listing->fabric, port_get, place.node, filter_port, listing,
+					 error);
+	}
+	return ok;
+}
+
+static GArray *listed_places(struct command *cmd, unsigned int kinds, GError **error)
+{
+	const char *list = args_next(&cmd->args) ?: "all";
+
+	if (!args_end(&cmd->args, error))
+		return NULL;
+	if (!kinds)
+		return places_parse_links(cmd->fabric, list, error);
+	return places_parse(cmd->fabric, list, kinds | PLACE_PORT, error);
+}
+
+static bool show_nodes(struct command *cmd, unsigned int kinds, GError **error)
+{
+	g_autoptr(GArray) places = listed_places(cmd, kinds, error);
+	struct listing listing = listing_begin(cmd, list_port);
+
+	return listing_end(cmd, &listing, list_places(&listing, places, list_node, error));
+}
+
+bool cmd_switch_show(struct command *cmd, GError **error)
+{
+	return show_nodes(cmd, PLACE_SWITCH, error);
+}
+
+bool cmd_host_show(struct command *cmd, GError **error)
+{
+	return show_nodes(cmd, PLACE_HOST, error);
+}
+
+bool cmd_link_show(struct command *cmd, GError **error)
+{
+	g_autoptr(GArray) links = listed_places(cmd, 0, error);
+	struct listing listing = listing_begin(cmd, list_link);
+
+	return listing_end(cmd, &listing, list_places(&listing, links, NULL, error));
+}
+
+bool cmd_stats(struct command *cmd, GError **error)
+{
+	g_autoptr(GArray) places = listed_places(cmd, PLACE_NODE, error);
+	struct listing listing = listing_begin(cmd, list_counters);
+
+	if (listing.text) {
+		g_string_append_printf(listing.text, "%-16s", "port");
+		for (enum spx_counter id = 1; column_width(id); id++)
+			g_string_append_printf(listing.text, " %*s", column_width(id),
+					       counter_names[id]);
+		g_string_append_c(listing.text, '\n');
+	}
+	return listing_end(cmd, &listing, list_places(&listing, places, NULL, error));
+}
+
+static bool list_fabric(struct command *cmd, struct listing *listing, const char *name,
+			GError **error)
+{
+	struct fabric *fabric = session_fabric(cmd->session, name, error);
+	u32 hosts = 0, links = 0;
+
+	if (!fabric || !fabric_load(fabric, error))
+		return false;
+	for (u32 i = 0; i < fabric->nodes->len; i++) {
+		hosts += fabric_node(fabric, i)->kind == SPX_NODE_HOST;
+		for (u32 port = 0; port < fabric_node(fabric, i)->port_count; port++)
+			links += fabric_link_starts_at(fabric, (struct place){ i, port });
+	}
+
+	if (listing->text)
+		g_string_append_printf(listing->text,
+				       "%s hosts %u switches %u links %u profile %s" INDENT,
+				       fabric->name, hosts, fabric->nodes->len - hosts, links,
+				       fabric->profile->name);
+	list_params(listing,
+		    json_pack("{ss si si si ss}", "name", fabric->name, "hosts", hosts,
+			      "switches", fabric->nodes->len - hosts, "links", links,
+			      "profile", fabric->profile->name),
+		    &fabric->params, SPX_ON_FABRIC);
+	return true;
+}
+
+bool cmd_fabric_show(struct command *cmd, GError **error)
+{
+	const char *name = args_next(&cmd->args) ?: cmd->fabric_name;
+	g_autoptr(GPtrArray) names = NULL;
+	struct listing listing;
+	bool ok = true;
+
+	if (args_end(&cmd->args, error))
+		names = session_fabric_names(cmd->session, error);
+	if (!names)
+		return false;
+
+	listing = listing_begin(cmd, NULL);
+	if (!name && !session_fabric(cmd->session, NULL, NULL)) {
+		for (guint i = 0; ok && i < names->len; i++)
+			ok = list_fabric(cmd, &listing, g_ptr_array_index(names, i), error);
+		return listing_end(cmd, &listing, ok);
+	}
+
+	/* The one fabric that is meant is an object, not an array. */
+	ok = list_fabric(cmd, &listing, name, error);
+	if (ok && listing.json) {
+		g_autoptr(json_t) array = listing.json;
+
+		listing.json = json_incref(json_array_get(array, 0));
+	}
+	return listing_end(cmd, &listing, ok);
+}
+
+bool cmd_netns(struct command *cmd, GError **error)
+{
+	const char *word = args_need(&cmd->args, "the node", error);
+	struct fabric *fabric = cmd->fabric;
+	g_autofree char *name = NULL;
+	struct place place;
+
+	if (!cmd->be->live)
+		return fail(error, "a simulated node runs no programs; use 'spx -b' for a live fabric");
+	if (!word || !args_end(&cmd->args, error) ||
+	    !place_parse(fabric, word, PLACE_NODE, &place, error))
+		return false;
+	name = g_strdup_printf("%s-%s", fabric->name, fabric_node(fabric, place.node)->name);
+
+	/* A program is about to use the fabric. */
+	if (!fabric_commit(fabric, error) || !clock_release(fabric, error))
+		return false;
+	if (cmd->json)
+		command_print_json(cmd, json_string(name));
+	else
+		command_print(cmd, g_string_append_c(g_string_new(name), '\n'));
+	return true;
+}

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of commands, and the way from words to one of them. */
+#include <stdlib.h>
+
+#include "tools/lib/command.h"
+#include "tools/lib/params.h"
+
+#define JSON_DIGITS	15	/* as many as a double keeps, so that 0.1 prints as 0.1 */
+
+const struct command_info commands[] = {
+	{
+		.name = "fabric add",
+		.usage = "NAME [clos leaves L spines S hosts H [SHAPE]...]\n"
+			 "        [profile spectrum-x|ethernet|lossy] [PARAMETER VALUE]...",
+		.help = "Make a fabric: a Clos network, addressed and routed, or else an empty one.\n"
+			"Each leaf has H hosts; with 'spines 0' there is one leaf. SHAPE is any of:\n"
+			"  speed SPEED          of a host's ports [400G]\n"
+			"  uplink-speed SPEED   of the links between switches [the same]\n"
+			"  links N              from each leaf to each spine [1]\n"
+			"  planes P             copies of the network, each with a port of every host\n"
+			"  rails R              R consecutive hosts are one server, on R leaves\n"
+			"  dual-homed           leaves come in pairs, which share their H hosts\n"
+			"  pods N cores C       a third tier; L and S are then per pod\n"
+			"  core-links N         from a spine to each of its C/S cores [1]\n"
+			"  model sn5600|sn5400  of every switch [sn5600]\n"
+			"  spare-ports N        left free on every switch, for 'link add' [0]\n",
+		.scope = SPX_ON_FABRIC,
+		.execute = cmd_fabric_add,
+	}, {
+		.name = "fabric set",
+		.usage = "PARAMETER VALUE...",
+		.help = "Change the fabric's own parameters.\n",
+		.flags = NEEDS_FABRIC | SCHEDULABLE,
+		.scope = SPX_ON_FABRIC,
+		.execute = cmd_fabric_set,
+	}, {
+		.name = "fabric show",
+		.usage = "[NAME]",
+		.help = "Print a fabric's size, profile and parameters, or every fabric's.\n",
+		.execute = cmd_fabric_show,
+	}, {
+		.name = "fabric save",
+		.usage = "[NAME]",
+		.help = "Print a fabric file that rebuilds the fabric, for 'spx -b' or 'spx sim'.\n",
+		.execute = cmd_fabric_save,
+	}, {
+		.name = "fabric reroute",
+		.usage = "[NAME]",
+		.help = "Install static routes for the links that have carrier now, without delay.\n",
+		.execute = cmd_fabric_reroute,
+	}, {
+		.name = "fabric del",
+		.usage = "[NAME]",
+		.help = "Delete a fabric, with its devices and namespaces.\n",
+		.execute = cmd_fabric_del,
+	}, {
+		.name = "switch add",
+		.usage = "NAME [model sn5600|sn5400] [ports N] [PARAMETER VALUE]...",
+		.help = "Add a switch with the ports swp1 to swpN [64], set to the fabric's profile.\n"
+			"'spx switch set help' lists the parameters.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_switch_add,
+	}, {
+		.name = "switch set",
+		.usage = "LIST [up|down] [PARAMETER VALUE]...",
+		.help = "Change switches or their ports. LIST is like all, leaf0-leaf3,spine0 or\n"
+			"leaf0:swp1-swp8. A port's parameter, set on a switch, reaches all its ports.\n",
+		.flags = NEEDS_FABRIC | SCHEDULABLE,
+		.scope = SCOPE_SWITCH,
+		.execute = cmd_switch_set,
+	}, {
+		.name = "switch show",
+		.usage = "[LIST]",
+		.help = "Print the parameters of switches or ports, in the words that 'set' takes.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_switch_show,
+	}, {
+		.name = "host add",
+		.usage = "NAME [planes P] [address ADDRESS] [PARAMETER VALUE]...",
+		.help = "Add a host with P ports [1], from p0, set to the fabric's profile. Its address\n"
+			"is odd: the gateway has the one below. 'spx host set help' lists the parameters.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_host_add,
+	}, {
+		.name = "host set",
+		.usage = "LIST PARAMETER VALUE...",
+		.help = "Change hosts or their ports. LIST is like all, h0-h15,h20, h0-h63/8 or h0:p1.\n"
+			"Setting cc resets the algorithm's own parameters.\n",
+		.flags = NEEDS_FABRIC | SCHEDULABLE,
+		.scope = SCOPE_HOST,
+		.execute = cmd_host_set,
+	}, {
+		.name = "host show",
+		.usage = "[LIST]",
+		.help = "Print the address, RDMA device and parameters of hosts, or of their ports.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_host_show,
+	}, {
+		.name = "link add",
+		.usage = "NODE:PORT NODE:PORT [PARAMETER VALUE]...",
+		.help = "Cable a switch to a host or to another switch, and address and route the link.\n",
+		.flags = NEEDS_FABRIC,
+		.scope = SPX_ON_LINK,
+		.execute = cmd_link_add,
+	}, {
+		.name = "link set",
+		.usage = "LIST [up|down] [PARAMETER VALUE]... | LIST flap PERIOD [count N]",
+		.help = "Change links, in both directions. LIST names either end, like h0:p0 or\n"
+			"leaf0-leaf3:swp9; a node stands for all its links. From the start of the next\n"
+			"run, a flapping link is down for the first half of each of N periods [10].\n",
+		.flags = NEEDS_FABRIC | SCHEDULABLE,
+		.scope = SPX_ON_LINK,
+		.execute = cmd_link_set,
+	}, {
+		.name = "link show",
+		.usage = "[LIST]",
+		.help = "Print the ends, carrier and parameters of links.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_link_show,
+	}, {
+		.name = "at",
+		.usage = "TIME COMMAND | show | clear",
+		.help = "Do a 'link set', 'switch set', 'host set' or 'fabric set' at TIME after the next\n"
+			"run starts. One that the run does not reach is done when it ends.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_at,
+	}, {
+		.name = "run",
+		.usage = "PATTERN [hosts LIST] [size BYTES] [duration T] [load F] [seed N]\n"
+			 "        [sample T] [timeout T] [dscp N] [qps N] [name JOB] [background]",
+		.help = "Send built-in traffic, and report in fabric time. PATTERN, and its size:\n"
+			"  pair            the first host to the second; the flow's bytes [64M]\n"
+			"  permutation     each host to another, at random; each flow's bytes [64M]\n"
+			"  bisection       host i to host i + n/2, and back; each flow's bytes [64M]\n"
+			"  incast          the others to the first host; each flow's bytes [4M]\n"
+			"  alltoall        every host to every other; the bytes per pair [1M]\n"
+			"  allreduce, allgather, reducescatter\n"
+			"                  a ring; the whole buffer [64M]\n"
+			"  train compute T steps N\n"
+			"                  compute, then all-reduce, N times; the buffer [64M]\n"
+			"Options:\n"
+			"  hosts LIST      like h0-h15,h20 or h0-h1023/8 [all]\n"
+			"  duration T      repeat the pattern for this long\n"
+			"  load F          pace each sender at this share of its line rate\n"
+			"  seed N          of the pattern and of all chance in the run [the fabric's]\n"
+			"  sample T        report the goodput of each such interval\n"
+			"  timeout T       fail the flows that have not finished by then\n"
+			"  dscp N          instead of each host's default\n"
+			"  qps N           connections that share each flow [1]\n"
+			"  background      start with the next run or 'wait', and report to 'wait'\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_run,
+	}, {
+		.name = "wait",
+		.usage = "",
+		.help = "Start the background runs, wait for them, and print their reports.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_wait,
+	}, {
+		.name = "compare",
+		.usage = "A.json B.json",
+		.help = "Print two reports, saved from 'spx -j', side by side with their ratios.\n",
+	}, {
+		.name = "stats",
+		.usage = "[LIST]",
+		.help = "Print the counters of ports, such as leaf0:swp1, or of nodes' cabled ports.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_stats,
+	}, {
+		.name = "exec",
+		.usage = "NODE CMD [ARG]...",
+		.help = "Run a program in a node of a live fabric, and exit with its status.\n",
+	}, {
+		.name = "netns",
+		.usage = "NODE",
+		.help = "Print the name of a node's network namespace.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_netns,
+	}, {
+		.name = "sim",
+		.usage = "FILE",
+		.help = "Run a fabric file (- is standard input) in the simulator, which needs no root,\n"
+			"daemon or modules.\n",
+	}, {
+		.name = "format",
+		.usage = "N",
+		.help = "In a fabric file: stop unless this spx reads format N.\n",
+		.execute = cmd_format,
+	},
+	{}
+};
+
+/* Whether @word is the first of @name. *@verb is then the second, or NULL. */
+static bool match_object(const char *name, const char *word, const char **verb)
+{
+	const char *space = strchrnul(name, ' ');
+
+	*verb = *space ? space + 1 : NULL;
+	return strlen(word) == space - name && !g_ascii_strncasecmp(name, word, space - name);
+}
+
+const struct command_info *command_find(struct args *args, GError **error)
+{
+	g_autoptr(GString) verbs = g_string_new(NULL);
+	const char *object = args_next(args) ?: "";
+	const char *verb;
+
+	for (const struct command_info *info = commands; info->name; info++) {
+		if (!match_object(info->name, object, &verb))
+			continue;
+		if (!verb || args_accept(args, verb)) {
+			args->topic = info->name;
+			return info;
+		}
+		g_string_append_printf(verbs, "%s%s", verbs->len ? "|" : "", verb);
+	}
+
+	if (!verbs->len)
+		g_set_error(error, SPX_ERROR, EINVAL, "unknown command '%s'; see 'spx help'",
+			    object);
+	else if (*args->next)
+		g_set_error(error, SPX_ERROR, EINVAL, "unknown command '%s %s'; use '%s %s'",
+			    object, *args->next, object, verbs->str);
+	else
+		g_set_error(error, SPX_ERROR, EINVAL, "'%s' needs a verb; use '%s %s'", object,
+			    object, verbs->str);
+	return NULL;
+}
+
+static struct fabric *loaded_fabric(struct command *cmd, const char *name, GError **error)
+{
+	struct fabric *fabric = session_fabric(cmd->session, name, error);
+
+	return fabric && (fabric->loaded || fabric_load(fabric, error)) ? fabric : NULL;
+}
+
+struct fabric *command_named_fabric(struct command *cmd, GError **error)
+{
+	const char *name = args_next(&cmd->args) ?: cmd->fabric_name;
+
+	return args_end(&cmd->args, error) ? loaded_fabric(cmd, name, error) : NULL;
+}
+
+bool command_execute(struct command *cmd, char **words, GError **error)
+{
+	const struct command_info *info;
+
+	cmd->words = words;
+	cmd->args.next = words;
+	info = command_find(&cmd->args, error);
+	if (!info)
+		return false;
+	if (cmd->at && !(info->flags & SCHEDULABLE))
+		return fail(error, "'%s' cannot be done at a time; 'at' takes a 'set' command",
+			    info->name);
+	if (!info->execute)
+		return fail(error, "'%s' works only on the command line", info->name);
+
+	if (info->flags & NEEDS_FABRIC) {
+		cmd->fabric = loaded_fabric(cmd, cmd->fabric_name, error);
+		if (!cmd->fabric)
+			return false;
+	}
+	return info->execute(cmd, error);
+}
+
+char *json_line(const json_t *value)
+{
+	char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(JSON_DIGITS));
+	char *line = g_strconcat(text, "\n", NULL);
+
+	free(text);
+	return line;
+}
+
+bool cmd_format(struct command *cmd, GError **error)
+{
+	const struct keyword keyword = KEYWORD_COUNT("format", 1, U32_MAX, NULL);
+	const char *text = args_need(&cmd->args, "the format's number", error);
+	u64 format;
+
+	if (!text || !value_parse(&keyword.info, text, &format, error))
+		return false;
+	if (format > FILE_FORMAT)
+		return fail(error, "this file has format %llu, but this spx reads up to %d; upgrade spx",
+			    format, FILE_FORMAT);
+	return args_end(&cmd->args, error);
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands, and what their session does for them. */
+#ifndef SPX_LIB_COMMAND_H
+#define SPX_LIB_COMMAND_H
+
+#include <jansson.h>
+
+#include "tools/lib/args.h"
+#include "tools/lib/fabric.h"
+#include "tools/lib/session.h"
+
+/* Of fabric files. A reader refuses a later one. */
+#define FILE_FORMAT	1
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+struct command {
+	struct session *session;
+	struct backend *be;
+	struct args args;
+	const char *fabric_name;	/* from -f, or NULL */
+	struct fabric *fabric;		/* loaded, for a command with NEEDS_FABRIC */
+	const u64 *at;			/* under `at`: check it, and put it on the agenda */
+	char **words;			/* all of them */
+	bool json;
+	bool failed;			/* the outcome is OUTCOME_FAILED */
+};
+
+#define NEEDS_FABRIC	BIT(0)
+#define SCHEDULABLE	BIT(1)
+
+struct command_info {
+	const char *name;		/* one word or two */
+	const char *usage;
+	const char *help;
+	unsigned int flags;
+	unsigned int scope;		/* of the parameters that its help lists */
+	/* NULL for those that the client does itself */
+	bool (*execute)(struct command *cmd, GError **error);
+};
+
+/* Ends with an empty one. */
+extern const struct command_info commands[];
+
+/* Takes the command's name from @args, and makes it their topic. */
+const struct command_info *command_find(struct args *args, GError **error);
+/* Executes @words, with the rest of @cmd as given. */
+bool command_execute(struct command *cmd, char **words, GError **error);
+
+/* These take over @text and @value. */
+void command_print(struct command *cmd, GString *text);
+void command_print_json(struct command *cmd, json_t *value);
+/* One line. The caller frees it. */
+char *json_line(const json_t *value);
+
+/* Every fabric's name, sorted. */
+GPtrArray *session_fabric_names(struct session *session, GError **error);
+/* The view, perhaps not loaded, of the fabric @name; if NULL, of the one that is meant. */
+struct fabric *session_fabric(struct session *session, const char *name, GError **error);
+/* Takes over a fabric just made, which is deleted unless the command or file succeeds. */
+void session_adopt(struct session *session, struct fabric *fabric);
+/* Deletes @fabric, and its view. */
+bool session_delete(struct session *session, struct fabric *fabric, GError **error);
+
+bool session_interrupted(struct session *session);
+void session_progress(struct session *session, const char *text);
+/* Lets other sessions execute commands. Any snapshot may be stale afterwards. */
+void session_step_aside(struct session *session);
+void session_step_in(struct session *session);
+
+bool cmd_fabric_add(struct command *cmd, GError **error);
+bool cmd_fabric_del(struct command *cmd, GError **error);
+bool cmd_fabric_reroute(struct command *cmd, GError **error);
+bool cmd_fabric_save(struct command *cmd, GError **error);
+bool cmd_fabric_set(struct command *cmd, GError **error);
+bool cmd_fabric_show(struct command *cmd, GError **error);
+bool cmd_switch_add(struct command *cmd, GError **error);
+bool cmd_switch_set(struct command *cmd, GError **error);
+bool cmd_switch_show(struct command *cmd, GError **error);
+bool cmd_host_add(struct command *cmd, GError **error);
+bool cmd_host_set(struct command *cmd, GError **error);
+bool cmd_host_show(struct command *cmd, GError **error);
+bool cmd_link_add(struct command *cmd, GError **error);
+bool cmd_link_set(struct command *cmd, GError **error);
+bool cmd_link_show(struct command *cmd, GError **error);
+bool cmd_at(struct command *cmd, GError **error);
+bool cmd_run(struct command *cmd, GError **error);
+bool cmd_wait(struct command *cmd, GError **error);
+bool cmd_stats(struct command *cmd, GError **error);
+bool cmd_netns(struct command *cmd, GError **error);
+bool cmd_format(struct command *cmd, GError **error);
+
+/* The fabric that a last, optional word names, loaded. */
+struct fabric *command_named_fabric(struct command *cmd, GError **error);
+
+#endif /* SPX_LIB_COMMAND_H */

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "tools/lib/address.h"
+#include "tools/lib/fabric.h"
+#include "tools/lib/params.h"
+
+#define NOTE_PREFIX	"profile "
+
+static guint hash_name(gconstpointer name)
+{
+	guint hash = 0;
+
+	for (const char *c = name; *c; c++)
+		hash = hash * 33 + g_ascii_tolower(*c);
+	return hash;
+}
+
+static gboolean equal_names(gconstpointer a, gconstpointer b)
+{
+	return same_word(a, b);
+}
+
+struct fabric *fabric_view_new(struct session *session, struct backend *be, const char *name)
+{
+	struct fabric *fabric = g_new0(struct fabric, 1);
+
+	fabric->session = session;
+	fabric->be = be;
+	g_strlcpy(fabric->name, name, sizeof(fabric->name));
+	fabric->nodes = g_ptr_array_new_with_free_func(g_free);
+	fabric->nodes_by_name = g_hash_table_new(hash_name, equal_names);
+	fabric->subnets = g_hash_table_new(NULL, NULL);
+	fabric->new_interfaces = g_array_new(false, false, sizeof(struct place));
+	return fabric;
+}
+
+void fabric_view_free(struct fabric *fabric)
+{
+	g_array_unref(fabric->new_interfaces);
+	g_hash_table_unref(fabric->subnets);
+	g_hash_table_unref(fabric->nodes_by_name);
+	g_ptr_array_unref(fabric->nodes);
+	g_free(fabric);
+}
+
+char *fabric_note(const struct profile *profile)
+{
+	return g_strconcat(NOTE_PREFIX, profile->name, NULL);
+}
+
+static const struct profile *profile_of_note(const char *note)
+{
+	const struct profile *profile = NULL;
+
+	if (g_str_has_prefix(note, NOTE_PREFIX))
+		profile = profile_find(note + strlen(NOTE_PREFIX), NULL);
+	return profile ?: profile_default();
+}
+
+struct node *fabric_record_node(struct fabric *fabric, const struct node_info *info)
+{
+	struct node *node = g_malloc0(sizeof(*node) + info->port_count * sizeof(node->ports[0]));
+
+	g_strlcpy(node->name, info->name, sizeof(node->name));
+	node->index = fabric->nodes->len;
+	node->kind = info->kind;
+	node->port_count = info->port_count;
+	for (u32 i = 0; i < node->port_count; i++)
+		node->ports[i].peer_node = NO_INDEX;
+
+	if (node->kind == SPX_NODE_HOST) {
+		node->address = params_get_or(&info->params, SPX_PARAM_ADDRESS, 0);
+		node->cc = params_get_or(&info->params, SPX_PARAM_CC, param_default(SPX_PARAM_CC));
+		address_claim(fabric, node->address);
+	} else {
+		node->model = params_get_or(&info->params, SPX_PARAM_SWITCH_MODEL, 0);
+	}
+	g_ptr_array_add(fabric->nodes, node);
+	g_hash_table_insert(fabric->nodes_by_name, node->name, node);
+	return node;
+}
+
+static void load_node(const struct node_info *info, void *fabric)
+{
+	fabric_record_node(fabric, info);
+}
+
+static void load_port(const struct port_info *info, void *data)
+{
+	struct fabric *fabric = data;
+	struct port *port;
+
+	/* Another user of the netlink family may have added a node between the dumps. */
+	if (info->node >= fabric->nodes->len ||
+	    (info->peer_node != NO_INDEX && info->peer_node >= fabric->nodes->len))
+		return;
+
+	port = fabric_port(fabric, (struct place){ info->node, info->port });
+	port->peer_node = info->peer_node;
+	port->peer_port = info->peer_port;
+	port->carrier = info->carrier;
+	port->address = params_get_or(&info->params, SPX_PARAM_ADDRESS, 0);
+	port->speed = params_get_or(&info->params, SPX_PARAM_SPEED, 0);
+	port->mtu = params_get_or(&info->params, SPX_PARAM_MTU, 0);
+	address_claim(fabric, port->address);
+}
+
+bool fabric_load(struct fabric *fabric, GError **error)
+{
+	struct fabric_info info = {};
+
+	fabric->loaded = false;
+	if (!fabric_call(fabric, fabric_get, &info, error))
+		return false;
+	fabric->profile = profile_of_note(info.note);
+	fabric->params = info.params;
+
+	g_hash_table_remove_all(fabric->nodes_by_name);
+	g_hash_table_remove_all(fabric->subnets);
+	g_ptr_array_set_size(fabric->nodes, 0);
+	memset(fabric->next_subnet, 0, sizeof(fabric->next_subnet));
+	fabric->loaded = fabric_call(fabric, node_get, NO_INDEX, load_node, fabric, error) &&
+			 fabric_call(fabric, port_get, NO_INDEX, load_port, fabric, error);
+	return fabric->loaded;
+}
+
+struct node *fabric_find_node(const struct fabric *fabric, const char *name)
+{
+	return g_hash_table_lookup(fabric->nodes_by_name, name);
+}
+
+bool fabric_link_starts_at(const struct fabric *fabric, struct place place)
+{
+	const struct port *port = fabric_port(fabric, place);
+
+	if (!port_is_cabled(port))
+		return false;
+	if (fabric_node(fabric, place.node)->kind == SPX_NODE_HOST)
+		return true;
+	return fabric_node(fabric, port->peer_node)->kind == SPX_NODE_SWITCH &&
+	       port->address == address_subnet(port->address);
+}
+
+struct value_text port_name(const struct node *node, u32 port)
+{
+	struct value_text name;
+
+	if (node->kind == SPX_NODE_HOST)
+		snprintf(name.text, sizeof(name.text), "p%u", port);
+	else
+		snprintf(name.text, sizeof(name.text), "swp%u", port + 1);
+	return name;
+}
+
+struct value_text place_name(const struct fabric *fabric, struct place place)
+{
+	const struct node *node = fabric_node(fabric, place.node);
+	struct value_text name;
+
+	g_strlcpy(name.text, node->name, sizeof(name.text));
+	if (place.port != NO_INDEX) {
+		g_strlcat(name.text, ":", sizeof(name.text));
+		g_strlcat(name.text, port_name(node, place.port).text, sizeof(name.text));
+	}
+	return name;
+}

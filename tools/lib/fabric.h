@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session's view of one fabric: a snapshot of its topology, and the work that is owed to it. */
+#ifndef SPX_LIB_FABRIC_H
+#define SPX_LIB_FABRIC_H
+
+#include "tools/lib/backend.h"
+#include "tools/lib/profile.h"
+
+struct port {
+	u32 peer_node;		/* NO_INDEX without a cable */
+	u32 peer_port;
+	u32 address;		/* on a switch */
+	u32 speed;
+	/* These two are right only just after fabric_load(). */
+	u32 mtu;
+	bool carrier;
+};
+
+struct node {
+	char name[SPX_NAME_SIZE];
+	u32 index;
+	enum spx_node_kind kind;
+	enum spx_switch_model model;
+	u32 address;		/* a host's; its gateway has the other one of the /31 */
+	u32 cc;
+	u32 port_count;
+	struct port ports[];
+};
+
+/* A node (@port is NO_INDEX) or one of its ports. Unlike a pointer, it survives fabric_load(). */
+struct place {
+	u32 node;
+	u32 port;
+};
+
+struct fabric {
+	struct session *session;
+	struct backend *be;
+	char name[SPX_NAME_SIZE];
+
+	/* The snapshot */
+	bool loaded;
+	const struct profile *profile;
+	struct spx_params params;
+	GPtrArray *nodes;
+	GHashTable *nodes_by_name;
+	GHashTable *subnets;		/* the /31s in use, by their even address */
+	u32 next_subnet[2];		/* by enum address_pool; all before it are in use */
+
+	/* What fabric_commit() has to do */
+	GArray *new_interfaces;		/* struct place */
+	bool unrouted;			/* nodes or links were added */
+	bool unconverged;		/* a change calls for new routes, after the delay */
+
+	/* The clock, while this session holds it */
+	bool holding;
+	struct spx_status_report status;
+	GQueue timeline;		/* struct event, in order of time */
+};
+
+/* Calls an operation of the back end on @fabric. */
+#define fabric_call(fabric, op, ...) \
+	((fabric)->be->ops->op((fabric)->be, (fabric)->name, __VA_ARGS__))
+
+static inline struct node *fabric_node(const struct fabric *fabric, u32 index)
+{
+	return g_ptr_array_index(fabric->nodes, index);
+}
+
+static inline struct port *fabric_port(const struct fabric *fabric, struct place place)
+{
+	return &fabric_node(fabric, place.node)->ports[place.port];
+}
+
+static inline bool port_is_cabled(const struct port *port)
+{
+	return port->peer_node != NO_INDEX;
+}
+
+static inline struct place port_peer(const struct port *port)
+{
+	return (struct place){ port->peer_node, port->peer_port };
+}
+
+static inline const char *kind_name(enum spx_node_kind kind)
+{
+	return kind == SPX_NODE_HOST ? "host" : "switch";
+}
+
+struct fabric *fabric_view_new(struct session *session, struct backend *be, const char *name);
+/* The timeline must be empty. */
+void fabric_view_free(struct fabric *fabric);
+/* Takes a new snapshot, and so frees every struct node of the old. */
+bool fabric_load(struct fabric *fabric, GError **error);
+/* What to give fabric_new() as the note. The caller frees it. */
+char *fabric_note(const struct profile *profile);
+
+/* Enters a node that the back end has. */
+struct node *fabric_record_node(struct fabric *fabric, const struct node_info *info);
+/* NULL if there is none. Letter case does not matter. */
+struct node *fabric_find_node(const struct fabric *fabric, const char *name);
+/* Whether @place is the end by which its link is listed: a host's, or else the even address. */
+bool fabric_link_starts_at(const struct fabric *fabric, struct place place);
+
+/* "swp1" or "p0" */
+struct value_text port_name(const struct node *node, u32 port);
+/* "leaf0" or "leaf0:swp1" */
+struct value_text place_name(const struct fabric *fabric, struct place place);
+
+#endif /* SPX_LIB_FABRIC_H */

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shortest paths between switches, over the links that have carrier, with their capacity. */
+#ifndef SPX_LIB_PATHS_H
+#define SPX_LIB_PATHS_H
+
+#include "tools/lib/fabric.h"
+
+struct paths;
+
+/* Unless @weighted, every next hop weighs 1. */
+struct paths *paths_new(const struct fabric *fabric, bool weighted);
+void paths_free(struct paths *paths);
+/* Finds the way from every switch to the nearest of the switches @goals. */
+void paths_search(struct paths *paths, const u32 *goals, u32 count);
+bool paths_reach(const struct paths *paths, u32 node);
+/* Returns how many @node has: none if it is a goal or cut off. They last until the next search. */
+u32 paths_next_hops(const struct paths *paths, u32 node, const struct spx_next_hop **hops);
+
+#endif /* SPX_LIB_PATHS_H */

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The built-in traffic patterns, as flows of the model. */
+#ifndef SPX_LIB_PATTERN_H
+#define SPX_LIB_PATTERN_H
+
+#include "tools/lib/backend.h"
+
+struct workload;
+
+struct pattern {
+	const char *name;
+	u64 default_size;
+	/* How often a collective passes (n - 1) / n of its buffer on; 0 for other patterns. */
+	unsigned int passes;
+	bool computes;
+	bool (*generate)(const struct workload *workload, GArray *flows, GError **error);
+};
+
+struct workload {
+	const struct pattern *pattern;
+	const u32 *hosts;
+	u32 host_count;
+	u64 size;
+	u64 qps;
+	u64 seed;
+};
+
+const struct pattern *pattern_find(const char *name, GError **error);
+/* The struct flow of one round, or NULL. Each @qps in a row join the same pair of hosts. */
+GArray *workload_flows(const struct workload *workload, GError **error);
+
+#endif /* SPX_LIB_PATTERN_H */

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/lib/places.h"
+
+/* The names from PREFIX<first> to PREFIX<last>. */
+struct range {
+	char prefix[SPX_NAME_SIZE];
+	int width;		/* of numbers with leading zeros */
+	guint64 first;
+	guint64 last;
+	guint64 step;
+};
+
+/* Cuts the digits off the end of @name. */
+static bool cut_number(char *name, guint64 *number, int *width)
+{
+	char *digits = name + strlen(name);
+
+	while (digits > name && g_ascii_isdigit(digits[-1]))
+		digits--;
+	if (!g_ascii_string_to_unsigned(digits, 10, 0, U32_MAX, number, NULL))
+		return false;
+	*width = *digits == '0' ? strlen(digits) : 0;
+	*digits = '\0';
+	return true;
+}
+
+/* FIRST-LAST[/STEP]. Names may have hyphens of their own, so each hyphen is tried. */
+static bool parse_range(const char *text, struct range *range)
+{
+	const char *end = strchrnul(text, '/');
+
+	range->step = 1;
+	if (*end && !g_ascii_string_to_unsigned(end + 1, 10, 1, U32_MAX, &range->step, NULL))
+		return false;
+
+	for (const char *c = text; c < end; c++) {
+		g_autofree char *first = NULL;
+		g_autofree char *last = NULL;
+		int width;
+
+		if (*c != '-')
+			continue;
+		first = g_strndup(text, c - text);
+		last = g_strndup(c + 1, end - c - 1);
+		if (cut_number(first, &range->first, &range->width) &&
+		    cut_number(last, &range->last, &width) && (!*last || same_word(first, last)))
+			return g_strlcpy(range->prefix, first, SPX_NAME_SIZE) < SPX_NAME_SIZE;
+	}
+	return false;
+}
+
+static struct value_text range_name(const struct range *range, guint64 number)
+{
+	struct value_text name;
+
+	g_snprintf(name.text, sizeof(name.text), "%s%0*u", range->prefix, range->width,
+		   (u32)number);
+	return name;
+}
+
+static bool check_rising(const struct range *range, const char *text, GError **error)
+{
+	return range->first <= range->last ||
+	       fail(error, "the range '%s' falls; put the lower name first", text);
+}
+
+static bool add_port(GArray *places, const struct node *node, const char *name, GError **error)
+{
+	g_autofree char *prefix = g_strdup(name);
+	struct place place = { .node = node->index };
+	guint64 number = 0;
+	int width;
+
+	if (cut_number(prefix, &number, &width)) {
+		place.port = number - (node->kind == SPX_NODE_SWITCH);
+		if (place.port < node->port_count &&
+		    same_word(name, port_name(node, place.port).text)) {
+			g_array_append_val(places, place);
+			return true;
+		}
+	}
+	return fail(error, "%s has no port '%s'; its ports are %s to %s", node->name, name,
+		    port_name(node, 0).text, port_name(node, node->port_count - 1).text);
+}
+
+/* Adds @node itself if @ports is NULL. */
+static bool add_node(GArray *places, const struct node *node, const char *ports, GError **error)
+{
+	struct place place = { node->index, NO_INDEX };
+	struct range range;
+
+	if (!ports) {
+		g_array_append_val(places, place);
+		return true;
+	}
+	if (!parse_range(ports, &range))
+		return add_port(places, node, ports, error);
+	if (!check_rising(&range, ports, error))
+		return false;
+	for (guint64 i = range.first; i <= range.last; i += range.step)
+		if (!add_port(places, node, range_name(&range, i).text, error))
+			return false;
+	return true;
+}
+
+static bool add_named(const struct fabric *fabric, GArray *places, const char *name,
+		      const char *ports, unsigned int allowed, GError **error)
+{
+	const struct node *node = fabric_find_node(fabric, name);
+	const char *wanted = kind_name(allowed & PLACE_HOST ? SPX_NODE_HOST : SPX_NODE_SWITCH);
+
+	if (!node && (allowed & PLACE_NODE) == PLACE_NODE)
+		return fail_code(error, ENOENT,
+				 "fabric %s has no node '%s'; see 'spx host show' and 'spx switch show'",
+				 fabric->name, name);
+	if (!node)
+		return fail_code(error, ENOENT, "fabric %s has no %s '%s'; see 'spx %s show'",
+				 fabric->name, wanted, name, wanted);
+	if (!(allowed & BIT(node->kind)))
+		return fail(error, "%s is a %s; name a %s", name, kind_name(node->kind), wanted);
+	return add_node(places, node, ports, error);
+}
+
+static bool add_item(const struct fabric *fabric, GArray *places, char *item, unsigned int allowed,
+		     GError **error)
+{
+	char *ports = strchr(item, ':');
+	struct range range;
+
+	if (ports && !(allowed & PLACE_PORT))
+		return fail(error, "'%s' is a port; name the node alone", item);
+	if (ports)
+		*ports++ = '\0';
+
+	if (same_word(item, "all")) {
+		for (u32 i = 0; i < fabric->nodes->len; i++) {
+			const struct node *node = fabric_node(fabric, i);
+
+			if (allowed & BIT(node->kind) && !add_node(places, node, ports, error))
+				return false;
+		}
+		return true;
+	}
+
+	if (fabric_find_node(fabric, item) || !parse_range(item, &range))
+		return add_named(fabric, places, item, ports, allowed, error);
+	if (!check_rising(&range, item, error))
+		return false;
+	for (guint64 i = range.first; i <= range.last; i += range.step)
+		if (!add_named(fabric, places, range_name(&range, i).text, ports, allowed, error))
+			return false;
+	return true;
+}
+
+GArray *places_parse(const struct fabric *fabric, const char *text, unsigned int allowed,
+		     GError **error)
+{
+	g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct place));
+	g_auto(GStrv) items = g_strsplit(text, ",", 0);
+
+	if (!*text || g_strv_contains((const char * const *)items, "")) {
+		g_set_error(error, SPX_ERROR, EINVAL,
+			    "'%s' lacks a name; write a list without spaces, as in h0-h3,h8", text);
+		return NULL;
+	}
+	for (char **item = items; *item; item++)
+		if (!add_item(fabric, places, *item, allowed, error))
+			return NULL;
+	return g_steal_pointer(&places);
+}
+
+static void add_link(const struct fabric *fabric, GArray *links, GHashTable *seen,
+		     struct place place)
+{
+	struct port *port = fabric_port(fabric, place);
+
+	if (port_is_cabled(port) && g_hash_table_add(seen, port)) {
+		g_hash_table_add(seen, fabric_port(fabric, port_peer(port)));
+		g_array_append_val(links, place);
+	}
+}
+
+GArray *places_parse_links(const struct fabric *fabric, const char *text, GError **error)
+{
+	g_autoptr(GArray) places = places_parse(fabric, text, PLACE_NODE | PLACE_PORT, error);
+	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct place));
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	if (!places)
+		return NULL;
+	for (u32 i = 0; i < places->len; i++) {
+		struct place place = place_at(places, i);
+
+		if (place.port == NO_INDEX) {
+			for (u32 port = 0; port < fabric_node(fabric, place.node)->port_count; port++)
+				add_link(fabric, links, seen, (struct place){ place.node, port });
+		} else if (port_is_cabled(fabric_port(fabric, place))) {
+			add_link(fabric, links, seen, place);
+		} else {
+			g_set_error(error, SPX_ERROR, ENOLINK,
+				    "%s has no cable; connect it with 'spx link add'",
+				    place_name(fabric, place).text);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&links);
+}
+
+bool place_parse(const struct fabric *fabric, const char *text, unsigned int allowed,
+		 struct place *place, GError **error)
+{
+	g_autoptr(GArray) places = places_parse(fabric, text, allowed, error);
+
+	if (!places)
+		return false;
+	if (places->len != 1)
+		return fail(error, "'%s' is a list; name just one", text);
+	*place = place_at(places, 0);
+	if (allowed & PLACE_PORT && place->port == NO_INDEX)
+		return fail(error, "'%s' lacks a port; write NODE:PORT, as in %s", text,
+			    place_name(fabric, (struct place){ place->node, 0 }).text);
+	return true;
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "tools/lib/command.h"
+#include "tools/lib/protocol.h"
+
+#define MAX_REQUEST	(4 << 20)
+#define POLL_MS		100	/* how late a client may notice Ctrl-C */
+#define FOREVER		(-1)
+
+struct channel {
+	int fd;
+	bool closed;
+	GString *input;
+	size_t scanned;		/* how much of @input has no newline */
+
+	/* The server's */
+	bool interrupted;
+	struct request request;
+};
+
+struct channel *channel_new(int fd)
+{
+	struct channel *channel = g_new0(struct channel, 1);
+
+	channel->fd = fd;
+	channel->input = g_string_new(NULL);
+	return channel;
+}
+
+static void clear_request(struct request *request)
+{
+	g_clear_pointer(&request->words, g_strfreev);
+	g_clear_pointer(&request->fabric, g_free);
+}
+
+void channel_free(struct channel *channel)
+{
+	clear_request(&channel->request);
+	g_string_free(channel->input, true);
+	g_free(channel);
+}
+
+static bool await(struct channel *channel, short events, int timeout_ms)
+{
+	struct pollfd poller = { .fd = channel->fd, .events = events };
+
+	return poll(&poller, 1, timeout_ms) > 0;
+}
+
+/* Takes over @message. */
+static void send_message(struct channel *channel, json_t *message)
+{
+	g_autofree char *line = json_line(message);
+	size_t length = strlen(line);
+
+	json_decref(message);
+	for (size_t done = 0; done < length && !channel->closed;) {
+		ssize_t sent = send(channel->fd, line + done, length - done, MSG_NOSIGNAL);
+
+		if (sent >= 0)
+			done += sent;
+		else if (errno == EAGAIN)
+			await(channel, POLLOUT, FOREVER);
+		else if (errno != EINTR)
+			channel->closed = true;
+	}
+}
+
+/* JSON carries only UTF-8, and a user's words may be anything. */
+static json_t *text_value(const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+	return json_string(valid);
+}
+
+static json_t *take_message(struct channel *channel)
+{
+	GString *input = channel->input;
+	const char *end = memchr(input->str + channel->scanned, '\n', input->len - channel->scanned);
+	json_t *message;
+
+	channel->scanned = end ? 0 : input->len;
+	if (!end)
+		return NULL;
+	message = json_loadb(input->str, end - input->str, 0, NULL);
+	g_string_erase(input, 0, end + 1 - input->str);
+	channel->closed |= !message;
+	return message;
+}
+
+/* NULL if no whole message has come in time, or the channel has closed. */
+static json_t *receive_message(struct channel *channel, int timeout_ms, size_t limit)
+{
+	json_t *message;
+
+	while (!(message = take_message(channel)) && !channel->closed &&
+	       await(channel, POLLIN, timeout_ms)) {
+		char buffer[16384];
+		ssize_t length = recv(channel->fd, buffer, sizeof(buffer), MSG_DONTWAIT);
+
+		if (length > 0 && channel->input->len < limit)
+			g_string_append_len(channel->input, buffer, length);
+		else if (length >= 0 || (errno != EAGAIN && errno != EINTR))
+			channel->closed = true;
+	}
+	return message;
+}
+
+static void server_output(void *channel, const char *text)
+{
+	send_message(channel, json_pack("{so}", "output", text_value(text)));
+}
+
+static void server_progress(void *channel, const char *text)
+{
+	send_message(channel, json_pack("{so}", "progress", text_value(text)));
+}
+
+/* During a command, a client has nothing else to say. */
+static bool server_interrupted(void *data)
+{
+	struct channel *channel = data;
+	g_autoptr(json_t) message = receive_message(channel, 0, MAX_REQUEST);
+
+	channel->interrupted |= message || channel->closed;
+	return channel->interrupted;
+}
+
+const struct session_ops channel_session_ops = {
+	.output = server_output,
+	.progress = server_progress,
+	.interrupted = server_interrupted,
+};
+
+static bool parse_request(json_t *message, struct request *request)
+{
+	const char *fabric = NULL;
+	json_t *words;
+	int kind, json;
+
+	if (json_unpack(message, "{si so sb s?s}", "kind", &kind, "words", &words, "json", &json,
+			"fabric", &fabric) || kind < 0 || kind > REQUEST_ABORT)
+		return false;
+
+	request->kind = kind;
+	request->json = json;
+	request->fabric = g_strdup(fabric);
+	request->words = g_new0(char *, json_array_size(words) + 1);
+	for (size_t i = 0; i < json_array_size(words); i++) {
+		request->words[i] = g_strdup(json_string_value(json_array_get(words, i)));
+		if (!request->words[i])
+			return false;
+	}
+	return true;
+}
+
+const struct request *channel_read_request(struct channel *channel)
+{
+	clear_request(&channel->request);
+	channel->interrupted = false;
+	while (!channel->closed) {
+		g_autoptr(json_t) message = receive_message(channel, FOREVER, MAX_REQUEST);
+
+		if (message && !json_object_get(message, "interrupt"))
+			return parse_request(message, &channel->request) ? &channel->request : NULL;
+	}
+	return NULL;
+}
+
+void channel_send_outcome(struct channel *channel, enum outcome outcome, const GError *error)
+{
+	send_message(channel, json_pack("{si so*}", "outcome", outcome,
+					"error", error ? text_value(error->message) : NULL));
+}
+
+static void send_request(struct channel *channel, const struct request *request)
+{
+	json_t *words = json_array();
+
+	for (char **word = request->words; word && *word; word++)
+		json_array_append_new(words, text_value(*word));
+	send_message(channel,
+		     json_pack("{si so so* sb}", "kind", request->kind, "words", words,
+			       "fabric", request->fabric ? text_value(request->fabric) : NULL,
+			       "json", request->json));
+}
+
+enum outcome channel_execute(struct channel *channel, const struct request *request,
+			     const struct session_ops *ops, void *data, GError **error)
+{
+	bool interrupted = false;
+
+	send_request(channel, request);
+	for (;;) {
+		g_autoptr(json_t) message = receive_message(channel, POLL_MS, G_MAXSIZE);
+		const char *text = "spxd gave no reason";
+		int outcome;
+
+		if (!message && channel->closed)
+			break;
+		if (!interrupted && ops->interrupted(data)) {
+			interrupted = true;
+			send_message(channel, json_pack("{sb}", "interrupt", true));
+		}
+		if (!message)
+			continue;
+
+		if (!json_unpack(message, "{ss}", "output", &text)) {
+			ops->output(data, text);
+		} else if (!json_unpack(message, "{ss}", "progress", &text)) {
+			ops->progress(data, text);
+		} else if (!json_unpack(message, "{si s?s}", "outcome", &outcome, "error", &text)) {
+			if (outcome == OUTCOME_OK || outcome == OUTCOME_FAILED)
+				return outcome;
+			g_set_error_literal(error, SPX_ERROR, EINVAL, text);
+			return OUTCOME_ERROR;
+		}
+	}
+	g_set_error(error, SPX_ERROR, ECONNRESET,
+		    "spxd closed the connection; start it again, and it finds its fabrics");
+	return OUTCOME_ERROR;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The report of a run. Its JSON is the one source of the text, and of `compare`. */
+#ifndef SPX_LIB_REPORT_H
+#define SPX_LIB_REPORT_H
+
+#include <jansson.h>
+
+#include "tools/lib/fabric.h"
+#include "tools/lib/pattern.h"
+
+/* What a job's note keeps of its `run` command, for whichever session reports it. */
+struct job_facts {
+	const struct pattern *pattern;
+	u32 hosts;
+	u32 qps;
+	u64 size;
+	u64 round_bytes;
+	bool background;
+};
+
+/* The caller frees it. */
+char *job_note(const struct job_facts *facts);
+/* False if spx did not make the job. */
+bool job_facts_read(const struct spx_job_info *job, struct job_facts *facts);
+
+/* Of a job that spx made and that has ended, @interrupted if by the user. NULL on failure. */
+json_t *report_new(struct fabric *fabric, const struct spx_job_info *job, bool interrupted,
+		   GError **error);
+/* Whether it makes the exit status 1. */
+bool report_failed(const json_t *report);
+/* The value at @path, such as "bytes" or "flow_gbps.min", or NULL. */
+json_t *report_field(const json_t *report, const char *path);
+void report_print(GString *out, const json_t *report);
+
+#endif /* SPX_LIB_REPORT_H */

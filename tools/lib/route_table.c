@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "tools/lib/route_table.h"
+
+void route_table_init(struct route_table *table)
+{
+	*table = (struct route_table){
+		.routes = g_array_new(false, false, sizeof(struct route)),
+		.hop_sets = g_ptr_array_new_with_free_func(g_free),
+	};
+}
+
+void route_table_destroy(struct route_table *table)
+{
+	g_clear_pointer(&table->routes, g_array_unref);
+	g_clear_pointer(&table->hop_sets, g_ptr_array_unref);
+}
+
+void route_table_flush(struct route_table *table)
+{
+	while (table->first < table->end) {
+		/* The largest aligned block that starts here and fits */
+		unsigned int bits = spx_min(spx_lowest_bit(table->first | BIT_ULL(32)),
+					    spx_highest_bit(table->end - table->first));
+		struct route route = {
+			.prefix = table->first,
+			.length = 32 - bits,
+			.hop_count = table->hop_count,
+			.hops = table->hops,
+		};
+
+		g_array_append_val(table->routes, route);
+		table->first += BIT_ULL(bits);
+	}
+}
+
+void route_table_add(struct route_table *table, u32 first, u32 last,
+		     const struct spx_next_hop *hops, u32 hop_count)
+{
+	size_t size = hop_count * sizeof(*hops);
+	bool same_hops = hop_count == table->hop_count &&
+			 (!hop_count || !memcmp(hops, table->hops, size));
+
+	if (!same_hops || first != table->end) {
+		route_table_flush(table);
+		table->first = first;
+	}
+	if (!same_hops) {
+		void *copy = g_memdup2(hops, size);
+
+		g_ptr_array_add(table->hop_sets, copy);
+		table->hops = copy;
+		table->hop_count = hop_count;
+	}
+	table->end = last + 1ULL;
+}

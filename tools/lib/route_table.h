@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One switch's static routes. Adjacent ranges with the same next hops share prefixes. */
+#ifndef SPX_LIB_ROUTE_TABLE_H
+#define SPX_LIB_ROUTE_TABLE_H
+
+#include "tools/lib/backend.h"
+
+struct route_table {
+	GArray *routes;			/* struct route */
+	GPtrArray *hop_sets;		/* owns the routes' hops */
+
+	/* The range that is still growing, from @first to before @end */
+	u64 first;
+	u64 end;
+	const struct spx_next_hop *hops;
+	u32 hop_count;
+};
+
+void route_table_init(struct route_table *table);
+/* Does nothing to a table that is all zeros. */
+void route_table_destroy(struct route_table *table);
+/* Ranges aggregate if they are added in rising order. */
+void route_table_add(struct route_table *table, u32 first, u32 last,
+		     const struct spx_next_hop *hops, u32 hop_count);
+/* Completes @routes. */
+void route_table_flush(struct route_table *table);
+
+#endif /* SPX_LIB_ROUTE_TABLE_H */

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hosts with consecutive addresses and the same attachment form one destination,
+ * which takes one search. What a switch cannot reach gets a blackhole, so that
+ * Linux stays silent and a live run matches a simulated one.
+ */
+#include "tools/lib/address.h"
+#include "tools/lib/params.h"
+#include "tools/lib/paths.h"
+#include "tools/lib/route_table.h"
+#include "tools/lib/routing.h"
+
+/* A host's /31, or that of the link on @port of a switch. */
+struct subnet {
+	u32 first;
+	u32 port;
+	const struct node *node;
+};
+
+struct destination {
+	const struct subnet *subnets;
+	u32 count;
+	GArray *reach;		/* struct spx_reach, if these are hosts with several ports */
+};
+
+struct routing {
+	struct fabric *fabric;
+	struct paths *paths;
+	GArray *subnets;
+	GArray *destinations;
+	GArray *switches;		/* their indexes */
+	struct route_table *tables;	/* one for each of @switches */
+};
+
+static bool is_host(const struct subnet *subnet)
+{
+	return subnet->node->kind == SPX_NODE_HOST;
+}
+
+static u32 last_address(const struct destination *destination)
+{
+	return destination->subnets[destination->count - 1].first + 1;
+}
+
+static gint compare_subnets(gconstpointer a, gconstpointer b)
+{
+	const struct subnet *x = a, *y = b;
+
+	return (x->first > y->first) - (x->first < y->first);
+}
+
+static void collect_subnets(struct routing *routing, const struct node *node)
+{
+	struct subnet subnet = { .first = address_subnet(node->address), .node = node };
+
+	if (node->kind == SPX_NODE_HOST) {
+		g_array_append_val(routing->subnets, subnet);
+		return;
+	}
+	/* Only Linux sends to a switch. */
+	if (!routing->fabric->be->live)
+		return;
+	for (subnet.port = 0; subnet.port < node->port_count; subnet.port++) {
+		subnet.first = node->ports[subnet.port].address;
+		if (subnet.first &&
+		    fabric_link_starts_at(routing->fabric,
+					  (struct place){ node->index, subnet.port }))
+			g_array_append_val(routing->subnets, subnet);
+	}
+}
+
+static bool continues(const struct subnet *before, const struct subnet *subnet)
+{
+	const struct node *a = before->node, *b = subnet->node;
+
+	if (!is_host(before) || !is_host(subnet) || subnet->first != before->first + 2 ||
+	    a->port_count != b->port_count)
+		return false;
+	for (u32 i = 0; i < a->port_count; i++)
+		if (a->ports[i].peer_node != b->ports[i].peer_node ||
+		    a->ports[i].carrier != b->ports[i].carrier)
+			return false;
+	return true;
+}
+
+static void collect_destinations(struct routing *routing)
+{
+	const struct subnet *subnets = (const struct subnet *)routing->subnets->data;
+
+	for (u32 i = 0; i < routing->subnets->len;) {
+		struct destination destination = { .subnets = &subnets[i] };
+
+		if (is_host(&subnets[i]) && subnets[i].node->port_count > 1)
+			destination.reach = g_array_new(false, false, sizeof(struct spx_reach));
+		do {
+			destination.count++;
+			i++;
+		} while (i < routing->subnets->len && continues(&subnets[i - 1], &subnets[i]));
+		g_array_append_val(routing->destinations, destination);
+	}
+}
+
+static void search(struct routing *routing, const struct subnet *subnet)
+{
+	const struct node *node = subnet->node;
+	u32 goals[SPX_MAX_PLANES];
+	u32 count = 0;
+
+	if (is_host(subnet)) {
+		for (u32 i = 0; i < node->port_count; i++)
+			if (node->ports[i].carrier)
+				goals[count++] = node->ports[i].peer_node;
+	} else if (node->ports[subnet->port].carrier) {
+		goals[count++] = node->index;
+	}
+	paths_search(routing->paths, goals, count);
+}
+
+/* How many interfaces the switch @index has in @subnet. */
+static u32 attachments(const struct subnet *subnet, u32 index)
+{
+	const struct node *node = subnet->node;
+	u32 count = 0;
+
+	if (!is_host(subnet))
+		return index == node->index || index == node->ports[subnet->port].peer_node;
+	for (u32 i = 0; i < node->port_count; i++)
+		count += node->ports[i].peer_node == index;
+	return count;
+}
+
+/*
+ * A leaf's connected route is enough for a host on one working link. A /32
+ * overrides it to spread over several, or to go round a dead one.
+ */
+static void route_own_host(struct routing *routing, struct route_table *table, u32 index,
+			   const struct subnet *subnet)
+{
+	const struct node *leaf = fabric_node(routing->fabric, index);
+	const struct node *host = subnet->node;
+	struct spx_next_hop direct[SPX_MAX_PLANES];
+	const struct spx_next_hop *hops;
+	u32 count = 0;
+
+	if (!paths_reach(routing->paths, index) || paths_next_hops(routing->paths, index, &hops)) {
+		count = paths_next_hops(routing->paths, index, &hops);
+		route_table_add(table, host->address, host->address, hops, count);
+	} else if (attachments(subnet, index) > 1) {
+		for (u32 i = 0; i < leaf->port_count; i++)
+			if (leaf->ports[i].peer_node == host->index && leaf->ports[i].carrier)
+				direct[count++] = (struct spx_next_hop){ host->address, i, 1 };
+		route_table_add(table, host->address, host->address, direct, count);
+	}
+}
+
+static void route_switches(struct routing *routing, const struct destination *destination)
+{
+	const struct subnet *subnets = destination->subnets;
+
+	for (u32 i = 0; i < routing->switches->len; i++) {
+		u32 index = g_array_index(routing->switches, u32, i);
+		struct route_table *table = &routing->tables[i];
+		const struct spx_next_hop *hops;
+		u32 count = paths_next_hops(routing->paths, index, &hops);
+
+		if (!attachments(subnets, index))
+			route_table_add(table, subnets->first, last_address(destination), hops,
+					count);
+		else if (is_host(subnets))
+			for (u32 j = 0; j < destination->count; j++)
+				route_own_host(routing, table, index, &subnets[j]);
+	}
+}
+
+/* Notes if only some ports of the hosts @from lead to @to. */
+static void note_reach(struct routing *routing, struct destination *from,
+		       const struct destination *to)
+{
+	struct spx_reach range = { .first = to->subnets->first, .last = last_address(to) };
+	const struct node *host = from->subnets->node;
+	bool everywhere = true;
+
+	for (u32 i = 0; i < host->port_count; i++) {
+		if (!port_is_cabled(&host->ports[i]))
+			continue;
+		if (paths_reach(routing->paths, host->ports[i].peer_node))
+			range.ports |= BIT(i);
+		else
+			everywhere = false;
+	}
+	if (everywhere || !range.ports)
+		return;
+
+	if (from->reach->len) {
+		struct spx_reach *last = &g_array_index(from->reach, struct spx_reach,
+							from->reach->len - 1);
+
+		if (last->ports == range.ports && last->last + 1 == range.first) {
+			last->last = range.last;
+			return;
+		}
+	}
+	g_array_append_val(from->reach, range);
+}
+
+static void compute(struct routing *routing)
+{
+	struct destination *destinations = (struct destination *)routing->destinations->data;
+	g_autoptr(GPtrArray) choosers = g_ptr_array_new();
+
+	for (u32 i = 0; i < routing->destinations->len; i++)
+		if (destinations[i].reach)
+			g_ptr_array_add(choosers, &destinations[i]);
+
+	for (u32 i = 0; i < routing->destinations->len; i++) {
+		search(routing, destinations[i].subnets);
+		route_switches(routing, &destinations[i]);
+		for (u32 j = 0; j < choosers->len; j++)
+			note_reach(routing, g_ptr_array_index(choosers, j), &destinations[i]);
+	}
+}
+
+static bool install(struct routing *routing, GError **error)
+{
+	struct fabric *fabric = routing->fabric;
+
+	for (u32 i = 0; i < routing->switches->len; i++) {
+		u32 index = g_array_index(routing->switches, u32, i);
+		struct route_table *table = &routing->tables[i];
+
+		route_table_flush(table);
+		if (!fabric_call(fabric, routes_set, index, (struct route *)table->routes->data,
+				 table->routes->len, error))
+			return fail_in(error, "routes of %s: ", fabric_node(fabric, index)->name);
+	}
+	for (u32 i = 0; i < routing->destinations->len; i++) {
+		struct destination *hosts = &g_array_index(routing->destinations,
+							   struct destination, i);
+
+		for (u32 j = 0; hosts->reach && j < hosts->count; j++)
+			if (!fabric_call(fabric, reach_set, hosts->subnets[j].node->index,
+					 (struct spx_reach *)hosts->reach->data, hosts->reach->len,
+					 error))
+				return fail_in(error, "routes of %s: ", hosts->subnets[j].node->name);
+	}
+	return true;
+}
+
+static void clear_destination(void *data)
+{
+	struct destination *destination = data;
+
+	g_clear_pointer(&destination->reach, g_array_unref);
+}
+
+static void routing_init(struct routing *routing, struct fabric *fabric)
+{
+	routing->fabric = fabric;
+	routing->paths = paths_new(fabric, fabric->params.value[SPX_PARAM_WEIGHTS]);
+	routing->subnets = g_array_new(false, false, sizeof(struct subnet));
+	routing->switches = g_array_new(false, false, sizeof(u32));
+	routing->destinations = g_array_new(false, false, sizeof(struct destination));
+	g_array_set_clear_func(routing->destinations, clear_destination);
+
+	for (u32 i = 0; i < fabric->nodes->len; i++) {
+		collect_subnets(routing, fabric_node(fabric, i));
+		if (fabric_node(fabric, i)->kind == SPX_NODE_SWITCH)
+			g_array_append_val(routing->switches, i);
+	}
+	g_array_sort(routing->subnets, compare_subnets);
+	collect_destinations(routing);
+
+	routing->tables = g_new(struct route_table, routing->switches->len);
+	for (u32 i = 0; i < routing->switches->len; i++)
+		route_table_init(&routing->tables[i]);
+}
+
+static void routing_destroy(struct routing *routing)
+{
+	for (u32 i = 0; i < routing->switches->len; i++)
+		route_table_destroy(&routing->tables[i]);
+	g_free(routing->tables);
+	g_array_unref(routing->destinations);
+	g_array_unref(routing->switches);
+	g_array_unref(routing->subnets);
+	paths_free(routing->paths);
+}
+
+bool routing_update(struct fabric *fabric, GError **error)
+{
+	struct routing routing;
+	bool ok;
+
+	if (!fabric_call(fabric, settle, error) || !fabric_load(fabric, error))
+		return false;
+
+	routing_init(&routing, fabric);
+	compute(&routing);
+	ok = install(&routing, error);
+	routing_destroy(&routing);
+	return ok && fabric_call(fabric, settle, error);
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "tools/spx/input.h"
+
+#define MAX_FILE_SIZE	(1U << 30)
+#define UTF8_BOM	"\xef\xbb\xbf"
+
+const char *input_name(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
+
+static bool read_bytes(const char *path, GString *bytes, GError **error)
+{
+	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	int err = file ? 0 : errno;
+	char buffer[BUFSIZ];
+
+	while (!err && !feof(file)) {
+		g_string_append_len(bytes, buffer, fread(buffer, 1, sizeof(buffer), file));
+		if (ferror(file))
+			err = errno;
+		else if (bytes->len > MAX_FILE_SIZE)
+			err = EFBIG;
+	}
+	if (file && file != stdin)
+		fclose(file);
+	return !err || fail_code(error, err, "cannot read %s: %s", input_name(path), strerror(err));
+}
+
+char *input_read(const char *path, GError **error)
+{
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	g_autofree char *text = NULL;
+	gsize length;
+	char *from, *to;
+
+	if (!read_bytes(path, bytes, error))
+		return NULL;
+
+	length = bytes->len;
+	if (g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff"))
+		text = g_convert(bytes->str, bytes->len, "UTF-8", "UTF-16", NULL, &length, NULL);
+	else
+		text = g_string_free(g_steal_pointer(&bytes), false);
+	if (!text || strlen(text) != length) {
+		g_set_error(error, SPX_ERROR, EILSEQ, "%s is not text; save it as UTF-8",
+			    input_name(path));
+		return NULL;
+	}
+
+	from = text + (g_str_has_prefix(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+	for (to = text; *from; from++)
+		if (from[0] != '\r' || from[1] != '\n')
+			*to++ = *from == '\r' ? '\n' : *from;
+	return g_utf8_make_valid(text, to - text);
+}
+
+static bool add_line(GArray *lines, unsigned int number, GString *text, GError **error)
+{
+	struct script_line line = { .number = number };
+	g_autoptr(GError) problem = NULL;
+
+	/* GLib sees a comment only after a space, and only up to a newline. */
+	g_string_replace(text, "\t#", " #", 0);
+	g_string_append(text, " \n");
+	if (g_shell_parse_argv(text->str, NULL, &line.words, &problem))
+		g_array_append_val(lines, line);
+	else if (problem->code != G_SHELL_ERROR_EMPTY_STRING)
+		return fail(error, "a quotation mark is not closed");
+	g_string_truncate(text, 0);
+	return true;
+}
+
+static void clear_line(void *line)
+{
+	g_strfreev(((struct script_line *)line)->words);
+}
+
+GArray *script_read(const char *path, GError **error)
+{
+	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct script_line));
+	g_autoptr(GString) command = g_string_new(NULL);
+	g_autofree char *text = input_read(path, error);
+	unsigned int first = 1;
+	char *rest = text;
+
+	if (!text)
+		return NULL;
+	g_array_set_clear_func(lines, clear_line);
+	for (unsigned int number = 1; rest; number++) {
+		char *line = g_strchomp(strsep(&rest, "\n"));
+		bool continued = g_str_has_suffix(line, "\\") && !strchr(line, '#');
+
+		g_string_append_len(command, line, strlen(line) - continued);
+		if (continued && rest)
+			continue;
+		if (!add_line(lines, first, command, error)) {
+			g_prefix_error(error, "%s:%u: ", input_name(path), first);
+			return NULL;
+		}
+		first = number + 1;
+	}
+	return g_steal_pointer(&lines);
+}

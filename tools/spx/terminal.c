@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tools/spx/terminal.h"
+
+static volatile sig_atomic_t interrupted;
+static int output_errno;
+
+static void on_interrupt(int number)
+{
+	static struct timespec first;
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	if (!interrupted) {
+		interrupted = true;
+		first = now;
+		return;
+	}
+	/* timeout(1) and some shells deliver one interrupt twice. */
+	if (now.tv_sec - first.tv_sec > (now.tv_nsec < first.tv_nsec)) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+void terminal_catch_interrupts(void)
+{
+	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART };
+
+	sigaction(SIGINT, &action, NULL);
+}
+
+bool terminal_interrupted(void)
+{
+	return interrupted;
+}
+
+void terminal_print(const char *text)
+{
+	if (fputs(text, stdout) == EOF || fflush(stdout))
+		output_errno = errno;
+}
+
+bool terminal_check(GError **error)
+{
+	return !output_errno ||
+	       fail_code(error, output_errno, "cannot write the output: %s", strerror(output_errno));
+}
+
+/* A message quotes the user's words, and must stay one line whatever they are. */
+void terminal_error(const GError *error)
+{
+	g_autofree char *line = g_strdup(error->message);
+
+	for (char *c = line; *c; c++)
+		if (g_ascii_iscntrl(*c))
+			*c = '?';
+	fprintf(stderr, "spx: %s\n", line);
+}
+
+static void output(void *collected, const char *text)
+{
+	if (collected)
+		g_string_append(collected, text);
+	else
+		terminal_print(text);
+}
+
+static void progress(void *data, const char *text)
+{
+	if (isatty(STDERR_FILENO))
+		fprintf(stderr, "\r%s\033[K", text);
+}
+
+static bool is_interrupted(void *data)
+{
+	return interrupted;
+}
+
+const struct session_ops terminal_ops = {
+	.output = output,
+	.progress = progress,
+	.interrupted = is_interrupted,
+};
