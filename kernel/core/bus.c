@@ -316,48 +316,20 @@ free_device:
 	return err;
 }
 
-static bool spx_device_has_flows(struct spx_device *sdev)
-{
-	struct spx_fabric *fabric = sdev->core->fabric;
-	unsigned int index = spx_node_index(sdev->node);
-	u64 flow[__SPX_FLOW_FIELD_COUNT];
-	struct spx_job_info info;
-	struct spx_job *job;
-
-	for (job = spx_job_from(fabric, 0); job; job = spx_job_from(fabric, info.id + 1)) {
-		spx_job_describe(job, &info);
-		for (u32 i = 0; spx_job_flow(job, i, flow); i++)
-			if (flow[SPX_FLOW_SRC] == index || flow[SPX_FLOW_DST] == index)
-				return true;
-	}
-	return false;
-}
-
-/* The model would refuse too, but only after the driver has gone. */
-static const char *spx_device_why_needed(struct spx_device *sdev)
-{
-	if (spx_node_index(sdev->node) + 1 != spx_fabric_node_count(sdev->core->fabric))
-		return "only the newest node can be deleted; delete the later ones first";
-
-	for (unsigned int port = 0; port < sdev->port_count; port++)
-		if (spx_port_peer(spx_node_port(sdev->node, port)))
-			return "the node has cables; delete its links first";
-
-	return spx_device_has_flows(sdev) ? "a job uses the node; delete the job first" : NULL;
-}
-
 int spx_device_remove(struct spx_device *sdev, struct netlink_ext_ack *extack)
 {
 	struct spx_core *core = sdev->core;
-	const char *why;
+	const char *why = NULL;
+	int err;
 
+	/* Once no request can name the node, it gets no new cable or flow. */
 	spx_core_lock(core);
-	why = spx_device_why_needed(sdev);
-	if (!why)
+	err = spx_node_may_remove(sdev->node, &why);
+	if (!err)
 		xa_erase(&core->devices, spx_node_index(sdev->node));
 	spx_core_unlock(core);
-	if (why)
-		return spx_explain(extack, -EBUSY, why);
+	if (err)
+		return spx_explain(extack, err, why);
 
 	spx_device_remove_driver(&sdev->remove_work);
 	spx_device_remove_netdevs(sdev);

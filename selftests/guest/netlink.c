@@ -257,7 +257,7 @@ static bool said(const struct client *client, const char *part)
 	if (strstr(client->message, part))
 		return true;
 
-	printf("# the kernel said: %s\n", client->message);
+	printf("# the message was: %s\n", client->message);
 	return false;
 }
 
@@ -299,12 +299,16 @@ TEST_F(fabric, names)
 
 TEST_F(fabric, bad_attributes)
 {
+	uint64_t requests = 0, dumps = 0;	/* those that work without attributes */
+
 	for (int cmd = SPX_CMD_FABRIC_NEW; cmd < __SPX_CMD_COUNT; cmd++) {
 		begin_bare(&us, cmd);
-		EXPECT_NE(0, call(&us));
+		requests |= (uint64_t)!call(&us) << cmd;
 		begin_bare(&us, cmd);
-		EXPECT_EQ(cmd == SPX_CMD_FABRIC_GET, !dump(&us));
+		dumps |= (uint64_t)!dump(&us) << cmd;
 	}
+	EXPECT_EQ(0, requests);
+	EXPECT_EQ(1 << SPX_CMD_FABRIC_GET, dumps);
 
 	EXPECT_EQ(EINVAL, simple(&us, SPX_CMD_NODE_DEL));
 	EXPECT_TRUE(said(&us, "lacks an attribute"));
@@ -353,7 +357,7 @@ TEST_F(fabric, links_and_node_removal)
 	EXPECT_EQ(EBUSY, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 0));
 	EXPECT_TRUE(said(&us, "newest"));
 	EXPECT_EQ(EBUSY, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
-	EXPECT_TRUE(said(&us, "cables"));
+	EXPECT_TRUE(said(&us, "cable"));
 
 	begin_port(&us, SPX_CMD_LINK_DEL, 1, 0);
 	EXPECT_EQ(0, call(&us));
@@ -548,7 +552,7 @@ TEST_F(fabric, long_flow_dump)
 	EXPECT_EQ(flows * (flows + 1) / 2, us.flow_sizes);
 
 	EXPECT_EQ(EBUSY, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
-	EXPECT_TRUE(said(&us, "a job uses"));
+	EXPECT_TRUE(said(&us, "job"));
 	EXPECT_EQ(0, with_u32(&us, SPX_CMD_JOB_DEL, SPX_A_JOB, job));
 	EXPECT_EQ(0, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
 }
