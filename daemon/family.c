@@ -86,17 +86,8 @@ bool family_fabric_list(struct backend *be, GPtrArray *names, GError **error)
 	return message_send(be, read_fabric_name, names, error);
 }
 
-static void read_new_node(const struct nlmsghdr *reply, void *data)
-{
-	struct family_new_node *added = data;
-
-	added->index = message_u32(reply, SPX_A_NODE, NO_INDEX);
-	message_text(reply, SPX_A_RDMA_NAME, added->rdma, sizeof(added->rdma));
-}
-
 bool family_node_new(struct backend *be, const char *fabric, const char *name,
-		     enum spx_node_kind kind, u32 port_count, int netns_fd,
-		     struct family_new_node *added, GError **error)
+		     enum spx_node_kind kind, u32 port_count, int netns_fd, GError **error)
 {
 	struct nlmsghdr *request = message_new(be, SPX_CMD_NODE_NEW, fabric);
 
@@ -104,7 +95,7 @@ bool family_node_new(struct backend *be, const char *fabric, const char *name,
 	mnl_attr_put_u32(request, SPX_A_KIND, kind);
 	mnl_attr_put_u32(request, SPX_A_PORT_COUNT, port_count);
 	mnl_attr_put_u32(request, SPX_A_NETNS_FD, netns_fd);
-	return message_send(be, read_new_node, added, error);
+	return message_send(be, NULL, NULL, error);
 }
 
 bool family_node_del(struct backend *be, const char *fabric, u32 node, GError **error)

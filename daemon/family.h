@@ -9,8 +9,6 @@
 #include "daemon/netlink.h"
 #include "tools/lib/backend.h"
 
-#define RDMA_NAME_SIZE	64
-
 /* A back end with a socket of its own, so that its hold ends with it. */
 struct backend *family_backend_new(const struct backend_ops *ops);
 void family_backend_free(struct backend *be);
@@ -27,14 +25,8 @@ bool family_fabric_get(struct backend *be, const char *fabric, struct fabric_inf
 		       GError **error);
 bool family_fabric_list(struct backend *be, GPtrArray *names, GError **error);
 
-struct family_new_node {
-	u32 index;
-	char rdma[RDMA_NAME_SIZE];	/* "" if it has no RDMA device */
-};
-
 bool family_node_new(struct backend *be, const char *fabric, const char *name,
-		     enum spx_node_kind kind, u32 port_count, int netns_fd,
-		     struct family_new_node *added, GError **error);
+		     enum spx_node_kind kind, u32 port_count, int netns_fd, GError **error);
 bool family_node_del(struct backend *be, const char *fabric, u32 node, GError **error);
 bool family_node_get(struct backend *be, const char *fabric, u32 node, node_visitor visit,
 		     void *data, GError **error);

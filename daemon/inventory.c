@@ -9,7 +9,6 @@ static void free_node(void *data)
 	struct live_node *node = data;
 
 	g_free(node->name);
-	g_free(node->rdma);
 	g_free(node->netns_path);
 	g_free(node->ifindexes);
 	g_free(node->netdevs);
@@ -27,14 +26,13 @@ static void free_fabric(void *data)
 }
 
 struct live_node *inventory_add_node(struct live_fabric *fabric, const char *name,
-				     enum spx_node_kind kind, u32 port_count, const char *rdma)
+				     enum spx_node_kind kind, u32 port_count)
 {
 	struct live_node *node = g_new0(struct live_node, 1);
 
 	node->index = fabric->nodes->len;
 	node->kind = kind;
 	node->name = g_strdup(name);
-	node->rdma = g_strdup(rdma);
 	node->netns_path = store_netns_path(fabric->name, name);
 	node->netdev_count = kind == SPX_NODE_HOST ? 1 : port_count;
 	node->ifindexes = g_new0(u32, node->netdev_count);
@@ -78,8 +76,7 @@ bool inventory_scan(struct backend *be, struct live_fabric *fabric, GError **err
 
 static void load_node(const struct node_info *info, void *fabric)
 {
-	inventory_add_node(fabric, info->name, info->kind, info->port_count,
-			   info->rdma)->unchecked = true;
+	inventory_add_node(fabric, info->name, info->kind, info->port_count)->unchecked = true;
 }
 
 static bool load_fabric(struct backend *be, struct live_fabric *fabric, GError **error)

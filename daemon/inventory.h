@@ -18,11 +18,9 @@ struct live_node {
 	u32 index;
 	enum spx_node_kind kind;
 	char *name;
-	char *rdma;		/* NULL if it has no RDMA device */
 	char *netns_path;
 	bool watched;
 	bool unchecked;		/* links may have gone down and up with no daemon there */
-	u32 awaited_gid;	/* an address that has no GID yet, or 0 */
 	/* By port, as of inventory_scan(). A host has one netdev for all its ports. */
 	u32 netdev_count;
 	u32 *ifindexes;
@@ -40,7 +38,7 @@ void inventory_forget(const char *fabric);
 
 struct live_node *inventory_node(const struct live_fabric *fabric, u32 node, GError **error);
 struct live_node *inventory_add_node(struct live_fabric *fabric, const char *name,
-				     enum spx_node_kind kind, u32 port_count, const char *rdma);
+				     enum spx_node_kind kind, u32 port_count);
 /* Brings the netdevs up to date. */
 bool inventory_scan(struct backend *be, struct live_fabric *fabric, GError **error);
 

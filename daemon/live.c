@@ -51,18 +51,13 @@ static bool make_devices(struct backend *be, struct live_fabric *fabric, const c
 {
 	g_autofree char *path = store_netns_path(fabric->name, name);
 	auto_close int netns = open(path, O_RDONLY | O_CLOEXEC);
-	struct family_new_node added = {};
 
 	if (netns < 0)
 		return fail_errno(error, "cannot open %s", path);
-	if (!family_node_new(be, fabric->name, name, kind, port_count, netns, &added, error))
+	if (!family_node_new(be, fabric->name, name, kind, port_count, netns, error))
 		return false;
-	if (*added.rdma && !rdma_move(added.rdma, netns, error)) {
-		family_node_del(be, fabric->name, added.index, NULL);
-		return false;
-	}
 
-	inventory_add_node(fabric, name, kind, port_count, *added.rdma ? added.rdma : NULL);
+	inventory_add_node(fabric, name, kind, port_count);
 	return true;
 }
 

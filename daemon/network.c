@@ -3,11 +3,10 @@
 
 #include "daemon/inventory.h"
 #include "daemon/network.h"
-#include "daemon/rdma.h"
 #include "daemon/stack.h"
 #include "daemon/store.h"
 
-#define SETTLE_SECONDS	30
+#define CARRIER_SECONDS	30
 #define POLL_US		5000
 
 /* A socket in one node at a time, opened only if there is work. */
@@ -75,8 +74,6 @@ static bool configure(const struct live_fabric *fabric, struct live_node *node,
 		stack_link_unconfigure(visitor->sock, ifindex, interface);
 		return false;
 	}
-	if (node->rdma)
-		node->awaited_gid = interface->address;
 	return true;
 }
 
@@ -127,45 +124,19 @@ bool network_routes_set(struct backend *be, const char *name, u32 index,
 	return true;
 }
 
-static gint64 settle_deadline(void)
-{
-	return g_get_monotonic_time() + SETTLE_SECONDS * G_USEC_PER_SEC;
-}
-
-static bool keep_waiting(gint64 deadline, const char *what, GError **error)
-{
-	if (g_get_monotonic_time() > deadline)
-		return fail_code(error, ETIMEDOUT, "waited %d s for %s: see `dmesg`",
-				 SETTLE_SECONDS, what);
-	g_usleep(POLL_US);
-	return true;
-}
-
 /* Linux starts the queue and revives the routes when it sets IFF_RUNNING, up to 1 s late. */
 static bool await_carrier(struct nl_sock *sock, u32 ifindex, u32 *flags, GError **error)
 {
-	gint64 deadline = settle_deadline();
+	gint64 deadline = g_get_monotonic_time() + CARRIER_SECONDS * G_USEC_PER_SEC;
 
-	do {
-		if (!stack_link_flags(sock, ifindex, flags, error))
-			return false;
+	while (stack_link_flags(sock, ifindex, flags, error)) {
 		if (!(*flags & IFF_RUNNING) == !(*flags & IFF_LOWER_UP) || (*flags & IFF_DORMANT))
 			return true;
-	} while (keep_waiting(deadline, "a change of carrier", error));
-	return false;
-}
-
-static bool await_gid(const struct live_node *node, GError **error)
-{
-	auto_close int port = rdma_open_port(node->rdma, node->netns_path, error);
-	gint64 deadline = settle_deadline();
-
-	if (port < 0)
-		return false;
-	do {
-		if (rdma_port_has_gid(port, node->awaited_gid))
-			return true;
-	} while (keep_waiting(deadline, "its GID", error));
+		if (g_get_monotonic_time() > deadline)
+			return fail_code(error, ETIMEDOUT, "waited %d s for carrier: see `dmesg`",
+					 CARRIER_SECONDS);
+		g_usleep(POLL_US);
+	}
 	return false;
 }
 
@@ -198,8 +169,6 @@ static bool settle_netdevs(const struct live_fabric *fabric, struct live_node *n
 
 static bool settle_node(const struct live_fabric *fabric, struct live_node *node, GError **error)
 {
-	bool ok;
-
 	if (!node->watched && !watch_add_node(fabric->watch, node->index, node->netns_path, error))
 		return false;
 	node->watched = true;
@@ -208,11 +177,7 @@ static bool settle_node(const struct live_fabric *fabric, struct live_node *node
 	if (!settle_netdevs(fabric, node, error))
 		return false;
 	node->unchecked = false;
-
-	/* One time-out must not fail every later command. */
-	ok = !node->awaited_gid || await_gid(node, error);
-	node->awaited_gid = 0;
-	return ok;
+	return true;
 }
 
 bool network_settle(struct backend *be, const char *name, GError **error)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "daemon/netns.h"
+#include "daemon/sockets.h"
 #include "daemon/store.h"
 
 #define STORE_DIR	RUN_DIR "/fabrics"
@@ -77,13 +78,14 @@ static bool link_hosts(const char *fabric, const char *node, GError **error)
 	return true;
 }
 
-static void remove_names(const char *fabric, const char *node)
+static void retire_node(const char *fabric, const char *node)
 {
 	g_autofree char *etc = g_strdup_printf(NETNS_ETC_DIR "/%s-%s", fabric, node);
 	g_autofree char *name = g_strdup_printf(NETNS_DIR "/%s-%s", fabric, node);
 	g_autofree char *netns = store_netns_path(fabric, node);
 	g_autofree char *hosts = store_path(fabric, "hosts");
 
+	sockets_abort(netns);
 	if (netns_same(name, netns))
 		netns_unmount(name);
 	unlink_hosts(etc, hosts);
@@ -93,7 +95,7 @@ void store_remove_node(const char *fabric, const char *node)
 {
 	g_autofree char *netns = store_netns_path(fabric, node);
 
-	remove_names(fabric, node);
+	retire_node(fabric, node);
 	netns_unmount(netns);
 }
 
@@ -130,7 +132,7 @@ void store_remove(const char *fabric)
 
 	nodes = g_dir_open(netns, 0, NULL);
 	while (nodes && (node = g_dir_read_name(nodes)))
-		remove_names(fabric, node);
+		retire_node(fabric, node);
 
 	/* One grace period for all the namespaces. rmdir() reaches other mount namespaces. */
 	umount2(top, MNT_DETACH | UMOUNT_NOFOLLOW);

@@ -31,7 +31,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SRCS)))
 GUEST_TESTS := $(patsubst %.c,$(BUILD)/%,$(GUEST_SRCS))
 
 .PHONY: programs test-programs
-programs: $(if $(SPX_SRCS),$(BUILD)/spx $(BUILD)/spxd)
+programs: $(BUILD)/spx $(BUILD)/spxd
 test-programs: $(UNIT_TESTS) $(GUEST_TESTS)
 
 $(BUILD)/spxd $(call objects,$(DAEMON_SRCS)): private PKGS += $(DAEMON_PKGS)

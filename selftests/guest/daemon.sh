@@ -272,6 +272,24 @@ test_name_deleted()
 	assert_eq "$(footprint)" "$before" "the machine"
 }
 
+is_listening()
+{
+	[[ $(ss -N lab-h0 -Hltn) ]]
+}
+
+test_waiting_program_fails()
+{
+	local server status=0
+
+	add_lab
+	timeout 60 spx exec h0 ib_write_bw &
+	server=$!
+	wait_for 30 is_listening
+	spx fabric del lab
+	wait "$server" || status=$?
+	assert_eq "$status" 1 "the server's exit status"
+}
+
 test_missing_modules()
 {
 	defer modprobe -a "${MODULES[@]}"
@@ -354,4 +372,4 @@ test_nothing_left()
 
 run_tests test_nodes test_port_down_and_up test_built_by_hand_and_saved test_bad_commands \
 	test_failed_file test_clients_at_once test_daemon_killed test_name_deleted \
-	test_missing_modules test_rdma_mode test_nothing_left
+	test_waiting_program_fails test_missing_modules test_rdma_mode test_nothing_left
