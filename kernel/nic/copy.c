@@ -2,7 +2,7 @@
 /* The one copy that a packet's payload makes, from list of buffers to list of buffers. */
 #include "kernel/nic/mr.h"
 
-#define BLOCK_WORDS	32
+#define BLOCK_WORDS	16
 
 struct unaligned_word {
 	u64 value;
@@ -19,7 +19,7 @@ static __always_inline void copy_rising(void *to, const void *from, u32 length)
 	u32 words = length / sizeof(u64);
 
 	for (; words >= BLOCK_WORDS; words -= BLOCK_WORDS) {
-#pragma GCC unroll 32
+#pragma GCC unroll 16
 		for (int i = 0; i < BLOCK_WORDS; i++) {
 			to_word[i] = from_word[i];
 			barrier();

@@ -113,7 +113,6 @@ static int pin_pages(struct spx_ib_mr *mr, u64 user_address)
 	struct sg_page_iter iter;
 	struct ib_umem *umem;
 	size_t count;
-	void **page;
 
 	umem = ib_umem_get(mr->pd->device, user_address, mr->length, mr->access);
 	if (IS_ERR(umem))
@@ -126,9 +125,9 @@ static int pin_pages(struct spx_ib_mr *mr, u64 user_address)
 	if (!mr->pages)
 		return -ENOMEM;
 
-	page = mr->pages;
+	count = 0;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		*page++ = page_address(sg_page_iter_page(&iter));
+		mr->pages[count++] = page_address(sg_page_iter_page(&iter));
 	return 0;
 }
 

@@ -159,7 +159,7 @@ static bool port_is_settled(struct spx_ib_dev *dev)
 	union ib_gid gid;
 
 	if (ib_get_cached_port_state(&dev->ibdev, SPX_IB_PORT, &state) ||
-	    (state == IB_PORT_ACTIVE) != port_is_up(dev))
+	    state != (port_is_up(dev) ? IB_PORT_ACTIVE : IB_PORT_DOWN))
 		return false;
 	if (!address || !netif_running(dev->netdev))
 		return true;

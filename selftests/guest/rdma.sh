@@ -1,0 +1,354 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Stock RDMA programs across the fabric.  Servers run on h0 and clients on h1.
+#
+#	            swp2 .-- spine0 --.
+#	h0 -- swp1 leaf0 ---- ... ---- leaf1 -- h1
+#	            swp5 '-- spine3 --'
+
+source "$(dirname "$0")/lib.sh"
+source "$TOP/tools/guest/rdma.sh"
+
+FABRIC=rdma
+MB=$((1 << 20))
+
+fab()
+{
+	spx -f "$FABRIC" "$@"
+}
+
+# on NODE CMD ARG...
+on()
+{
+	fab exec "$1" timeout 120 "${@:2}"
+}
+
+# own_fabric CLOS-ARG...: for a test that breaks things.
+own_fabric()
+{
+	FABRIC=own
+	spx fabric add $FABRIC clos "$@"
+	defer spx fabric del $FABRIC
+}
+
+address()
+{
+	fab -j host show "$1" | jq -r '.[0].address'
+}
+
+# nic_file NODE FILE: under the RDMA device's folder in sysfs.
+nic_file()
+{
+	on "$1" sh -c "cat /sys/class/infiniband/*/$2"
+}
+
+# serve CMD ARG...: leaves the process id in $server.
+serve()
+{
+	spx -f "$FABRIC" exec h0 timeout 120 "$@" >"$TEST_DIR/server" 2>&1 &
+	server=$!
+	defer cat "$TEST_DIR/server"
+	await_server $server "$FABRIC-h0"
+}
+
+# pair CMD ARG...: both ends of a program whose client takes the server's name last.
+pair()
+{
+	serve "$@"
+	on h1 "$@" h0
+	wait $server
+}
+
+# rping_pair ARG...
+rping_pair()
+{
+	local target
+
+	target=$(address h0)
+	serve rping -s -V -a "$target" "$@"
+	on h1 rping -c -V -a "$target" "$@" 2>&1 | tee "$TEST_DIR/client"
+	wait $server
+	assert_clean_rping
+}
+
+# rping can exit with 0 after an error.
+assert_clean_rping()
+{
+	! grep -iE 'mismatch|error|failed' "$TEST_DIR/client" || fail "rping reported an error"
+}
+
+# spine_counts COUNTER: what each spine has counted on all its ports.
+spine_counts()
+{
+	fab -j stats | jq -c --arg counter "$1" \
+		'map(select(.node | test("spine"))) | group_by(.node) | map(map(.[$counter]) | add)'
+}
+
+spine_bytes()
+{
+	spine_counts tx_bytes | jq add
+}
+
+# spines_passed BYTES
+spines_passed()
+{
+	(($(spine_bytes) > $1))
+}
+
+# test_bandwidth PROGRAM [OPTION]
+test_bandwidth()
+{
+	local before payload=$((200 * 65536))
+
+	before=$(spine_bytes)
+	pair "$@" -n 200
+	# Headers and acknowledgments add 2%; perftest's warm-up may add a little more.
+	assert_range $(($(spine_bytes) - before)) $payload $((payload * 110 / 100)) "the spines' bytes"
+}
+
+# test_latency PROGRAM [OPTION]
+test_latency()
+{
+	local before
+
+	before=$(spine_bytes)
+	pair "$@" -n 50 -s 4096
+	assert_range $(($(spine_bytes) - before)) $((50 * 4096)) $((50 * 4096 * 3)) "the spines' bytes"
+}
+
+test_pingpong()
+{
+	pair "$1" -g 3 -c -n 100 | tee "$TEST_DIR/client"
+	assert_contains "$(<"$TEST_DIR/client")" "100 iters in"
+	! grep "invalid data" "$TEST_DIR/server" || fail "the data are wrong"
+}
+
+test_completion_events()
+{
+	pair ibv_rc_pingpong -g 3 -e -n 100
+}
+
+test_rping()
+{
+	rping_pair -C 100
+}
+
+test_rping_with_loss()
+{
+	local counter=ports/1/hw_counters/roce_adp_retrans before
+
+	before=$(nic_file h0 $counter)
+	defer fab link set h0:p0 loss 0
+	serve rping -s -V -C 300 -S 20000 -a "$(address h0)"
+	on h1 rping -c -V -v -C 300 -S 20000 -a "$(address h0)" >"$TEST_DIR/pings" \
+		2>"$TEST_DIR/client" &
+	# The connection manager waits for seconds before it repeats itself.
+	wait_for 30 test -s "$TEST_DIR/pings"
+	fab link set h0:p0 loss 1%
+	wait $!
+	assert_clean_rping
+	assert_eq "$(wc -l <"$TEST_DIR/pings")" 300 "the number of pings"
+	assert_range $(($(nic_file h0 $counter) - before)) 1 10000 "h0's resends"
+	assert_contains "$(on h0 rdma statistic show)" roce_adp_retrans
+}
+
+test_all_read_sizes()
+{
+	pair ib_read_bw -a -n 5 | tee "$TEST_DIR/client"
+	assert_eq "$(perftest_field 1 <"$TEST_DIR/client")" $((8 * MB)) "the last size"
+}
+
+test_one_qp_uses_all_spines()
+{
+	local before share
+
+	before=$(spine_counts tx_packets)
+	pair ib_write_bw -n 500
+	for share in $(spine_counts tx_packets | jq --argjson before "$before" \
+			'[., $before] | transpose | map(.[0] - .[1]) | add as $all | .[] / $all'); do
+		assert_range "$share" 0.22 0.28 "a spine's share"
+	done
+}
+
+test_counters()
+{
+	local words writes
+
+	words=$(nic_file h1 ports/1/counters/port_xmit_data)
+	writes=$(nic_file h0 ports/1/hw_counters/rx_write_requests)
+	pair ib_write_bw -n 64
+	assert_range $((4 * ($(nic_file h1 ports/1/counters/port_xmit_data) - words))) \
+		$((4 * MB)) $((5 * MB)) "the bytes sent"
+	assert_eq $(($(nic_file h0 ports/1/hw_counters/rx_write_requests) - writes)) 64 "the writes"
+}
+
+test_host_sees_only_its_nic()
+{
+	assert_eq "$(on h1 ibv_devices | awk 'NR > 2 { print $1 }')" \
+		"$(fab -j host show h1 | jq -r '.[0].rdma')" "the list of devices"
+}
+
+test_sysfs()
+{
+	assert_eq "$(on h1 sh -c 'ls /sys/class/infiniband/*/device/net')" eth0 "the netdev"
+	assert_contains "$(on h1 sh -c 'readlink /sys/class/infiniband/*/device/driver')" spx_nic
+	assert_eq "$(nic_file h1 ports/1/rate)" "400 Gb/sec (4X NDR)" "the rate"
+}
+
+assert_gid_3()
+{
+	assert_contains "$(on h1 ibv_devinfo -v | grep 'GID\[ *3\]')" "::ffff:$(address h1), RoCE v2"
+}
+
+port_is()
+{
+	[[ $(nic_file h1 ports/1/state) == *"$1" ]]
+}
+
+test_gid_survives_flap()
+{
+	assert_gid_3
+	fab link set h1:p0 down
+	defer fab link set h1:p0 up
+	wait_for 10 port_is DOWN
+	fab link set h1:p0 up
+	wait_for 10 port_is ACTIVE
+	assert_gid_3
+}
+
+test_unroutable_gid()
+{
+	serve ibv_rc_pingpong -g 0
+	if on h1 ibv_rc_pingpong -g 0 h0; then
+		fail "a link-local GID was accepted"
+	fi
+	assert_contains "$(dmesg | tail)" "use RoCEv2 over IPv4 (index 3)"
+}
+
+test_rxe_comes_and_goes()
+{
+	local devices
+
+	devices=$(fab -j host show)
+	modprobe rdma_rxe
+	# Its netdev notifier must leave our devices alone.
+	ip -n $FABRIC-h1 link set eth0 mtu 8000
+	ip -n $FABRIC-h1 link set eth0 mtu 9000
+	rmmod rdma_rxe
+	assert_eq "$(fab -j host show)" "$devices" "the list of hosts"
+	assert_gid_3
+	rping_pair -C 10
+}
+
+# Two programs keep running while a plane, a link and a spine fail, one after the other.
+test_failures_under_traffic()
+{
+	local fault writer pinger pings=$TEST_DIR/pings
+
+	own_fabric leaves 2 spines 3 hosts 1 planes 2
+	serve rping -s -V -S 20000 -a "$(address h0)"
+	spx -f $FABRIC exec h1 rping -c -V -v -S 20000 -a "$(address h0)" \
+		2>"$TEST_DIR/client" > >(cut -c 1-30 >"$pings") &
+	pinger=$!
+	wait_for 30 spines_passed $MB
+
+	spx -f $FABRIC exec h0 ib_write_bw --run_infinitely >"$TEST_DIR/target" 2>&1 &
+	wait_for 30 listening_on_tcp $FABRIC-h0
+	spx -f $FABRIC exec h1 ib_write_bw --run_infinitely h0 >"$TEST_DIR/writer" 2>&1 &
+	writer=$!
+	defer cat "$TEST_DIR/writer" "$TEST_DIR/client"
+	wait_for 60 progressed 0 0
+
+	for fault in "link set h0:p0 down" "link set p1leaf1:swp2 down" "switch set p1spine1 down"; do
+		# shellcheck disable=SC2086 # the words of a command
+		fab $fault
+		wait_for 60 progressed "$(received_writes)" "$(received_reads)"
+	done
+	kill -0 $writer $pinger
+	assert_clean_rping
+	assert_eq "$(nic_file h1 ports/1/hw_counters/req_cqe_error)" 0 "h1's failed requests"
+	assert_eq "$(nic_file h0 ports/1/hw_counters/req_cqe_error)" 0 "h0's failed requests"
+}
+
+# Only ib_write_bw writes to h0, and only rping reads from h1.
+received_writes()
+{
+	nic_file h0 ports/1/hw_counters/rx_write_requests
+}
+
+received_reads()
+{
+	nic_file h1 ports/1/hw_counters/rx_read_requests
+}
+
+# progressed WRITES READS: by more than could have been under way.
+progressed()
+{
+	(($(received_writes) > $1 + 200 && $(received_reads) > $2 + 3))
+}
+
+machine_state()
+{
+	rdma dev
+	ip -br link
+	ip netns
+	ls /sys/class/infiniband_verbs /sys/bus/spx/devices
+}
+
+# ends_with_error PID
+ends_with_error()
+{
+	local status=0
+
+	wait "$1" || status=$?
+	((status && status != 124)) || fail "the program ended with status $status"
+}
+
+test_fabric_del_under_programs()
+{
+	local before writer start
+
+	before=$(machine_state)
+	own_fabric leaves 2 spines 2 hosts 1
+	serve ib_write_bw -D 60
+	spx -f $FABRIC exec h1 timeout 50 ib_write_bw -D 60 h0 &
+	writer=$!
+	spx -f $FABRIC exec h1 rping -s -a "$(address h1)" >"$TEST_DIR/rping" 2>&1 &
+	wait_for 30 listening $FABRIC-h1
+	wait_for 30 spines_passed $((10 * MB))
+
+	start=$SECONDS
+	spx fabric del $FABRIC
+	# Far more than it needs, and far less than the programs would run.
+	assert_range $((SECONDS - start)) 0 30 "the seconds that it took"
+	ends_with_error $writer
+	wait_for 10 grep -q "DEVICE_REMOVAL\|device removal" "$TEST_DIR/rping"
+	assert_eq "$(machine_state)" "$before" "the machine's state"
+}
+
+test_netns_del_then_fabric_del()
+{
+	local before
+
+	before=$(machine_state)
+	own_fabric leaves 1 spines 0 hosts 2
+	ip netns del $FABRIC-h0
+	spx fabric del $FABRIC
+	assert_eq "$(machine_state)" "$before" "the machine's state"
+}
+
+tests=()
+for option in "" " -R"; do
+	for verb in write read send; do
+		tests+=("test_bandwidth ib_${verb}_bw$option" "test_latency ib_${verb}_lat$option")
+	done
+done
+
+spx fabric add $FABRIC clos leaves 2 spines 4 hosts 1 || exit
+trap 'spx fabric del rdma' EXIT
+run_tests "${tests[@]}" "test_pingpong ibv_rc_pingpong" "test_pingpong ibv_ud_pingpong" \
+	test_completion_events test_rping test_rping_with_loss test_all_read_sizes \
+	test_one_qp_uses_all_spines test_counters test_host_sees_only_its_nic test_sysfs \
+	test_gid_survives_flap test_unroutable_gid test_rxe_comes_and_goes \
+	test_failures_under_traffic test_fabric_del_under_programs test_netns_del_then_fabric_del
