@@ -70,16 +70,14 @@ static void spx_route4_clear(struct spx_switch *sw, struct fib_rt_info *route)
 	route->fi = NULL;
 }
 
-/* The flags can change under us, but an event follows each change. */
+/*
+ * A hop that only lacks carrier stays: the model goes round it by itself, and
+ * must see the same group here as in the simulator. The flags can change under
+ * us, but an event follows each change.
+ */
 static bool spx_next_hop_alive(const struct fib_nh *nh)
 {
-	unsigned int flags = READ_ONCE(nh->fib_nh_flags);
-	bool ignored;
-
-	rcu_read_lock();
-	ignored = flags & RTNH_F_LINKDOWN && ip_ignore_linkdown(nh->fib_nh_dev);
-	rcu_read_unlock();
-	return !ignored && !(flags & RTNH_F_DEAD);
+	return !(READ_ONCE(nh->fib_nh_flags) & RTNH_F_DEAD);
 }
 
 /* Returns how many @hops it filled; none if Linux has to forward. */
