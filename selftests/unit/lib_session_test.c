@@ -156,11 +156,11 @@ static void measure(const struct fabric *fabric, u32 goal, u32 *distance)
 		distance[i] = i == goal ? 0 : MAX_NODES;
 	for (u32 step = 0; step < fabric->nodes->len * fabric->nodes->len; step++) {
 		const struct node *node = fabric_node(fabric, step % fabric->nodes->len);
+		u32 *own = &distance[node->index];
 
 		for (u32 i = 0; node->kind == SPX_NODE_SWITCH && i < node->port_count; i++)
 			if (node->ports[i].carrier)
-				distance[node->index] = spx_min(distance[node->index],
-								distance[node->ports[i].peer_node] + 1);
+				*own = spx_min(*own, distance[node->ports[i].peer_node] + 1);
 	}
 }
 
@@ -204,8 +204,8 @@ static void check_routes(const struct fabric *fabric)
 		measure(fabric, host, distance);
 		for (u32 i = 0; i < fabric->nodes->len; i++)
 			if (fabric_node(fabric, i)->kind == SPX_NODE_SWITCH)
-				check_route(fabric_node(fabric, i), fabric_node(fabric, host)->address,
-					    distance);
+				check_route(fabric_node(fabric, i),
+					    fabric_node(fabric, host)->address, distance);
 	}
 }
 

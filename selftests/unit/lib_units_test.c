@@ -52,21 +52,21 @@ static void parse__reads_what_users_write(void **state)
 static void parse__refuses_the_doubtful(void **state)
 {
 	static const struct example examples[] = {
-		{ SPX_UNIT_COUNT, "" },
-		{ SPX_UNIT_COUNT, "-1" },
-		{ SPX_UNIT_COUNT, "1.5" },
-		{ SPX_UNIT_COUNT, "18446744073709551616" },
-		{ SPX_UNIT_COUNT, "1e99" },
-		{ SPX_UNIT_BYTES, "1,024" },
-		{ SPX_UNIT_BYTES, "99999999999999999999999999999999999999999T" },
-		{ SPX_UNIT_TIME, "5" },
-		{ SPX_UNIT_TIME, "1.2.3s" },
-		{ SPX_UNIT_SPEED, "G" },
-		{ SPX_UNIT_PROBABILITY, "0,01" },
-		{ SPX_UNIT_PROBABILITY, "1e-12" },
-		{ SPX_UNIT_CLASSES, "8" },
-		{ SPX_UNIT_CLASSES, "3," },
-		{ SPX_UNIT_ADDRESS, "198.18.1" },
+		{ SPX_UNIT_COUNT, "", 0 },
+		{ SPX_UNIT_COUNT, "-1", 0 },
+		{ SPX_UNIT_COUNT, "1.5", 0 },
+		{ SPX_UNIT_COUNT, "18446744073709551616", 0 },
+		{ SPX_UNIT_COUNT, "1e99", 0 },
+		{ SPX_UNIT_BYTES, "1,024", 0 },
+		{ SPX_UNIT_BYTES, "99999999999999999999999999999999999999999T", 0 },
+		{ SPX_UNIT_TIME, "5", 0 },
+		{ SPX_UNIT_TIME, "1.2.3s", 0 },
+		{ SPX_UNIT_SPEED, "G", 0 },
+		{ SPX_UNIT_PROBABILITY, "0,01", 0 },
+		{ SPX_UNIT_PROBABILITY, "1e-12", 0 },
+		{ SPX_UNIT_CLASSES, "8", 0 },
+		{ SPX_UNIT_CLASSES, "3,", 0 },
+		{ SPX_UNIT_ADDRESS, "198.18.1", 0 },
 	};
 	u64 value;
 
@@ -100,7 +100,7 @@ static void format__round_trips_every_parameter(void **state)
 			assert_round_trip(info, info->min);
 			assert_round_trip(info, info->max);
 			for (int shift = 0; shift < 64; shift++) {
-				u64 value = ((u64)g_rand_int(dice) << 32 | g_rand_int(dice)) >> shift;
+				u64 value = (u64)g_rand_int(dice) * g_rand_int(dice) >> shift;
 
 				assert_round_trip(info, value);
 				assert_round_trip(info, value * 1000);

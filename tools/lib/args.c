@@ -87,7 +87,8 @@ static bool refuse_word(struct args *args, const char *word, unsigned int scope,
 
 	for (unsigned int cc = 0; spx_cc_name(cc); cc++) {
 		if (find_param(word, scope, cc))
-			return fail(error, "'%s' belongs to another algorithm; put 'cc %s' before it",
+			return fail(error,
+				    "'%s' belongs to another algorithm; put 'cc %s' before it",
 				    word, spx_cc_name(cc));
 		if (find_param(word, node_scope, cc))
 			return fail(error, "'%s' is set on a whole node; leave out the port", word);
@@ -156,7 +157,8 @@ bool name_check(const char *what, const char *name, const char *extra, GError **
 	for (const char *c = name; *c; c++)
 		valid &= g_ascii_isalnum(*c) || strchr(extra, *c);
 	if (!valid)
-		return fail(error, "'%s' cannot name a %s; use a letter or digit, then those or '%s'",
+		return fail(error,
+			    "'%s' cannot name a %s; use a letter or digit, then those or '%s'",
 			    name, what, extra);
 	if (strlen(name) >= SPX_NAME_SIZE)
 		return fail(error, "'%s' is too long for a %s's name; use at most %d characters",

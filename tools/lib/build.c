@@ -50,7 +50,8 @@ bool build_node(struct fabric *fabric, const char *name, enum spx_node_kind kind
 	if (!name_check(kind_name(kind), name, "_.-", error) || !build_check_size(fabric, 1, error))
 		return false;
 	if (fabric_find_node(fabric, name))
-		return fail_code(error, EEXIST, "fabric %s already has a node '%s'; choose another name",
+		return fail_code(error, EEXIST,
+				 "fabric %s already has a node '%s'; choose another name",
 				 fabric->name, name);
 	if (kind == SPX_NODE_HOST && !address_host(fabric, &info.params, error))
 		return false;
@@ -96,7 +97,8 @@ static bool check_ends(const struct fabric *fabric, const struct place ends[2], 
 		const struct port *port = fabric_port(fabric, ends[i]);
 
 		if (port_is_cabled(port))
-			return fail_code(error, EBUSY, "%s is already cabled to %s; use a free port",
+			return fail_code(error, EBUSY,
+					 "%s is already cabled to %s; use a free port",
 					 place_name(fabric, ends[i]).text,
 					 place_name(fabric, port_peer(port)).text);
 	}
@@ -211,7 +213,8 @@ bool build_configure(struct fabric *fabric, GError **error)
 
 		if (place.node >= fabric->nodes->len ||
 		    place.port >= fabric_node(fabric, place.node)->port_count)
-			return fail_code(error, ESTALE, "fabric %s was replaced meanwhile; try again",
+			return fail_code(error, ESTALE,
+					 "fabric %s was replaced meanwhile; try again",
 					 fabric->name);
 		interfaces[i] = describe_interface(fabric, place);
 	}

@@ -57,7 +57,8 @@ static struct switch_load tier_load(const struct clos *clos, enum tier tier)
 		switch_load_add(&load, clos->spines * clos->links, clos->uplink_speed);
 	} else if (tier == TIER_SPINE) {
 		switch_load_add(&load, clos->leaves * clos->links, clos->uplink_speed);
-		switch_load_add(&load, cores_per_spine(clos) * clos->core_links, clos->uplink_speed);
+		switch_load_add(&load, cores_per_spine(clos) * clos->core_links,
+				clos->uplink_speed);
 	} else {
 		switch_load_add(&load, clos->pods * clos->core_links, clos->uplink_speed);
 	}
@@ -71,19 +72,23 @@ static bool check_shape(const struct clos *clos, GError **error)
 	if (clos->leaves % homes)
 		return fail(error, "dual-homed hosts need leaves in pairs; give an even number");
 	if (clos->planes * homes > SPX_MAX_PLANES)
-		return fail(error, "a host would have %llu ports, but has at most %d; use fewer planes",
+		return fail(error,
+			    "a host would have %llu ports, but has at most %d; use fewer planes",
 			    clos->planes * homes, SPX_MAX_PLANES);
 	if (clos->leaves % (clos->rails * homes))
-		return fail(error, "%llu leaves do not divide into %llu rails; use a multiple of %llu",
+		return fail(error,
+			    "%llu leaves do not divide into %llu rails; use a multiple of %llu",
 			    clos->leaves, clos->rails, clos->rails * homes);
 	if (!clos->spines && (clos->leaves > homes || clos->cores))
-		return fail(error, "without spines nothing joins the leaves; add spines, or use 'leaves %llu'",
+		return fail(error,
+			    "without spines nothing joins the leaves; add spines, or use 'leaves %llu'",
 			    homes);
 	if (clos->pods > 1 && !clos->cores)
 		return fail(error, "without cores nothing joins the pods; add 'cores %llu'",
 			    spx_max(clos->spines, 1));
 	if (clos->cores && clos->cores % clos->spines)
-		return fail(error, "%llu cores do not divide among %llu spines; use a multiple of %llu",
+		return fail(error,
+			    "%llu cores do not divide among %llu spines; use a multiple of %llu",
 			    clos->cores, clos->spines, clos->spines);
 	return true;
 }

@@ -54,7 +54,8 @@ static bool parse_run(struct command *cmd, struct run *run, GError **error)
 		return false;
 
 	if (!workload->pattern->computes && (settings[SPX_JOB_COMPUTE] || settings[SPX_JOB_ROUNDS]))
-		return fail(error, "'compute' and 'steps' belong to train; repeat %s with 'duration'",
+		return fail(error,
+			    "'compute' and 'steps' belong to train; repeat %s with 'duration'",
 			    workload->pattern->name);
 	if (settings[SPX_JOB_SAMPLE] &&
 	    settings[SPX_JOB_DURATION] / settings[SPX_JOB_SAMPLE] > SPX_MAX_SAMPLES)
@@ -81,7 +82,8 @@ static GArray *plan_flows(const struct fabric *fabric, struct run *run, GError *
 	for (u32 i = 0; i < places->len; i++) {
 		hosts[i] = place_at(places, i).node;
 		if (listed[hosts[i]]) {
-			g_set_error(error, SPX_ERROR, EINVAL, "%s is listed twice; name each host once",
+			g_set_error(error, SPX_ERROR, EINVAL,
+				    "%s is listed twice; name each host once",
 				    fabric_node(fabric, hosts[i])->name);
 			return NULL;
 		}
@@ -124,7 +126,8 @@ static bool run_and_report(struct command *cmd, u32 id, GError **error)
 	if (!reports)
 		return false;
 	if (id && !json_array_size(reports))
-		return fail_code(error, ENOENT, "the run's job was deleted meanwhile; run it again");
+		return fail_code(error, ENOENT,
+				 "the run's job was deleted meanwhile; run it again");
 	for (size_t i = 0; i < json_array_size(reports); i++)
 		cmd->failed |= report_failed(json_array_get(reports, i));
 

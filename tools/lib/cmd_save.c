@@ -55,8 +55,9 @@ static void save_node(const struct node_info *info, void *data)
 				       node->name, node->port_count,
 				       unit_format(SPX_UNIT_ADDRESS, node->address).text);
 	else
-		g_string_append_printf(saver->nodes, "switch add %s model %s ports %u\n", node->name,
-				       switch_model_name(node->model).text, node->port_count);
+		g_string_append_printf(saver->nodes, "switch add %s model %s ports %u\n",
+				       node->name, switch_model_name(node->model).text,
+				       node->port_count);
 
 	if (!saver->seen[kind]) {
 		saver->seen[kind] = true;
@@ -119,7 +120,12 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 {
 	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct saved_link));
 	g_autoptr(GString) settings = g_string_new(NULL);
-	struct saver saver = { .fabric = fabric, .nodes = out, .links = links, .settings = settings };
+	struct saver saver = {
+		.fabric = fabric,
+		.nodes = out,
+		.links = links,
+		.settings = settings,
+	};
 	g_autofree char *agenda = NULL;
 
 	g_array_set_clear_func(links, clear_link);
@@ -151,7 +157,7 @@ bool cmd_fabric_save(struct command *cmd, GError **error)
 	if (!fabric || !save(fabric, out, error))
 		return false;
 	if (cmd->json)
-		command_print_json(cmd, json_pack("{ss ss}", "name", fabric->name, "file", out->str));
+		command_print_json(cmd, json_pack("{ss}", "file", out->str));
 	else
 		command_print(cmd, g_steal_pointer(&out));
 	return true;

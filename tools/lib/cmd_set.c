@@ -74,7 +74,8 @@ bool cmd_fabric_set(struct command *cmd, GError **error)
 	const struct place whole = { NO_INDEX, NO_INDEX };
 	struct spx_params params = {};
 
-	if (*cmd->args.next && g_strv_length(cmd->args.next) % 2)
+	/* The other fabric commands take its name, so users give it here too. */
+	if (g_strv_length(cmd->args.next) % 2)
 		args_accept(&cmd->args, cmd->fabric->name);
 	return args_parse_params(&cmd->args, NULL, SPX_ON_FABRIC, 0, &params, error) &&
 	       apply(cmd, &whole, 1, &params, error);
@@ -149,9 +150,10 @@ static bool flap(struct command *cmd, const char *list, u64 period, u64 count, G
 		return fail(error, "the flapping would last beyond %s; give a lower count",
 			    unit_format(SPX_UNIT_TIME, SPX_MAX_TIME).text);
 	for (u64 i = 0; i < 2 * count; i++) {
-		const char *words[] = { "link", "set", list, i % 2 ? "up" : "down", NULL };
+		g_autofree char *line = g_strdup_printf("link set %s %s", list,
+							i % 2 ? "up" : "down");
 
-		events_add(&events, start + i * period / 2, g_strdupv((char **)words));
+		events_add(&events, start + i * period / 2, g_strsplit(line, " ", 0));
 	}
 	return agenda_put(cmd->fabric, 0, &events, error);
 }

@@ -80,8 +80,9 @@ static void list_node(const struct node_info *info, void *data)
 	json_t *object = NULL;
 
 	if (listing->json && node->kind == SPX_NODE_HOST)
-		object = json_pack("{ss ss ss? si}", "name", node->name, "address", address.text,
-				   "rdma", info->rdma, "planes", node->port_count);
+		object = json_pack("{s:s, s:s, s:s?, s:i}", "name", node->name,
+				   "address", address.text, "rdma", info->rdma,
+				   "planes", node->port_count);
 	else if (listing->json)
 		object = json_pack("{ss ss si}", "name", node->name, "model", model.text,
 				   "ports", node->port_count);
@@ -138,8 +139,9 @@ static void list_link(const struct port_info *info, void *data)
 /* The text has room for the counters up to the longest queue. */
 static int column_width(enum spx_counter id)
 {
-	return id > SPX_COUNTER_MAX_QUEUE_BYTES ? 0 :
-		spx_max(strlen(counter_names[id]), id <= SPX_COUNTER_RX_PACKETS ? COUNTER_WIDTH : 8);
+	if (id > SPX_COUNTER_MAX_QUEUE_BYTES)
+		return 0;
+	return spx_max(strlen(counter_names[id]), id <= SPX_COUNTER_RX_PACKETS ? COUNTER_WIDTH : 8);
 }
 
 static void list_counters(const struct port_info *info, void *data)
@@ -185,8 +187,8 @@ static bool list_places(struct listing *listing, GArray *places, node_visitor vi
 			ok = fabric_call(listing->fabric, node_get, place.node, visit_node, listing,
 					 error);
 		else
-			ok = fabric_call(listing->fabric, port_get, place.node, filter_port, listing,
-					 error);
+			ok = fabric_call(listing->fabric, port_get, place.node, filter_port,
+					 listing, error);
 	}
 	return ok;
 }
@@ -263,7 +265,7 @@ static bool list_fabric(struct command *cmd, struct listing *listing, const char
 				       fabric->name, hosts, fabric->nodes->len - hosts, links,
 				       fabric->profile->name);
 	list_params(listing,
-		    json_pack("{ss si si si ss}", "name", fabric->name, "hosts", hosts,
+		    json_pack("{ss, si, si, si, ss}", "name", fabric->name, "hosts", hosts,
 			      "switches", fabric->nodes->len - hosts, "links", links,
 			      "profile", fabric->profile->name),
 		    &fabric->params, SPX_ON_FABRIC);
@@ -307,7 +309,8 @@ bool cmd_netns(struct command *cmd, GError **error)
 	struct place place;
 
 	if (!cmd->be->live)
-		return fail(error, "a simulated node runs no programs; use 'spx -b' for a live fabric");
+		return fail(error,
+			    "a simulated node runs no programs; use 'spx -b' for a live fabric");
 	if (!word || !args_end(&cmd->args, error) ||
 	    !place_parse(fabric, word, PLACE_NODE, &place, error))
 		return false;

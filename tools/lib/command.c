@@ -12,7 +12,8 @@ const struct command_info commands[] = {
 		.name = "fabric add",
 		.usage = "NAME [clos leaves L spines S hosts H [SHAPE]...]\n"
 			 "        [profile spectrum-x|ethernet|lossy] [PARAMETER VALUE]...",
-		.help = "Make a fabric: a Clos network, addressed and routed, or else an empty one.\n"
+		.help =
+			"Make a fabric: a Clos network, addressed and routed, or else an empty one.\n"
 			"Each leaf has H hosts; with 'spines 0' there is one leaf. SHAPE is any of:\n"
 			"  speed SPEED          of a host's ports [400G]\n"
 			"  uplink-speed SPEED   of the links between switches [the same]\n"
@@ -41,12 +42,14 @@ const struct command_info commands[] = {
 	}, {
 		.name = "fabric save",
 		.usage = "[NAME]",
-		.help = "Print a fabric file that rebuilds the fabric, for 'spx -b' or 'spx sim'.\n",
+		.help =
+			"Print a fabric file that rebuilds the fabric, for 'spx -b' or 'spx sim'.\n",
 		.execute = cmd_fabric_save,
 	}, {
 		.name = "fabric reroute",
 		.usage = "[NAME]",
-		.help = "Install static routes for the links that have carrier now, without delay.\n",
+		.help =
+			"Install static routes for the links that have carrier now, without delay.\n",
 		.execute = cmd_fabric_reroute,
 	}, {
 		.name = "fabric del",
@@ -56,7 +59,8 @@ const struct command_info commands[] = {
 	}, {
 		.name = "switch add",
 		.usage = "NAME [model sn5600|sn5400] [ports N] [PARAMETER VALUE]...",
-		.help = "Add a switch with the ports swp1 to swpN [64], set to the fabric's profile.\n"
+		.help =
+			"Add a switch with the ports swp1 to swpN [64], set to the fabric's profile.\n"
 			"'spx switch set help' lists the parameters.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_switch_add,
@@ -71,20 +75,23 @@ const struct command_info commands[] = {
 	}, {
 		.name = "switch show",
 		.usage = "[LIST]",
-		.help = "Print the parameters of switches or ports, in the words that 'set' takes.\n",
+		.help =
+			"Print the parameters of switches or ports, in the words that 'set' takes.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_switch_show,
 	}, {
 		.name = "host add",
 		.usage = "NAME [planes P] [address ADDRESS] [PARAMETER VALUE]...",
-		.help = "Add a host with P ports [1], from p0, set to the fabric's profile. Its address\n"
+		.help =
+			"Add a host with P ports [1], from p0, set to the fabric's profile. Its address\n"
 			"is odd: the gateway has the one below. 'spx host set help' lists the parameters.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_host_add,
 	}, {
 		.name = "host set",
 		.usage = "LIST PARAMETER VALUE...",
-		.help = "Change hosts or their ports. LIST is like all, h0-h15,h20, h0-h63/8 or h0:p1.\n"
+		.help =
+			"Change hosts or their ports. LIST is like all, h0-h15,h20, h0-h63/8 or h0:p1.\n"
 			"Setting cc resets the algorithm's own parameters.\n",
 		.flags = NEEDS_FABRIC | SCHEDULABLE,
 		.scope = SCOPE_HOST,
@@ -92,13 +99,15 @@ const struct command_info commands[] = {
 	}, {
 		.name = "host show",
 		.usage = "[LIST]",
-		.help = "Print the address, RDMA device and parameters of hosts, or of their ports.\n",
+		.help =
+			"Print the address, RDMA device and parameters of hosts, or of their ports.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_host_show,
 	}, {
 		.name = "link add",
 		.usage = "NODE:PORT NODE:PORT [PARAMETER VALUE]...",
-		.help = "Cable a switch to a host or to another switch, and address and route the link.\n",
+		.help =
+			"Cable a switch to a host or to another switch, and address and route the link.\n",
 		.flags = NEEDS_FABRIC,
 		.scope = SPX_ON_LINK,
 		.execute = cmd_link_add,
@@ -120,7 +129,8 @@ const struct command_info commands[] = {
 	}, {
 		.name = "at",
 		.usage = "TIME COMMAND | show | clear",
-		.help = "Do a 'link set', 'switch set', 'host set' or 'fabric set' at TIME after the next\n"
+		.help =
+			"Do a 'link set', 'switch set', 'host set' or 'fabric set' at TIME after the next\n"
 			"run starts. One that the run does not reach is done when it ends.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_at,
@@ -163,7 +173,8 @@ const struct command_info commands[] = {
 	}, {
 		.name = "stats",
 		.usage = "[LIST]",
-		.help = "Print the counters of ports, such as leaf0:swp1, or of nodes' cabled ports.\n",
+		.help =
+			"Print the counters of ports, such as leaf0:swp1, or of nodes' cabled ports.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_stats,
 	}, {
@@ -179,7 +190,8 @@ const struct command_info commands[] = {
 	}, {
 		.name = "sim",
 		.usage = "FILE",
-		.help = "Run a fabric file (- is standard input) in the simulator, which needs no root,\n"
+		.help =
+			"Run a fabric file (- is standard input) in the simulator, which needs no root,\n"
 			"daemon or modules.\n",
 	}, {
 		.name = "format",
@@ -282,7 +294,8 @@ bool cmd_format(struct command *cmd, GError **error)
 	if (!text || !value_parse(&keyword.info, text, &format, error))
 		return false;
 	if (format > FILE_FORMAT)
-		return fail(error, "this file has format %llu, but this spx reads up to %d; upgrade spx",
+		return fail(error,
+			    "this file has format %llu, but this spx reads up to %d; upgrade spx",
 			    format, FILE_FORMAT);
 	return args_end(&cmd->args, error);
 }

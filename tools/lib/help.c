@@ -20,7 +20,7 @@ static const char epilogue[] =
 	"  spx fabric add lab clos leaves 2 spines 2 hosts 2\n"
 	"  spx run permutation\n";
 
-static bool is_help(const char *word)
+bool help_word(const char *word)
 {
 	return same_word(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
 }
@@ -32,7 +32,7 @@ bool help_wanted(char **words)
 	/* What follows the node is another program's. */
 	if (count > 2 && same_word(words[0], "exec"))
 		return false;
-	return count && (is_help(words[0]) || is_help(words[count - 1]));
+	return count && (help_word(words[0]) || help_word(words[count - 1]));
 }
 
 static void append_usage(GString *out, const char *lead, const struct command_info *info)
@@ -52,16 +52,16 @@ static void append_usages(GString *out, const char *lead, const char *prefix)
 char *help_text(char **words, GError **error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
-	struct args args = { .next = words + is_help(words[0]) };
+	struct args args = { .next = words + help_word(words[0]) };
 	const struct command_info *info;
 
-	if (!args.next[0] || is_help(args.next[0])) {
+	if (!args.next[0] || help_word(args.next[0])) {
 		g_string_append(out, overview);
 		append_usages(out, "  ", "");
 		return g_strconcat(out->str, epilogue, NULL);
 	}
 
-	if (!args.next[1] || is_help(args.next[1])) {
+	if (!args.next[1] || help_word(args.next[1])) {
 		g_autofree char *object = g_strconcat(args.next[0], " ", NULL);
 
 		append_usages(out, "  spx ", object);

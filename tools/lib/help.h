@@ -4,6 +4,7 @@
 
 #include "tools/lib/error.h"
 
+bool help_word(const char *word);
 /* Whether @words ask for help: `help`, `help link`, `link set help`, `run pair --help`. */
 bool help_wanted(char **words);
 /* The answer to such @words. The caller frees it. */

@@ -180,7 +180,8 @@ static void visit(struct paths *paths, struct vertex *vertex)
 		if (next->distance == UNREACHED) {
 			enqueue(paths, edge->to, vertex->distance + 1);
 		} else if (next->distance < vertex->distance) {
-			funnel = count ? meeting_point(paths->vertices, funnel, edge->to) : edge->to;
+			funnel = meeting_point(paths->vertices, count ? funnel : edge->to,
+					       edge->to);
 			shares[count] = edge_share(edge, next->capacity);
 			capacity += shares[count];
 			hops[count++] = (struct spx_next_hop){ edge->gateway, edge->port, 1 };

@@ -129,6 +129,8 @@ static bool ring(const struct workload *workload, GArray *flows, GError **error)
 	if (!check_room(workload, count, count, error))
 		return false;
 	for (u32 i = 0; i < count; i++) {
+		u64 previous = (i + count - 1) % count;
+
 		for (u64 qp = 0; qp < workload->qps; qp++) {
 			struct flow flow = flow_between(workload, i, (i + 1) % count);
 			u64 chunk = share(workload->size / count, workload->qps, qp);
@@ -136,7 +138,7 @@ static bool ring(const struct workload *workload, GArray *flows, GError **error)
 
 			flow.field[SPX_FLOW_SIZE] = steps * chunk;
 			flow.field[SPX_FLOW_MESSAGES] = steps * slices;
-			flow.field[SPX_FLOW_AFTER] = (i + count - 1) % count * workload->qps + qp + 1;
+			flow.field[SPX_FLOW_AFTER] = previous * workload->qps + qp + 1;
 			flow.field[SPX_FLOW_LEAD] = slices;
 			g_array_append_val(flows, flow);
 		}

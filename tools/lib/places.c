@@ -190,10 +190,11 @@ GArray *places_parse_links(const struct fabric *fabric, const char *text, GError
 		return NULL;
 	for (u32 i = 0; i < places->len; i++) {
 		struct place place = place_at(places, i);
+		u32 ports = fabric_node(fabric, place.node)->port_count;
 
 		if (place.port == NO_INDEX) {
-			for (u32 port = 0; port < fabric_node(fabric, place.node)->port_count; port++)
-				add_link(fabric, links, seen, (struct place){ place.node, port });
+			for (place.port = 0; place.port < ports; place.port++)
+				add_link(fabric, links, seen, place);
 		} else if (port_is_cabled(fabric_port(fabric, place))) {
 			add_link(fabric, links, seen, place);
 		} else {

@@ -79,7 +79,7 @@ static json_t *text_value(const char *text)
 static json_t *take_message(struct channel *channel)
 {
 	GString *input = channel->input;
-	const char *end = memchr(input->str + channel->scanned, '\n', input->len - channel->scanned);
+	char *end = memchr(input->str + channel->scanned, '\n', input->len - channel->scanned);
 	json_t *message;
 
 	channel->scanned = end ? 0 : input->len;

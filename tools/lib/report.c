@@ -99,11 +99,12 @@ static json_t *series(const GArray *samples, u64 interval)
 {
 	json_t *points = json_array();
 
-	for (u32 i = 0; i < samples->len; i++)
-		json_array_append_new(points,
-				      json_pack("{so so}", "t_us", microseconds((i + 1.0) * interval),
-						"gbps", rounded(gbps(g_array_index(samples, u64, i),
-								     interval))));
+	for (u32 i = 0; i < samples->len; i++) {
+		json_t *end = microseconds((i + 1.0) * interval);
+		json_t *rate = rounded(gbps(g_array_index(samples, u64, i), interval));
+
+		json_array_append_new(points, json_pack("{so so}", "t_us", end, "gbps", rate));
+	}
 	return points;
 }
 
@@ -118,7 +119,8 @@ static void add_bandwidths(json_t *report, const struct spx_job_info *job,
 {
 	double bytes = job->results[SPX_RESULT_BYTES], time = job->results[SPX_RESULT_ELAPSED];
 	double rounds = bytes / facts->round_bytes;
-	double bus = gbps(bytes / facts->hosts, time - ceil(rounds) * job->settings[SPX_JOB_COMPUTE]);
+	double computing = ceil(rounds) * job->settings[SPX_JOB_COMPUTE];
+	double bus = gbps(bytes / facts->hosts, time - computing);
 	double passes = facts->pattern->passes * (facts->hosts - 1.0) / facts->hosts;
 
 	json_object_set_new(report, "busbw_gbps", passes > 0 ? rounded(bus) : json_null());
@@ -151,7 +153,7 @@ static json_t *build_report(const struct spx_job_info *job, const GArray *flows,
 	json_object_set_new(report, "time_us", microseconds(results[SPX_RESULT_ELAPSED]));
 	add_bandwidths(report, job, &facts);
 	json_object_set_new(report, "flow_gbps",
-			    json_pack("{so so so so}", "min", rounded(pairs.min),
+			    json_pack("{so, so, so, so}", "min", rounded(pairs.min),
 				      "p01", rounded(pairs.p01), "mean", rounded(pairs.mean),
 				      "max", rounded(pairs.max)));
 	json_object_set_new(report, "jain", rounded(pairs.jain));

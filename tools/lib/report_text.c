@@ -69,7 +69,8 @@ static void print_row(GString *out, const struct column *columns, const json_t *
 
 static void print_totals(GString *out, const json_t *report)
 {
-	g_string_append_printf(out, "#\n# Delivered    : %.0f bytes in %.0f packets, %.2f us, %.2f Gb/s\n",
+	g_string_append_printf(out,
+			       "#\n# Delivered    : %.0f bytes in %.0f packets, %.2f us, %.2f Gb/s\n",
 			       number(report, "bytes"), number(report, "packets"),
 			       number(report, "time_us"), number(report, "goodput_gbps"));
 	g_string_append_printf(out, "# Latency (us) : p50 %.2f  p99 %.2f  max %.2f\n",
@@ -78,7 +79,8 @@ static void print_totals(GString *out, const json_t *report)
 	g_string_append_printf(out, "# Switches     : drops %.0f  ecn_marks %.0f  pauses %.0f\n",
 			       number(report, "drops"), number(report, "ecn_marks"),
 			       number(report, "pauses"));
-	g_string_append_printf(out, "# Flows        : retransmits %.0f  reordered %.0f  jain %.3f\n",
+	g_string_append_printf(out,
+			       "# Flows        : retransmits %.0f  reordered %.0f  jain %.3f\n",
 			       number(report, "retransmits"), number(report, "reordered"),
 			       number(report, "jain"));
 	g_string_append_printf(out, "# Failed flows : %.0f %s\n", number(report, "failed_flows"),
@@ -93,10 +95,12 @@ static void print_remarks(GString *out, const json_t *report)
 	if (json_is_true(report_field(report, "stalled")))
 		g_string_append(out, "# Stopped, since nothing was delivered any more.\n");
 	if (number(report, "intruders") > 0)
-		g_string_append_printf(out, "# Linux sent %.0f frames or requests meanwhile, which can change the digest.\n",
+		g_string_append_printf(out,
+				       "# Linux sent %.0f frames or requests meanwhile, which can change the digest.\n",
 				       number(report, "intruders"));
 	if (number(report, "late_commands") > 0)
-		g_string_append_printf(out, "# The run ended before %.0f of the 'at' commands, which were done then.\n",
+		g_string_append_printf(out,
+				       "# The run ended before %.0f of the 'at' commands, which were done then.\n",
 				       number(report, "late_commands"));
 }
 

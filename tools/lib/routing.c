@@ -241,7 +241,7 @@ static bool install(struct routing *routing, GError **error)
 			if (!fabric_call(fabric, reach_set, hosts->subnets[j].node->index,
 					 (struct spx_reach *)hosts->reach->data, hosts->reach->len,
 					 error))
-				return fail_in(error, "routes of %s: ", hosts->subnets[j].node->name);
+				return fail_in(error, "%s: ", hosts->subnets[j].node->name);
 	}
 	return true;
 }

@@ -194,7 +194,8 @@ static bool wind_down(struct fabric *fabric, json_t *reports, GError **error)
 	    (!clock_catch_up(fabric, &late, error) || !clock_drain(fabric, error)))
 		return false;
 	for (size_t i = 0; i < json_array_size(reports); i++)
-		json_object_set_new(json_array_get(reports, i), "late_commands", json_integer(late));
+		json_object_set_new(json_array_get(reports, i), "late_commands",
+				    json_integer(late));
 	return true;
 }
 

@@ -29,7 +29,8 @@ bool switch_model_check(enum spx_switch_model model, const char *who,
 	u64 capacity = limit->cages * limit->cage_speed;
 
 	if (load->ports > limit->ports)
-		return fail(error, "%s needs %llu ports, but an %s has at most %u; use more switches",
+		return fail(error,
+			    "%s needs %llu ports, but an %s has at most %u; use more switches",
 			    who, load->ports, switch_model_name(model).text, limit->ports);
 	if (load->fastest > limit->cage_speed)
 		return fail(error, "%s needs a %s port, but an %s stops at %s; use slower links",

@@ -19,7 +19,7 @@ static bool accept_option(struct args *args, const char *brief, const char *full
 bool client_parse_options(struct args *args, struct request *request, const char **batch,
 			  GError **error)
 {
-	while (*args->next && **args->next == '-' && !help_wanted((char *[]){ *args->next, NULL })) {
+	while (*args->next && **args->next == '-' && !help_word(*args->next)) {
 		if (accept_option(args, "-j", "--json")) {
 			request->json = true;
 		} else if (accept_option(args, "-f", "--fabric")) {
@@ -101,8 +101,8 @@ static char *find_netns(struct client *client, const struct request *request, co
 	return g_strdup(g_strchomp(answer->str));
 }
 
-static bool exec(struct client *client, const struct request *request, struct args *args,
-		 GError **error)
+static bool run_program(struct client *client, const struct request *request, struct args *args,
+			GError **error)
 {
 	const char *node = args_need(args, "the node", error);
 	g_autofree char *netns = NULL;
@@ -147,7 +147,7 @@ enum outcome client_execute(struct client *client, const struct request *request
 	if (!strcmp(args.topic, "compare"))
 		return print_answer(compare(&args, request->json, error));
 	if (!strcmp(args.topic, "exec"))
-		return exec(client, request, &args, error) ? OUTCOME_OK : OUTCOME_ERROR;
+		return run_program(client, request, &args, error) ? OUTCOME_OK : OUTCOME_ERROR;
 
 	terminal_catch_interrupts();
 	return submit(client, request, NULL, error);
@@ -166,6 +166,11 @@ static enum outcome execute_line(struct client *client, char **words, struct req
 	return client_execute(client, &request, error);
 }
 
+static bool must_stop(enum outcome outcome)
+{
+	return outcome == OUTCOME_ERROR || terminal_interrupted();
+}
+
 enum outcome client_execute_file(struct client *client, const char *path,
 				 const struct request *defaults, GError **error)
 {
@@ -175,7 +180,7 @@ enum outcome client_execute_file(struct client *client, const char *path,
 
 	if (!lines)
 		return OUTCOME_ERROR;
-	for (guint i = 0; i < lines->len && worst != OUTCOME_ERROR && !terminal_interrupted(); i++) {
+	for (guint i = 0; i < lines->len && !must_stop(worst); i++) {
 		const struct script_line *line = &g_array_index(lines, struct script_line, i);
 		enum outcome outcome = execute_line(client, line->words, *defaults, error);
 
@@ -186,7 +191,7 @@ enum outcome client_execute_file(struct client *client, const char *path,
 	if (!client->daemon && !client->simulator)
 		return worst;
 
-	if (worst == OUTCOME_ERROR || terminal_interrupted()) {
+	if (must_stop(worst)) {
 		end.kind = REQUEST_ABORT;
 		submit(client, &end, NULL, NULL);
 	} else if (submit(client, &end, NULL, error) == OUTCOME_ERROR) {

@@ -10,7 +10,7 @@ struct client {
 	struct session *simulator;	/* NULL for live fabrics */
 	struct channel *daemon;		/* NULL until it is needed */
 	int socket;
-	int exec_status;		/* of a program that could not run, or that stopped a file */
+	int exec_status;		/* of a program that did not run, or stopped a file */
 };
 
 /* Takes -j and -f from @args into @request, and -b into @batch unless that is NULL. */

@@ -29,8 +29,8 @@ static bool find_reports(const char *path, const char *text, json_t *reports, GE
 						     &problem);
 
 		if (!value)
-			return fail(error, "%s:%u: %s; save a report with 'spx -j'", input_name(path),
-				    line + problem.line, problem.text);
+			return fail(error, "%s:%u: %s; save a report with 'spx -j'",
+				    input_name(path), line + problem.line, problem.text);
 		keep_report(reports, value);
 		for (size_t i = 0; i < json_array_size(value); i++)
 			keep_report(reports, json_array_get(value, i));

@@ -36,7 +36,8 @@ static bool join(const char *netns, GError **error)
 	bool ok;
 
 	if (fd < 0 && errno == ENOENT)
-		return fail(error, "the namespace %s has lost its name; delete the fabric and add it again",
+		return fail(error,
+			    "the namespace %s has lost its name; delete the fabric and add it again",
 			    netns);
 	if (fd < 0)
 		return fail_errno(error, "open", path);

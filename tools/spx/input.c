@@ -62,9 +62,10 @@ static bool add_line(GArray *lines, unsigned int number, GString *text, GError *
 	struct script_line line = { .number = number };
 	g_autoptr(GError) problem = NULL;
 
-	/* GLib sees a comment only after a space, and only up to a newline. */
+	/* GLib sees a comment only between a space and a newline, and not an empty one. */
 	g_string_replace(text, "\t#", " #", 0);
-	g_string_append(text, " \n");
+	g_string_append_c(text, ' ');
+	g_string_append_c(text, '\n');
 	if (g_shell_parse_argv(text->str, NULL, &line.words, &problem))
 		g_array_append_val(lines, line);
 	else if (problem->code != G_SHELL_ERROR_EMPTY_STRING)

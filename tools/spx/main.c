@@ -33,14 +33,15 @@ static enum outcome simulate(struct client *client, struct args *args, struct re
 static enum outcome run(struct client *client, char **words, GError **error)
 {
 	struct request request = { .kind = REQUEST_COMMAND };
+	g_auto(GStrv) help = g_strsplit("help", " ", 0);
 	struct args args = { .next = words };
-	char *help[] = { "help", NULL };
 	const char *batch = NULL;
 
 	if (!client_parse_options(&args, &request, &batch, error))
 		return OUTCOME_ERROR;
 	if (batch && *args.next) {
-		g_set_error(error, SPX_ERROR, EINVAL, "unexpected '%s'; give either -b or a command",
+		g_set_error(error, SPX_ERROR, EINVAL,
+			    "unexpected '%s'; give either -b or a command",
 			    *args.next);
 		return OUTCOME_ERROR;
 	}

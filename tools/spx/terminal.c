@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "tools/spx/terminal.h"
@@ -11,17 +10,16 @@ static int output_errno;
 
 static void on_interrupt(int number)
 {
-	static struct timespec first;
-	struct timespec now;
+	gint64 now = g_get_monotonic_time();
+	static gint64 first;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
 	if (!interrupted) {
 		interrupted = true;
 		first = now;
 		return;
 	}
 	/* timeout(1) and some shells deliver one interrupt twice. */
-	if (now.tv_sec - first.tv_sec > (now.tv_nsec < first.tv_nsec)) {
+	if (now - first > G_TIME_SPAN_SECOND) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}
@@ -48,7 +46,7 @@ void terminal_print(const char *text)
 bool terminal_check(GError **error)
 {
 	return !output_errno ||
-	       fail_code(error, output_errno, "cannot write the output: %s", strerror(output_errno));
+	       fail(error, "cannot write the output: %s", strerror(output_errno));
 }
 
 /* A message quotes the user's words, and must stay one line whatever they are. */
