@@ -7,6 +7,7 @@
 #include "daemon/repair.h"
 #include "daemon/stack.h"
 #include "daemon/store.h"
+#include "tools/lib/report.h"
 
 static bool live_fabric_del(struct backend *be, const char *fabric, GError **error)
 {
@@ -144,6 +145,21 @@ struct backend *live_backend_new(void)
 	return family_backend_new(&live_ops);
 }
 
+/* A foreground run lost its client with the last daemon, and might never end. */
+static void end_abandoned_runs(struct backend *be, const char *fabric)
+{
+	g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct spx_job_info));
+	struct job_facts facts;
+
+	family_job_get(be, fabric, jobs, NULL);
+	for (u32 i = 0; i < jobs->len; i++) {
+		const struct spx_job_info *job = &g_array_index(jobs, struct spx_job_info, i);
+
+		if (job_facts_read(job, &facts) && !facts.background)
+			family_job_del(be, fabric, job->id, NULL);
+	}
+}
+
 void live_recover(void)
 {
 	g_autoptr(GPtrArray) fabrics = g_ptr_array_new_with_free_func(g_free);
@@ -158,11 +174,12 @@ void live_recover(void)
 
 	if (!family_fabric_list(be, fabrics, &error))
 		say("%s", error->message);
-	family_backend_free(be);
-	if (error && error->code != ENOPKG)
-		return;
+	if (!error || error->code == ENOPKG)
+		store_sweep(fabrics);
 
-	store_sweep(fabrics);
-	for (u32 i = 0; i < fabrics->len; i++)
+	for (u32 i = 0; i < fabrics->len; i++) {
+		end_abandoned_runs(be, fabrics->pdata[i]);
 		repair_schedule(fabrics->pdata[i]);
+	}
+	family_backend_free(be);
 }

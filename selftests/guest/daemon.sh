@@ -225,6 +225,11 @@ test_clients_at_once()
 	assert_eq "$(spx -j wait)" "[]" "the runs left over"
 }
 
+is_quiet()
+{
+	[[ $(packets_sent) == "$(packets_sent)" ]]
+}
+
 test_daemon_killed()
 {
 	local before saved client digest
@@ -245,7 +250,8 @@ test_daemon_killed()
 	start_daemon
 	wait_for 20 paths leaf0 2
 	assert_eq "$(spx fabric save)" "$saved" "the fabric"
-	wait_for 20 short_run_is_alone "$digest"
+	wait_for 20 is_quiet
+	short_run_is_alone "$digest"
 
 	stop_daemon TERM
 	refuses "spxd" spx fabric show
