@@ -21,13 +21,8 @@ struct spx_cc {
 struct spx_cc_env {
 	u64 now;
 	u64 speed;		/* of the port, in Mb/s */
+	u64 base_rtt;		/* with empty queues; 0 until the path has been probed */
 	const u64 *params;	/* the host's values of the algorithm's parameters */
-};
-
-/* The answer to a probe, which queued behind the data on its way out. */
-struct spx_cc_sample {
-	u64 rtt;
-	u32 delivered;		/* the rate at which the path has lately delivered */
 };
 
 /* All hooks are optional. */
@@ -42,9 +37,8 @@ struct spx_cc_algorithm {
 	/* @bytes left, or with 0, the path is held back and time has passed. */
 	void (*sent)(struct spx_cc *cc, const struct spx_cc_env *env, u32 bytes);
 	void (*cnp)(struct spx_cc *cc, const struct spx_cc_env *env);
-	/* Paths are probed if this is set. */
-	void (*rtt)(struct spx_cc *cc, const struct spx_cc_env *env,
-		    const struct spx_cc_sample *sample);
+	/* A probe, queued behind the data, was answered. Paths are probed if this is set. */
+	void (*rtt)(struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt);
 };
 
 extern const struct spx_cc_algorithm spx_cc_rtt;
@@ -65,12 +59,10 @@ static inline u32 spx_cc_rate_of(const struct spx_cc_env *env, u64 speed)
 	return spx_min(speed, env->speed) * SPX_LINE_RATE / env->speed;
 }
 
-/* What leaves in @time, up to a second, at @rate. */
-static inline u64 spx_cc_bytes_in(const struct spx_cc_env *env, u32 rate, u64 time)
+/* What the line sends in @time, up to a second. */
+static inline u64 spx_cc_line_bytes(const struct spx_cc_env *env, u64 time)
 {
-	u64 at_line_rate = spx_min(time, SPX_SEC) * env->speed / 8000000;
-
-	return (at_line_rate * (rate >> 8)) >> 22;
+	return spx_min(time, SPX_SEC) * env->speed / 8000000;
 }
 
 #endif /* SPX_MODEL_CC_H */

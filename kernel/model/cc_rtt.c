@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Congestion control by RTT probes and ECN. This is our own law: it has the
- * shape of NVIDIA's public RTT template and takes its steps from the published
- * Spectrum-X parameters, but the production law is closed.
+ * signals and cases of NVIDIA's public RTT template and takes its steps from the
+ * published Spectrum-X parameters, but the production law is closed.
  *
- * Once per round trip the rate falls if the queueing delay is over a threshold,
- * falls a little if a CNP came, and rises otherwise. A window of what the rate
- * sends in a round trip at that threshold keeps a sudden queue from growing.
+ * A path has an allowance of bytes per round trip. Each round trip it shrinks in
+ * proportion if the queueing delay is over a threshold, shrinks a little if a
+ * CNP came, and grows otherwise. A fixed step is always added, which evens out
+ * the shares of paths that see the same queue.
  */
 #include "kernel/model/cc.h"
 
-enum { THRESHOLD, DELAY_CUT, CNP_CUT, GAIN, STEP, MIN_RATE };
-enum { BASE_RTT, UPDATED_AT, GOT_CNP };
+enum { THRESHOLD, CNP_CUT, GAIN, STEP };
+enum { ALLOWANCE, MEASURED, UPDATED_AT, GOT_CNP };
+
+/* Behind a longer queue the window sets the pace, so the path restarts as the queue ends. */
+#define LONGEST_PACE	2
 
 static const struct spx_param_info params[] = {
 	[THRESHOLD] =
-		SPX_PARAM("delay-threshold", SPX_ON_HOST, TIME, SPX_US, 100 * SPX_MS,
-			  13 * SPX_US, "queueing delay above which the rate falls"),
-	[DELAY_CUT] =
-		SPX_PARAM("delay-cut", SPX_ON_HOST, PROBABILITY, 0, SPX_ONE / 2,
-			  SPX_ONE / 10, "cut for a round trip above the threshold"),
+		SPX_PARAM("delay-threshold", SPX_ON_HOST, TIME, SPX_US, 10 * SPX_MS,
+			  13 * SPX_US, "queueing delay above which the allowance falls"),
 	[CNP_CUT] =
 		SPX_PARAM("cnp-cut", SPX_ON_HOST, PROBABILITY, 0, SPX_ONE / 2,
 			  SPX_ONE / 100 * 3, "cut for a round trip with a CNP"),
@@ -27,26 +28,40 @@ static const struct spx_param_info params[] = {
 		SPX_PARAM("gain", SPX_ON_HOST, PROBABILITY, 0, SPX_ONE,
 			  SPX_ONE / 100 * 6, "growth in a round trip with no queue"),
 	[STEP] =
-		SPX_PARAM("step", SPX_ON_HOST, PROBABILITY, 1000, SPX_ONE,
-			  SPX_ONE / 10000, "share of line rate added in a round trip with no cut"),
-	[MIN_RATE] =
-		SPX_PARAM("min-share", SPX_ON_HOST, PROBABILITY, 1000, SPX_ONE,
-			  SPX_ONE / 10000, "least share of line rate"),
+		SPX_PARAM("step", SPX_ON_HOST, BYTES, 64, BIT(24),
+			  4096, "added in every round trip"),
 };
 
-static void set_rate(struct spx_cc *cc, const struct spx_cc_env *env, u64 rate)
+static u64 target_rtt(const struct spx_cc_env *env)
 {
-	u64 round_trip = cc->state[BASE_RTT] + env->params[THRESHOLD];
+	return env->base_rtt + env->params[THRESHOLD];
+}
 
-	rate = spx_max(rate, spx_cc_times(SPX_LINE_RATE, env->params[MIN_RATE]));
-	cc->rate = spx_min(rate, SPX_LINE_RATE);
-	cc->window = spx_min(spx_cc_bytes_in(env, cc->rate, round_trip) + 1, U32_MAX);
+/* Returns it, cut to what the line can send in a round trip at the threshold. */
+static u32 allow(struct spx_cc *cc, const struct spx_cc_env *env, u64 allowance, u64 rtt)
+{
+	u64 target = target_rtt(env);
+	u64 line = spx_cc_line_bytes(env, spx_min(rtt, LONGEST_PACE * target));
+
+	allowance = spx_min(allowance, spx_min(spx_cc_line_bytes(env, target), BIT(31)));
+	cc->rate = allowance < line ? spx_div_up(allowance * SPX_LINE_RATE, line) : SPX_LINE_RATE;
+	/* A quarter more, for what has arrived since the last probe. */
+	cc->window = allowance + allowance / 4;
+	return allowance;
+}
+
+/* Enough for line rate with short queues: what all senders start with can meet in one. */
+static u64 first_allowance(const struct spx_cc_env *env)
+{
+	u64 threshold = env->params[THRESHOLD];
+
+	return spx_cc_line_bytes(env, spx_max(env->base_rtt, threshold / 2) + threshold / 4);
 }
 
 static void rtt_init(struct spx_cc *cc, const struct spx_cc_env *env)
 {
+	cc->state[ALLOWANCE] = allow(cc, env, first_allowance(env), 0);
 	cc->state[UPDATED_AT] = env->now;
-	set_rate(cc, env, SPX_LINE_RATE);
 }
 
 static void rtt_cnp(struct spx_cc *cc, const struct spx_cc_env *env)
@@ -54,37 +69,37 @@ static void rtt_cnp(struct spx_cc *cc, const struct spx_cc_env *env)
 	cc->state[GOT_CNP] = true;
 }
 
-static u64 next_rate(u32 rate, const u64 *param, u64 delay, bool got_cnp)
+static u64 scaled(const struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
 {
-	if (delay > param[THRESHOLD])
-		return rate - spx_cc_times(rate, param[DELAY_CUT]);
-	if (got_cnp)
-		return rate - spx_cc_times(rate, param[CNP_CUT]);
-	/* The gain fades as the queue builds; the step makes shares converge. */
-	return rate + spx_cc_times(SPX_LINE_RATE, param[STEP]) +
-	       spx_cc_times(rate, param[GAIN]) * ((param[THRESHOLD] - delay) / SPX_NS) /
-	       (param[THRESHOLD] / SPX_NS);
+	u64 allowance = cc->state[ALLOWANCE], target = target_rtt(env);
+	const u64 *param = env->params;
+
+	if (cc->state[GOT_CNP])
+		allowance -= spx_cc_times(allowance, param[CNP_CUT]);
+	if (rtt > target)
+		return allowance * (target / SPX_NS) / (rtt / SPX_NS);
+	if (cc->state[GOT_CNP])
+		return allowance;
+	/* The gain fades as the queue builds. */
+	return allowance + spx_cc_times(allowance, param[GAIN]) * ((target - rtt) / SPX_NS) /
+			   (param[THRESHOLD] / SPX_NS);
 }
 
-static void rtt_sample(struct spx_cc *cc, const struct spx_cc_env *env,
-		       const struct spx_cc_sample *sample)
+static void rtt_sample(struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
 {
-	u64 *state = cc->state, rate = cc->rate, delay;
+	u64 *state = cc->state, allowance;
 
-	if (!state[BASE_RTT] || sample->rtt < state[BASE_RTT])
-		state[BASE_RTT] = sample->rtt;
-	delay = sample->rtt - state[BASE_RTT];
+	if (!state[MEASURED])
+		state[ALLOWANCE] = spx_min(first_allowance(env), BIT(31));
+	state[MEASURED] = true;
+	allowance = allow(cc, env, scaled(cc, env, rtt) + env->params[STEP], rtt);
 
-	/* Only a probe that left after the last update shows its effect. */
-	if (env->now - state[UPDATED_AT] >= sample->rtt) {
-		rate = next_rate(rate, env->params, delay, state[GOT_CNP]);
+	/* Every answer counts at once, but steps add up only once their effect can show. */
+	if (env->now - state[UPDATED_AT] >= rtt) {
+		state[ALLOWANCE] = allowance;
 		state[GOT_CNP] = false;
 		state[UPDATED_AT] = env->now;
 	}
-	/* Behind a long queue, what gets through is the path's share: go there now. */
-	if (delay > env->params[THRESHOLD])
-		rate = spx_min(rate, spx_max(sample->delivered, cc->rate / 2));
-	set_rate(cc, env, rate);
 }
 
 const struct spx_cc_algorithm spx_cc_rtt = {

@@ -24,6 +24,7 @@ struct spx_path {
 	u32 paced_time;			/* and for this much wire time at the rate */
 	u8 plane;
 	u8 class;
+	u8 probes;			/* sent, modulo 256 */
 	u8 misses;			/* probes in a row */
 	bool failed;
 	bool excused;			/* one packet may go beyond the window */
@@ -33,8 +34,8 @@ struct spx_path {
 	u64 probed;
 	u64 cleared;
 	u64 probed_at;
-	u64 cleared_at;
 	u64 rtt;
+	u64 base_rtt;
 
 	struct spx_cc own_cc;
 	struct spx_timer pace_timer;
@@ -110,6 +111,7 @@ static inline struct spx_cc_env spx_path_env(const struct spx_path *path)
 	return (struct spx_cc_env){
 		.now = spx_now(node),
 		.speed = node->ports[path->plane].params[SPX_PARAM_SPEED],
+		.base_rtt = path->base_rtt,
 		.params = &node->params[SPX_PARAM_CC_FIRST],
 	};
 }

@@ -104,9 +104,8 @@ struct spx_packet {
 		struct {
 			u64 sent;
 			u64 through;	/* the path's bytes up to the probe */
-			u64 cleared;	/* those then known to have arrived, */
-			u64 cleared_at;	/* and since when */
 			u32 peer;
+			bool express;
 		} probe;
 		void *frame;
 	};

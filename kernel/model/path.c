@@ -6,7 +6,8 @@
 #define LONGEST_SLEEP		(50 * SPX_US)
 /* Each probe covers part of a window, so a window holds a few packets at least. */
 #define MIN_WINDOW		32768
-#define PROBES_PER_WINDOW	4
+#define MIN_PROBE_BYTES		(MIN_WINDOW / 2)
+#define PROBES_PER_WINDOW	5
 /* Bytes between probes, without a window */
 #define PROBE_BYTES		262144
 /* A trickle is probed too, after this many probe time-outs. */
@@ -17,8 +18,11 @@ void spx_path_restart(struct spx_path *path)
 {
 	struct spx_node *node = &path->peer->nic->node;
 	const struct spx_cc_algorithm *cc = path->peer->nic->cc;
-	struct spx_cc_env env = spx_path_env(path);
+	struct spx_cc_env env;
 
+	path->base_rtt = 0;
+	path->probes = 0;
+	env = spx_path_env(path);
 	spx_timer_stop(spx_wheel_of(node), &path->pace_timer);
 	spx_timer_stop(spx_wheel_of(node), &path->probe_timer);
 	path->failed = false;
@@ -29,7 +33,6 @@ void spx_path_restart(struct spx_path *path)
 	path->paced_time = 0;
 	path->probed = path->sent;
 	path->cleared = path->sent;
-	path->cleared_at = env.now;
 	path->probed_at = env.now - SPX_MAX_TIME;
 	path->own_cc = (struct spx_cc){ .rate = SPX_LINE_RATE };
 	if (cc->init && path->peer->reliable)
@@ -164,7 +167,8 @@ static inline void spend(struct spx_path *path, u64 now, u64 wire_time, u32 byte
 static inline bool probe_due(const struct spx_path *path, u64 now)
 {
 	u64 period = PROBE_PERIOD * path->peer->nic->node.params[SPX_PARAM_PROBE_TIMEOUT];
-	u32 bytes = path->cc->window ? window_of(path) / PROBES_PER_WINDOW : PROBE_BYTES;
+	u32 window = path->cc->window;
+	u32 bytes = window ? spx_max(window / PROBES_PER_WINDOW, MIN_PROBE_BYTES) : PROBE_BYTES;
 
 	return path->sent - path->probed >= bytes || now - path->probed_at >= period;
 }

@@ -2,7 +2,8 @@
 /*
  * RTT probes. One follows the data through its queues, and the answer hurries
  * back in a strict class. It tells the round-trip time, that the bytes before it
- * have left the network, and that the plane works.
+ * have left the network, and that the plane works. The first probe and every
+ * 256th go out in the strict class too, to measure the path without its queues.
  */
 #include "kernel/model/nic.h"
 
@@ -22,9 +23,11 @@ void spx_probe_send(struct spx_path *path)
 	struct spx_port *port = spx_path_port(path);
 	struct spx_peer *peer = path->peer;
 	u64 now = spx_now(port->node);
+	bool express = !path->probes++;
 	struct spx_packet *packet;
 
-	path->probed = path->sent;
+	if (!express)
+		path->probed = path->sent;
 	path->probed_at = now;
 	if (!spx_timer_pending(&path->probe_timer))
 		await_answer(path);
@@ -33,13 +36,12 @@ void spx_probe_send(struct spx_path *path)
 		return;
 
 	spx_packet_address(packet, &peer->av, peer->hash, peer->sprayed ? SPX_PKT_SPRAYED : 0, now);
-	packet->tos &= ~SPX_ECN_MASK;
+	packet->tos = express ? SPX_CONTROL_TOS : packet->tos & ~SPX_ECN_MASK;
 	packet->length = SPX_PROBE_FRAME;
 	packet->plane = path->plane;
 	packet->probe.sent = now;
-	packet->probe.through = path->sent;
-	packet->probe.cleared = path->cleared;
-	packet->probe.cleared_at = path->cleared_at;
+	packet->probe.through = express ? 0 : path->sent;
+	packet->probe.express = express;
 	packet->probe.peer = peer->id;
 	spx_nic_send(port, packet);
 }
@@ -57,21 +59,6 @@ void spx_probe_answer(struct spx_port *port, struct spx_packet *packet)
 	packet->ttl = SPX_DEFAULT_TTL;
 	packet->length = SPX_PROBE_REPLY_FRAME;
 	spx_nic_send(port, packet);
-}
-
-static void tell_cc(struct spx_path *path, const struct spx_packet *packet)
-{
-	const struct spx_cc_algorithm *cc = path->peer->nic->cc;
-	struct spx_cc_env env = spx_path_env(path);
-	u64 bytes = spx_min(packet->probe.through - packet->probe.cleared, U32_MAX);
-	u64 possible = spx_cc_bytes_in(&env, SPX_LINE_RATE, env.now - packet->probe.cleared_at);
-	struct spx_cc_sample sample = {
-		.rtt = path->rtt,
-		.delivered = bytes < possible ? bytes * SPX_LINE_RATE / possible : SPX_LINE_RATE,
-	};
-
-	if (cc->rtt)
-		cc->rtt(path->cc, &env, &sample);
 }
 
 void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
@@ -94,10 +81,14 @@ void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
 	}
 	path->misses = 0;
 	path->rtt = now - packet->probe.sent;
-	if (packet->probe.through > path->cleared) {
-		path->cleared = packet->probe.through;
-		path->cleared_at = now;
-		tell_cc(path, packet);
+	if (packet->probe.express || !path->base_rtt || path->rtt < path->base_rtt)
+		path->base_rtt = path->rtt;
+	if (packet->probe.express || packet->probe.through > path->cleared) {
+		struct spx_cc_env env = spx_path_env(path);
+
+		path->cleared = spx_max(path->cleared, packet->probe.through);
+		if (nic->cc->rtt)
+			nic->cc->rtt(path->cc, &env, path->rtt);
 	}
 	if (path->cleared >= path->probed)
 		spx_timer_stop(spx_wheel_of(&nic->node), &path->probe_timer);
