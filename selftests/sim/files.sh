@@ -53,6 +53,7 @@ run_tests \
 	"test_saved_as tr ' ' '\\t'" \
 	"test_saved_as tr a-z A-Z" \
 	"test_saved_as sed '1s/^/\\xef\\xbb\\xbf/'" \
+	"test_saved_as sed 's/ /\\xc2\\xa0/g'" \
 	"test_saved_as iconv -t UTF-16" \
 	"test_saved_as head -c -1" \
 	'test_round_trip profile ethernet rails 2' \

@@ -62,6 +62,9 @@ static bool add_line(GArray *lines, unsigned int number, GString *text, GError *
 	struct script_line line = { .number = number };
 	g_autoptr(GError) problem = NULL;
 
+	/* Web pages turn spaces into no-break spaces. Quoted text may mean them. */
+	if (!strpbrk(text->str, "'\""))
+		g_string_replace(text, "\u00a0", " ", 0);
 	/* GLib sees a comment only between a space and a newline, and not an empty one. */
 	g_string_replace(text, "\t#", " #", 0);
 	g_string_append_c(text, ' ');
