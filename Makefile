@@ -3,6 +3,8 @@
 #   make              spx, spxd and the modules for every test kernel
 #   make demo         stock perftest across a fabric, in a guest
 #   make test         unit, simulator and guest tests
+#   make test-debug   guest tests under KASAN, UBSAN, lockdep and kmemleak
+#   make image        a QEMU image for CI; PACKAGES="..." adds Debian packages
 #   make bench        every benchmark beside its peer
 #   make experiments  published results beside ours
 #   make lint         checkpatch, clang-tidy, shellcheck, sparse, -Werror
@@ -23,7 +25,7 @@ say = @printf '  %-7s %s\n' $(1) $(2)
 # For goals that must set up first.  An explicit -j is left alone.
 submake = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo test bench experiments clean
+.PHONY: all demo test test-debug image bench experiments clean
 all: programs modules
 
 include mk/programs.mk mk/modules.mk mk/lint.mk
@@ -42,6 +44,15 @@ test:
 	$(Q)tools/setup test
 	$(Q)selftests/run
 
+test-debug:
+	$(Q)tools/setup test debug
+	$(Q)selftests/run --kernel debug guest
+
+image:
+	$(Q)tools/setup image
+	+$(Q)$(submake) programs modules $(GUEST_TESTS)
+	$(Q)tools/image/build $(PACKAGES)
+
 bench:
 	$(Q)tools/setup test
 	+$(Q)$(submake) programs modules-6.12
@@ -53,4 +64,5 @@ experiments:
 	$(Q)experiments/run
 
 clean:
-	$(Q)rm -rf $(addprefix $(BUILD)/,spx spxd obj obj-san selftests modules lint logs)
+	$(Q)rm -rf $(addprefix $(BUILD)/,spx spxd obj obj-san selftests modules lint logs \
+		image image-layers)

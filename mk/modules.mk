@@ -16,11 +16,17 @@ define kbuild
 		CONFIG_DEBUG_INFO_BTF_MODULES= $(3) modules
 endef
 
-.PHONY: modules $(KERNELS:%=modules-%)
-modules: $(KERNELS:%=modules-%)
-$(KERNELS:%=modules-%): modules-%: $(BUILD)/modules/%/.built
+# A debug kernel is named after its source and options: see tools/kernels.
+BUILT_KERNELS := $(KERNELS) $(patsubst $(CACHE)/%/release,%,$(wildcard $(CACHE)/debug-*/release))
 
-$(KERNELS:%=$(BUILD)/modules/%/.built): $(BUILD)/modules/%/.built: \
+.PHONY: modules modules-debug $(BUILT_KERNELS:%=modules-%)
+modules: $(KERNELS:%=modules-%)
+$(BUILT_KERNELS:%=modules-%): modules-%: $(BUILD)/modules/%/.built
+
+modules-debug:
+	+$(Q)kernel=$$(tools/kernels debug) && $(MAKE) modules-$$kernel
+
+$(BUILT_KERNELS:%=$(BUILD)/modules/%/.built): $(BUILD)/modules/%/.built: \
 		$(MODULE_INPUTS) $(CACHE)/%/release tools/guest/index-modules
 	@mkdir -p $(@D) && touch $@.start
 	$(call kbuild,$*,$(@D))

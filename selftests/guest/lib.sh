@@ -10,6 +10,8 @@
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 PATH=${SPX_BUILD:-$TOP/build}:$PATH
+# The debug kernel is slow.  Multiply time limits by this; wait_for does.
+SLOWDOWN=${SPX_SLOWDOWN:-1}
 
 # shellcheck source=/dev/null
 source "${XDG_CACHE_HOME:-$HOME/.cache}/spx/source/tools/testing/selftests/kselftest/ktap_helpers.sh" ||
@@ -71,7 +73,7 @@ assert_fails()
 # wait_for SECONDS CMD ARG...: repeat CMD until it succeeds.
 wait_for()
 {
-	local limit=$1 start=$SECONDS
+	local limit=$(($1 * SLOWDOWN)) start=$SECONDS
 
 	shift
 	until "$@"; do
