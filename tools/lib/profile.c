@@ -3,6 +3,12 @@
 #include "tools/lib/params.h"
 #include "tools/lib/profile.h"
 
+/*
+ * The NIC's own DCQCN steps date from 40G, and take seconds to refill a 400G link.
+ * These are the paper's, times ten.
+ */
+#define DCQCN_TUNING "rate-period 55us ai-rate 400M hai-rate 2G"
+
 static const struct profile profiles[] = {
 	{
 		/* The model's defaults */
@@ -10,11 +16,11 @@ static const struct profile profiles[] = {
 	}, {
 		.name = "ethernet",
 		.switches = "ar off",
-		.hosts = "cc dcqcn transport go-back-n",
+		.hosts = "cc dcqcn " DCQCN_TUNING " transport go-back-n",
 	}, {
 		.name = "lossy",
 		.switches = "ar off pfc off",
-		.hosts = "cc dcqcn transport go-back-n pfc off",
+		.hosts = "cc dcqcn " DCQCN_TUNING " transport go-back-n pfc off",
 	},
 };
 
