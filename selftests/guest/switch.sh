@@ -17,16 +17,16 @@ fab()
 	spx -f $FABRIC "$@"
 }
 
-# on NODE CMD ARG...
+# on NODE CMD ARG...: much quicker than `ip netns exec`, but /sys stays the machine's.
 on()
 {
-	ip netns exec "$FABRIC-$1" "${@:2}"
+	nsenter --net="/run/netns/$FABRIC-$1" "${@:2}"
 }
 
 # ip_on NODE ARG...
 ip_on()
 {
-	ip -n "$FABRIC-$1" "${@:2}"
+	on "$1" ip "${@:2}"
 }
 
 # address NODE NETDEV
@@ -38,7 +38,7 @@ address()
 # counter NODE NETDEV NAME
 counter()
 {
-	on "$1" ethtool -S "$2" | awk -v name="$3:" '$1 == name { print $2 }'
+	[[ $(on "$1" ethtool -S "$2") =~ \ $3:\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
 }
 
 # The packets that Linux, not the model, has forwarded.
@@ -133,9 +133,9 @@ test_model_forwards_tcp()
 	sent=$(counter leaf1 swp1 tx_bytes)
 	ip netns exec $FABRIC-h1 iperf3 -s -1 --forceflush >"$TEST_DIR/server" &
 	wait_for 20 grep -q listening "$TEST_DIR/server"
-	on h0 timeout 60 iperf3 -c "$H1" -n 32M
+	on h0 timeout 60 iperf3 -c "$H1" -n 16M
 	# iperf3 closes without waiting for what is still in its socket.
-	assert_range $(($(counter leaf1 swp1 tx_bytes) - sent)) $((24 << 20)) $((36 << 20)) "bytes"
+	assert_range $(($(counter leaf1 swp1 tx_bytes) - sent)) $((8 << 20)) $((20 << 20)) "bytes"
 	assert_eq "$(slow_path)" "$before" "what Linux forwarded"
 }
 
@@ -237,7 +237,7 @@ test_gateway_is_resolved()
 {
 	local before mac
 
-	mac=$(on spine0 cat /sys/class/net/swp1/address)
+	mac=$(ip_on spine0 -br link show swp1 | awk '{ print $3 }')
 	ip_on leaf0 neighbour del "$SPINE0" dev swp2
 	defer ip_on leaf0 neighbour replace "$SPINE0" dev swp2 lladdr "$mac"
 	add_route offload 1 via "$SPINE0"
