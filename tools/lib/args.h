@@ -20,14 +20,15 @@ struct keyword {
 };
 
 #define KEYWORD_VALUE(word, kind, least, most, where) \
-	{ .info = { .name = word, .unit = kind, .min = least, .max = most }, .value = where }
+	{ .info = { .name = (word), .unit = (kind), .min = (least), .max = (most) }, \
+	  .value = (where) }
 #define KEYWORD_COUNT(word, least, most, where) \
 	KEYWORD_VALUE(word, SPX_UNIT_COUNT, least, most, where)
 #define KEYWORD_TIME(word, least, where) \
 	KEYWORD_VALUE(word, SPX_UNIT_TIME, least, SPX_MAX_TIME, where)
-#define KEYWORD_TEXT(word, where)	{ .info.name = word, .text = where }
-#define KEYWORD_FLAG(word, where)	{ .info.name = word, .flag = where }
-#define KEYWORD_UNSUPPORTED(word)	{ .info.name = word, .unsupported = true }
+#define KEYWORD_TEXT(word, where)	{ .info.name = (word), .text = (where) }
+#define KEYWORD_FLAG(word, where)	{ .info.name = (word), .flag = (where) }
+#define KEYWORD_UNSUPPORTED(word)	{ .info.name = (word), .unsupported = true }
 
 /* One that takes the values of the parameter @id. */
 struct keyword keyword_like(const char *name, enum spx_param id, u64 *value);

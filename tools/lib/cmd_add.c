@@ -65,7 +65,7 @@ static bool parse_plan(struct args *args, struct fabric_plan *plan, GError **err
 	if (!same_word(routing, "static"))
 		return fail(error, "routing '%s' is not supported; use 'routing static'", routing);
 	if (!plan->is_clos &&
-	    (clos->dual_homed || memcmp(clos, &defaults, offsetof(struct clos, dual_homed))))
+	    (clos->dual_homed || memcmp(clos, &defaults, offsetof(struct clos, dual_homed)) != 0))
 		return fail(error, "an empty fabric has no shape; put 'clos' after the name");
 	if (plan->is_clos && (!clos->leaves || clos->spines == NOT_GIVEN || !clos->hosts))
 		return fail(error, "clos needs three numbers, as in 'leaves 2 spines 2 hosts 2'");
