@@ -69,7 +69,7 @@ stop_daemon()
 {
 	defer start_daemon
 	kill "-$1" "$(</run/spx/spxd.pid)"
-	flock -w 30 /run/spx/spxd.pid true
+	flock -w $((30 * SLOWDOWN)) /run/spx/spxd.pid true
 }
 
 start_daemon()
@@ -288,7 +288,7 @@ test_waiting_program_fails()
 	local server status=0
 
 	add_lab
-	timeout 60 spx exec h0 ib_write_bw &
+	timeout $((60 * SLOWDOWN)) spx exec h0 ib_write_bw &
 	server=$!
 	wait_for 30 is_listening
 	spx fabric del lab

@@ -11,8 +11,8 @@ source "$(dirname "$0")/lib.sh"
 same_reports()
 {
 	cat - <(echo "fabric del lab") >"$TEST_DIR/file"
-	timeout 100 spx -j sim "$TEST_DIR/file" >"$TEST_DIR/sim"
-	timeout 100 spx -j -b "$TEST_DIR/file" >"$TEST_DIR/live"
+	timeout $((100 * SLOWDOWN)) spx -j sim "$TEST_DIR/file" >"$TEST_DIR/sim"
+	timeout $((100 * SLOWDOWN)) spx -j -b "$TEST_DIR/file" >"$TEST_DIR/live"
 
 	assert_eq "$(grep -o '"digest"' "$TEST_DIR/live" | wc -l)" "$1" "the number of reports"
 	diff "$TEST_DIR/sim" "$TEST_DIR/live"
