@@ -4,18 +4,19 @@
  * signals and cases of NVIDIA's public RTT template and takes its steps from the
  * published Spectrum-X parameters, but the production law is closed.
  *
- * A path has an allowance of bytes per round trip. Each round trip it shrinks in
- * proportion if the queueing delay is over a threshold, shrinks a little if a
- * CNP came, and grows otherwise. A fixed step is always added, which evens out
- * the shares of paths that see the same queue.
+ * A path has an allowance of bytes per round trip. Each round trip it shrinks for
+ * every CNP, and in proportion if the queueing delay is over a threshold. Then it
+ * grows by a step that goes with its square root. A small share so grows faster
+ * than a large one, and paths that see the same queue settle at equal shares.
  */
 #include "kernel/model/cc.h"
 
-enum { THRESHOLD, CNP_CUT, GAIN, STEP };
-enum { ALLOWANCE, MEASURED, UPDATED_AT, GOT_CNP };
+enum { THRESHOLD, CNP_CUT, MAX_CNP_CUT, GAIN };
+enum { ALLOWANCE, MEASURED, UPDATED_AT, CNP_CUTS };
 
 /* Behind a longer queue the window sets the pace, so the path restarts as the queue ends. */
 #define LONGEST_PACE	2
+#define MIN_ALLOWANCE	256
 
 static const struct spx_param_info params[] = {
 	[THRESHOLD] =
@@ -23,13 +24,13 @@ static const struct spx_param_info params[] = {
 			  13 * SPX_US, "queueing delay above which the allowance falls"),
 	[CNP_CUT] =
 		SPX_PARAM("cnp-cut", SPX_ON_HOST, PROBABILITY, 0, SPX_ONE / 2,
-			  SPX_ONE / 100 * 3, "cut for a round trip with a CNP"),
+			  SPX_ONE / 100 * 3, "cut for each CNP"),
+	[MAX_CNP_CUT] =
+		SPX_PARAM("max-cnp-cut", SPX_ON_HOST, PROBABILITY, 0, SPX_ONE / 2,
+			  SPX_ONE / 5, "for all CNPs of a round trip"),
 	[GAIN] =
-		SPX_PARAM("gain", SPX_ON_HOST, PROBABILITY, 0, SPX_ONE,
-			  SPX_ONE / 100 * 6, "growth in a round trip with no queue"),
-	[STEP] =
-		SPX_PARAM("step", SPX_ON_HOST, BYTES, 64, BIT(24),
-			  4096, "added in every round trip"),
+		SPX_PARAM("gain", SPX_ON_HOST, PROBABILITY, SPX_ONE / 1000, SPX_ONE,
+			  SPX_ONE / 100 * 3, "growth per round trip, at the full allowance"),
 };
 
 static u64 target_rtt(const struct spx_cc_env *env)
@@ -37,13 +38,17 @@ static u64 target_rtt(const struct spx_cc_env *env)
 	return env->base_rtt + env->params[THRESHOLD];
 }
 
-/* Returns it, cut to what the line can send in a round trip at the threshold. */
+static u32 full_allowance(const struct spx_cc_env *env)
+{
+	return spx_min(spx_cc_line_bytes(env, target_rtt(env)), BIT(31));
+}
+
+/* Returns it, cut to the full allowance. */
 static u32 allow(struct spx_cc *cc, const struct spx_cc_env *env, u64 allowance, u64 rtt)
 {
-	u64 target = target_rtt(env);
-	u64 line = spx_cc_line_bytes(env, spx_min(rtt, LONGEST_PACE * target));
+	u64 line = spx_cc_line_bytes(env, spx_min(rtt, LONGEST_PACE * target_rtt(env)));
 
-	allowance = spx_min(allowance, spx_min(spx_cc_line_bytes(env, target), BIT(31)));
+	allowance = spx_min(spx_max(allowance, MIN_ALLOWANCE), full_allowance(env));
 	cc->rate = allowance < line ? spx_div_up(allowance * SPX_LINE_RATE, line) : SPX_LINE_RATE;
 	/* A quarter more, for what has arrived since the last probe. */
 	cc->window = allowance + allowance / 4;
@@ -66,23 +71,28 @@ static void rtt_init(struct spx_cc *cc, const struct spx_cc_env *env)
 
 static void rtt_cnp(struct spx_cc *cc, const struct spx_cc_env *env)
 {
-	cc->state[GOT_CNP] = true;
+	cc->state[CNP_CUTS] = spx_min(cc->state[CNP_CUTS] + env->params[CNP_CUT],
+				      env->params[MAX_CNP_CUT]);
 }
 
-static u64 scaled(const struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
+static u32 geometric_mean(u32 small, u32 large)
 {
-	u64 allowance = cc->state[ALLOWANCE], target = target_rtt(env);
-	const u64 *param = env->params;
+	u64 product = (u64)small * large, root = large;
 
-	if (cc->state[GOT_CNP])
-		allowance -= spx_cc_times(allowance, param[CNP_CUT]);
-	if (rtt > target)
-		return allowance * (target / SPX_NS) / (rtt / SPX_NS);
-	if (cc->state[GOT_CNP])
-		return allowance;
-	/* The gain fades as the queue builds. */
-	return allowance + spx_cc_times(allowance, param[GAIN]) * ((target - rtt) / SPX_NS) /
-			   (param[THRESHOLD] / SPX_NS);
+	while (root * root > product)
+		root = (root + product / root) / 2;
+	return root;
+}
+
+static u64 next_allowance(const struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
+{
+	u64 full = full_allowance(env), allowance = spx_min(cc->state[ALLOWANCE], full);
+	u64 step = spx_cc_times(geometric_mean(allowance, full), env->params[GAIN]);
+
+	allowance -= spx_cc_times(allowance, cc->state[CNP_CUTS]);
+	if (rtt > target_rtt(env))
+		allowance = allowance * (target_rtt(env) / SPX_NS) / (rtt / SPX_NS);
+	return allowance + step + 1;
 }
 
 static void rtt_sample(struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
@@ -90,14 +100,14 @@ static void rtt_sample(struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
 	u64 *state = cc->state, allowance;
 
 	if (!state[MEASURED])
-		state[ALLOWANCE] = spx_min(first_allowance(env), BIT(31));
+		state[ALLOWANCE] = first_allowance(env);
 	state[MEASURED] = true;
-	allowance = allow(cc, env, scaled(cc, env, rtt) + env->params[STEP], rtt);
+	allowance = allow(cc, env, next_allowance(cc, env, rtt), rtt);
 
 	/* Every answer counts at once, but steps add up only once their effect can show. */
 	if (env->now - state[UPDATED_AT] >= rtt) {
 		state[ALLOWANCE] = allowance;
-		state[GOT_CNP] = false;
+		state[CNP_CUTS] = 0;
 		state[UPDATED_AT] = env->now;
 	}
 }

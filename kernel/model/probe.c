@@ -61,6 +61,18 @@ void spx_probe_answer(struct spx_port *port, struct spx_packet *packet)
 	spx_nic_send(port, packet);
 }
 
+/* A context that all planes share cannot tell them apart, and must heed the slowest. */
+static u64 rtt_for_cc(const struct spx_path *path)
+{
+	const struct spx_peer *peer = path->peer;
+	u64 rtt = path->rtt;
+
+	for (unsigned int i = 0; i < peer->nic->node.port_count; i++)
+		if (peer->paths[i].cc == path->cc && (peer->planes & BIT(i)))
+			rtt = spx_max(rtt, peer->paths[i].rtt);
+	return rtt;
+}
+
 void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
 {
 	struct spx_entry *entry = spx_table_find(&nic->peers,
@@ -88,7 +100,7 @@ void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
 
 		path->cleared = spx_max(path->cleared, packet->probe.through);
 		if (nic->cc->rtt)
-			nic->cc->rtt(path->cc, &env, path->rtt);
+			nic->cc->rtt(path->cc, &env, rtt_for_cc(path));
 	}
 	if (path->cleared >= path->probed)
 		spx_timer_stop(spx_wheel_of(&nic->node), &path->probe_timer);
