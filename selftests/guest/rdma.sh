@@ -12,6 +12,7 @@ source "$TOP/tools/guest/rdma.sh"
 
 FABRIC=rdma
 MB=$((1 << 20))
+LIMIT=$((200 * SLOWDOWN))
 
 fab()
 {
@@ -21,7 +22,7 @@ fab()
 # on NODE CMD ARG...
 on()
 {
-	fab exec "$1" timeout 120 "${@:2}"
+	fab exec "$1" timeout $LIMIT "${@:2}"
 }
 
 # own_fabric CLOS-ARG...: for a test that breaks things.
@@ -46,7 +47,7 @@ nic_file()
 # serve CMD ARG...: leaves the process id in $server.
 serve()
 {
-	spx -f "$FABRIC" exec h0 timeout 120 "$@" >"$TEST_DIR/server" 2>&1 &
+	spx -f "$FABRIC" exec h0 timeout $LIMIT "$@" >"$TEST_DIR/server" 2>&1 &
 	server=$!
 	defer cat "$TEST_DIR/server"
 	await_server $server "$FABRIC-h0"
@@ -63,11 +64,8 @@ pair()
 # rping_pair ARG...
 rping_pair()
 {
-	local target
-
-	target=$(address h0)
-	serve rping -s -V -a "$target" "$@"
-	on h1 rping -c -V -a "$target" "$@" 2>&1 | tee "$TEST_DIR/client"
+	serve rping -s -V "$@"
+	on h1 rping -c -V -a h0 "$@" 2>&1 | tee "$TEST_DIR/client"
 	wait $server
 	assert_clean_rping
 }
@@ -78,16 +76,17 @@ assert_clean_rping()
 	! grep -iE 'mismatch|error|failed' "$TEST_DIR/client" || fail "rping reported an error"
 }
 
-# spine_counts COUNTER: what each spine has counted on all its ports.
-spine_counts()
+# The bytes that each spine has sent, one spine on a line.
+bytes_by_spine()
 {
-	fab -j stats | jq -c --arg counter "$1" \
-		'map(select(.node | test("spine"))) | group_by(.node) | map(map(.[$counter]) | add)'
+	fab stats | awk -F '[: ]+' '
+		/spine/ { sent[$1] += $3 }
+		END { for (spine in sent) printf "%s %.0f\n", spine, sent[spine] }' | sort
 }
 
 spine_bytes()
 {
-	spine_counts tx_bytes | jq add
+	bytes_by_spine | awk '{ sum += $2 } END { printf "%.0f\n", sum }'
 }
 
 # spines_passed BYTES
@@ -140,8 +139,8 @@ test_rping_with_loss()
 
 	before=$(nic_file h0 $counter)
 	defer fab link set h0:p0 loss 0
-	serve rping -s -V -C 300 -S 20000 -a "$(address h0)"
-	on h1 rping -c -V -v -C 300 -S 20000 -a "$(address h0)" >"$TEST_DIR/pings" \
+	serve rping -s -V -C 300 -S 20000
+	on h1 rping -c -V -v -C 300 -S 20000 -a h0 >"$TEST_DIR/pings" \
 		2>"$TEST_DIR/client" &
 	# The connection manager waits for seconds before it repeats itself.
 	wait_for 30 test -s "$TEST_DIR/pings"
@@ -161,14 +160,15 @@ test_all_read_sizes()
 
 test_one_qp_uses_all_spines()
 {
-	local before share
+	local before spine old new
 
-	before=$(spine_counts tx_packets)
-	pair ib_write_bw -n 500
-	for share in $(spine_counts tx_packets | jq --argjson before "$before" \
-			'[., $before] | transpose | map(.[0] - .[1]) | add as $all | .[] / $all'); do
-		assert_range "$share" 0.22 0.28 "a spine's share"
-	done
+	before=$(bytes_by_spine)
+	pair ib_write_bw -n 512
+	join <(echo "$before") <(bytes_by_spine) >"$TEST_DIR/spines"
+	assert_eq "$(wc -l <"$TEST_DIR/spines")" 4 "the number of spines"
+	while read -r spine old new; do
+		assert_range $((new - old)) $((7 * MB)) $((9 * MB)) "$spine's share of 32 MB"
+	done <"$TEST_DIR/spines"
 }
 
 test_counters()
@@ -244,48 +244,53 @@ test_rxe_comes_and_goes()
 # Two programs keep running while a plane, a link and a spine fail, one after the other.
 test_failures_under_traffic()
 {
-	local fault writer pinger pings=$TEST_DIR/pings
+	local fault writer pinger
 
 	own_fabric leaves 2 spines 3 hosts 1 planes 2
-	serve rping -s -V -S 20000 -a "$(address h0)"
-	spx -f $FABRIC exec h1 rping -c -V -v -S 20000 -a "$(address h0)" \
-		2>"$TEST_DIR/client" > >(cut -c 1-30 >"$pings") &
+	serve rping -s -V -S 20000
+	spx -f $FABRIC exec h1 rping -c -V -S 20000 -a h0 >"$TEST_DIR/client" 2>&1 &
 	pinger=$!
-	wait_for 30 spines_passed $MB
 
 	spx -f $FABRIC exec h0 ib_write_bw --run_infinitely >"$TEST_DIR/target" 2>&1 &
 	wait_for 30 listening_on_tcp $FABRIC-h0
-	spx -f $FABRIC exec h1 ib_write_bw --run_infinitely h0 >"$TEST_DIR/writer" 2>&1 &
+	spx -f $FABRIC exec h1 nice -n 19 ib_write_bw --run_infinitely h0 \
+		>"$TEST_DIR/writer" 2>&1 &
 	writer=$!
 	defer cat "$TEST_DIR/writer" "$TEST_DIR/client"
-	wait_for 60 progressed 0 0
+	await_progress
 
 	for fault in "link set h0:p0 down" "link set p1leaf1:swp2 down" "switch set p1spine1 down"; do
 		# shellcheck disable=SC2086 # the words of a command
 		fab $fault
-		wait_for 60 progressed "$(received_writes)" "$(received_reads)"
+		await_progress
 	done
 	kill -0 $writer $pinger
 	assert_clean_rping
-	assert_eq "$(nic_file h1 ports/1/hw_counters/req_cqe_error)" 0 "h1's failed requests"
-	assert_eq "$(nic_file h0 ports/1/hw_counters/req_cqe_error)" 0 "h0's failed requests"
+	assert_eq "$(hw_counter $server req_cqe_error)" 0 "h0's failed requests"
+	assert_eq "$(hw_counter $pinger req_cqe_error)" 0 "h1's failed requests"
 }
 
-# Only ib_write_bw writes to h0, and only rping reads from h1.
-received_writes()
+# hw_counter PID NAME: of the NIC that a process sees.  It starts no program, which is slow
+# beside a busy one.
+hw_counter()
 {
-	nic_file h0 ports/1/hw_counters/rx_write_requests
+	local file=(/proc/"$1"/root/sys/class/infiniband/*/ports/1/hw_counters/"$2")
+
+	echo "$(<"${file[0]}")"
 }
 
-received_reads()
+# counted PID NAME VALUE
+counted()
 {
-	nic_file h1 ports/1/hw_counters/rx_read_requests
+	(($(hw_counter "$1" "$2") >= $3))
 }
 
-# progressed WRITES READS: by more than could have been under way.
-progressed()
+# Waits for more requests than could have been under way.  Only ib_write_bw writes to h0, and
+# only rping reads from h1.
+await_progress()
 {
-	(($(received_writes) > $1 + 200 && $(received_reads) > $2 + 3))
+	wait_for 60 counted $server rx_write_requests $(($(hw_counter $server rx_write_requests) + 200))
+	wait_for 60 counted $pinger rx_read_requests $(($(hw_counter $pinger rx_read_requests) + 3))
 }
 
 machine_state()
@@ -311,17 +316,17 @@ test_fabric_del_under_programs()
 
 	before=$(machine_state)
 	own_fabric leaves 2 spines 2 hosts 1
-	serve ib_write_bw -D 60
-	spx -f $FABRIC exec h1 timeout 50 ib_write_bw -D 60 h0 &
+	serve ib_write_bw -D 600
+	spx -f $FABRIC exec h1 timeout $LIMIT nice -n 19 ib_write_bw -D 600 h0 &
 	writer=$!
-	spx -f $FABRIC exec h1 rping -s -a "$(address h1)" >"$TEST_DIR/rping" 2>&1 &
+	spx -f $FABRIC exec h1 rping -s -a h1 >"$TEST_DIR/rping" 2>&1 &
 	wait_for 30 listening $FABRIC-h1
 	wait_for 30 spines_passed $((10 * MB))
 
 	start=$SECONDS
 	spx fabric del $FABRIC
 	# Far more than it needs, and far less than the programs would run.
-	assert_range $((SECONDS - start)) 0 30 "the seconds that it took"
+	assert_range $((SECONDS - start)) 0 $((30 * SLOWDOWN)) "the seconds that it took"
 	ends_with_error $writer
 	wait_for 10 grep -q "DEVICE_REMOVAL\|device removal" "$TEST_DIR/rping"
 	assert_eq "$(machine_state)" "$before" "the machine's state"
