@@ -5,7 +5,6 @@
  * that the model cannot follow becomes a trap, so that a shorter prefix does
  * not take its packets.
  */
-#include <linux/inetdevice.h>
 #include <linux/slab.h>
 #include <net/fib_notifier.h>
 #include <net/ip_fib.h>
@@ -85,6 +84,7 @@ static unsigned int spx_route4_get_hops(struct spx_switch *sw, const struct fib_
 					struct spx_next_hop *hops)
 {
 	unsigned int count = 0;
+	bool carrier = false;
 
 	for (int i = 0; i < fi->fib_nhs; i++) {
 		const struct fib_nh *nh = &fi->fib_nh[i];
@@ -101,10 +101,12 @@ static unsigned int spx_route4_get_hops(struct spx_switch *sw, const struct fib_
 			.port = spx_netdev_port(nh->fib_nh_dev),
 			.weight = max(nh->fib_nh_weight, 1),
 		};
+		carrier |= !(READ_ONCE(nh->fib_nh_flags) & RTNH_F_LINKDOWN);
 		if (gateway)
 			spx_neighbour_resolve(nh->fib_nh_dev, gateway);
 	}
-	return count;
+	/* With no carrier at all, Linux may have another route to fall back on. */
+	return carrier ? count : 0;
 }
 
 static enum spx_route_state spx_route4_offload(struct spx_switch *sw,

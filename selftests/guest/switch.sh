@@ -133,7 +133,7 @@ test_model_forwards_tcp()
 	sent=$(counter leaf1 swp1 tx_bytes)
 	ip netns exec $FABRIC-h1 iperf3 -s -1 --forceflush >"$TEST_DIR/server" &
 	wait_for 20 grep -q listening "$TEST_DIR/server"
-	on h0 timeout 60 iperf3 -c "$H1" -n 16M
+	on h0 timeout $((60 * SLOWDOWN)) iperf3 -c "$H1" -n 16M
 	# iperf3 closes without waiting for what is still in its socket.
 	assert_range $(($(counter leaf1 swp1 tx_bytes) - sent)) $((8 << 20)) $((20 << 20)) "bytes"
 	assert_eq "$(slow_path)" "$before" "what Linux forwarded"
@@ -261,6 +261,18 @@ test_carrier()
 	assert_range "$(shares send_400_datagrams | cut -d ' ' -f 1)" 140 260 "spine0's packets"
 }
 
+test_route_without_carrier_gives_way()
+{
+	add_route offload 1 via "$SPINE0"
+	fab link set leaf0:swp2 down
+	defer fab link set leaf0:swp2 up
+	flagged trap "$H1" metric 1
+	reaches
+
+	fab link set leaf0:swp2 up
+	flagged offload "$H1" metric 1
+}
+
 test_idle_fabric_sleeps()
 {
 	local status before
@@ -272,11 +284,19 @@ test_idle_fabric_sleeps()
 	assert_eq "$(grep ctxt_switches "$status")" "$before" "the thread's context switches"
 }
 
+has_sent()
+{
+	(($(counter h0 eth0 tx_packets) >= $1))
+}
+
 test_delete_under_traffic()
 {
-	ip netns exec $FABRIC-h0 ping -q -f -l 500 -w 30 "$H1" &
-	sleep 0.5
-	timeout 20 spx fabric del $FABRIC
+	local sent
+
+	sent=$(counter h0 eth0 tx_packets)
+	ip netns exec $FABRIC-h0 ping -q -f -l 100 "$H1" &
+	wait_for 20 has_sent $((sent + 200))
+	timeout $((20 * SLOWDOWN)) spx fabric del $FABRIC
 	assert_eq "$(ls /sys/bus/spx/devices)" "" "the devices left"
 	assert_fails "" pgrep -x spx/$FABRIC
 }
@@ -291,4 +311,4 @@ run_tests test_ports test_idle_fabric_sleeps test_model_forwards_ping test_model
 	test_ttl_expires_at_each_hop test_mtu test_best_route_is_offloaded test_weights \
 	test_blackhole test_unreachable_route_is_answered test_next_hop_object_is_trapped \
 	test_custom_rule_suspends_offload test_gateway_is_resolved test_carrier \
-	test_delete_under_traffic
+	test_route_without_carrier_gives_way test_delete_under_traffic
