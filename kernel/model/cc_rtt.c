@@ -6,16 +6,19 @@
  *
  * A path has an allowance of bytes per round trip. Each round trip it shrinks for
  * every CNP, and in proportion if the queueing delay is over a threshold. Then it
- * grows by a step that goes with its square root. A small share so grows faster
+ * grows by a step that goes with its fourth root. A small share so grows faster
  * than a large one, and paths that see the same queue settle at equal shares.
  */
 #include "kernel/model/cc.h"
 
 enum { THRESHOLD, CNP_CUT, MAX_CNP_CUT, GAIN };
-enum { ALLOWANCE, MEASURED, UPDATED_AT, CNP_CUTS };
+enum { ALLOWANCE, MEASURED, UPDATED_AT, CNP_CUTS, LEAST_RTT };
 
-/* Behind a longer queue the window sets the pace, so the path restarts as the queue ends. */
-#define LONGEST_PACE	2
+/*
+ * Times the target RTT. One such sample is believed, and the window then sets the
+ * pace, so that the path starts again as the queue ends.
+ */
+#define FAR_OVER	2
 #define MIN_ALLOWANCE	256
 
 static const struct spx_param_info params[] = {
@@ -30,7 +33,7 @@ static const struct spx_param_info params[] = {
 			  SPX_ONE / 5, "for all CNPs of a round trip"),
 	[GAIN] =
 		SPX_PARAM("gain", SPX_ON_HOST, PROBABILITY, SPX_ONE / 1000, SPX_ONE,
-			  SPX_ONE / 100 * 3, "growth per round trip, at the full allowance"),
+			  SPX_ONE / 100 * 4, "growth per round trip, at the full allowance"),
 };
 
 static u64 target_rtt(const struct spx_cc_env *env)
@@ -46,7 +49,7 @@ static u32 full_allowance(const struct spx_cc_env *env)
 /* Returns it, cut to the full allowance. */
 static u32 allow(struct spx_cc *cc, const struct spx_cc_env *env, u64 allowance, u64 rtt)
 {
-	u64 line = spx_cc_line_bytes(env, spx_min(rtt, LONGEST_PACE * target_rtt(env)));
+	u64 line = spx_cc_line_bytes(env, spx_min(rtt, FAR_OVER * target_rtt(env)));
 
 	allowance = spx_min(spx_max(allowance, MIN_ALLOWANCE), full_allowance(env));
 	cc->rate = allowance < line ? spx_div_up(allowance * SPX_LINE_RATE, line) : SPX_LINE_RATE;
@@ -87,12 +90,12 @@ static u32 geometric_mean(u32 small, u32 large)
 static u64 next_allowance(const struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
 {
 	u64 full = full_allowance(env), allowance = spx_min(cc->state[ALLOWANCE], full);
-	u64 step = spx_cc_times(geometric_mean(allowance, full), env->params[GAIN]);
+	u32 reach = geometric_mean(geometric_mean(allowance, full), full);
 
 	allowance -= spx_cc_times(allowance, cc->state[CNP_CUTS]);
 	if (rtt > target_rtt(env))
 		allowance = allowance * (target_rtt(env) / SPX_NS) / (rtt / SPX_NS);
-	return allowance + step + 1;
+	return allowance + spx_cc_times(reach, env->params[GAIN]) + 1;
 }
 
 static void rtt_sample(struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
@@ -102,12 +105,16 @@ static void rtt_sample(struct spx_cc *cc, const struct spx_cc_env *env, u64 rtt)
 	if (!state[MEASURED])
 		state[ALLOWANCE] = first_allowance(env);
 	state[MEASURED] = true;
-	allowance = allow(cc, env, next_allowance(cc, env, rtt), rtt);
+	/* A probe takes one path of many, and one slow path is the switches' business. */
+	if (!state[LEAST_RTT] || rtt < state[LEAST_RTT] || rtt > FAR_OVER * target_rtt(env))
+		state[LEAST_RTT] = rtt;
+	allowance = allow(cc, env, next_allowance(cc, env, state[LEAST_RTT]), rtt);
 
 	/* Every answer counts at once, but steps add up only once their effect can show. */
 	if (env->now - state[UPDATED_AT] >= rtt) {
 		state[ALLOWANCE] = allowance;
 		state[CNP_CUTS] = 0;
+		state[LEAST_RTT] = 0;
 		state[UPDATED_AT] = env->now;
 	}
 }
