@@ -36,7 +36,7 @@ static bool visit(struct visitor *visitor, const struct live_node *node, GError 
 static bool reach_peer(const struct visitor *visitor, const struct interface *interface,
 		       GError **error)
 {
-	const struct spx_next_hop gateway = { .gateway = interface->peer_address, .weight = 1 };
+	const struct next_hop gateway = { .gateway = interface->peer_address, .weight = 1 };
 	const struct route default_route = { .hop_count = 1, .hops = &gateway };
 	const struct live_node *node = visitor->node;
 

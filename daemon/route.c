@@ -99,7 +99,7 @@ static u8 linux_weight(const struct route *route, u32 hop)
 static void compare_hop(struct rtnl_nexthop *installed, void *data)
 {
 	struct comparison *comparison = data;
-	const struct spx_next_hop *hop = &comparison->route->hops[comparison->hop];
+	const struct next_hop *hop = &comparison->route->hops[comparison->hop];
 
 	if (rtnl_route_nh_get_ifindex(installed) != comparison->ifindexes[hop->port] ||
 	    address_value(rtnl_route_nh_get_gateway(installed)) != hop->gateway ||

@@ -45,7 +45,7 @@ static void spx_device_port_changed(void *driver, unsigned int port)
 		sdev->driver->port_changed(sdev, port);
 }
 
-static void spx_device_resolve(void *driver, unsigned int port, u32 address)
+static void spx_device_resolve(void *driver, unsigned int port, struct spx_ip address)
 {
 	struct spx_device *sdev = driver;
 
@@ -62,8 +62,6 @@ static const struct spx_node_ops spx_device_ops = {
 /* Cuts the model's ties to the driver. Needs the lock. */
 static void spx_device_unbind(struct spx_device *sdev)
 {
-	if (spx_node_kind(sdev->node) == SPX_NODE_HOST)
-		spx_node_forget_copies(sdev->node);
 	spx_node_bind(sdev->node, NULL, NULL);
 }
 

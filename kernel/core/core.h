@@ -115,7 +115,7 @@ struct spx_driver {
 	void (*rdma_name)(struct spx_device *sdev, char name[SPX_RDMA_NAME_SIZE]);
 	/* As in struct spx_node_ops. The netdev's carrier is already up to date. */
 	void (*port_changed)(struct spx_device *sdev, unsigned int port);
-	void (*resolve)(struct spx_device *sdev, unsigned int port, u32 address);
+	void (*resolve)(struct spx_device *sdev, unsigned int port, struct spx_ip address);
 };
 
 /* The module needs MODULE_ALIAS("spx:switch") or MODULE_ALIAS("spx:host"). */

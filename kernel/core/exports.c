@@ -4,6 +4,7 @@
 
 #include "kernel/model/rdma.h"
 
+EXPORT_SYMBOL_GPL(spx_class_counters);
 EXPORT_SYMBOL_GPL(spx_engine_now);
 EXPORT_SYMBOL_GPL(spx_params_get);
 EXPORT_SYMBOL_GPL(spx_params_set);
@@ -35,4 +36,6 @@ EXPORT_SYMBOL_GPL(spx_qp_set_limits);
 EXPORT_SYMBOL_GPL(spx_qp_flush);
 EXPORT_SYMBOL_GPL(spx_qp_reset);
 EXPORT_SYMBOL_GPL(spx_qp_post);
-EXPORT_SYMBOL_GPL(spx_node_forget_copies);
+EXPORT_SYMBOL_GPL(spx_qp_join);
+EXPORT_SYMBOL_GPL(spx_qp_leave);
+EXPORT_SYMBOL_GPL(spx_transport_counter);

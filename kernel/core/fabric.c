@@ -18,6 +18,12 @@ static void *spx_model_alloc(size_t size)
 			GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 }
 
+static void *spx_model_alloc_bytes(size_t size)
+{
+	/* Reclaim must not wait for storage that is behind this fabric. */
+	return kmalloc(size, GFP_NOIO | __GFP_NOWARN);
+}
+
 static void spx_model_free(void *memory)
 {
 	kvfree(memory);
@@ -25,6 +31,7 @@ static void spx_model_free(void *memory)
 
 static const struct spx_fabric_ops spx_model_ops = {
 	.alloc		= spx_model_alloc,
+	.alloc_bytes	= spx_model_alloc_bytes,
 	.free		= spx_model_free,
 	.free_frame	= spx_netdev_free_frame,
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/model/cc.h"
 
-static const struct spx_cc_algorithm none = {
+const struct spx_cc_algorithm spx_cc_none = {
 	.name = "none",
 };
 
@@ -9,7 +9,7 @@ static const struct spx_cc_algorithm none = {
 static const struct spx_cc_algorithm * const algorithms[] = {
 	&spx_cc_rtt,
 	&spx_cc_dcqcn,
-	&none,
+	&spx_cc_none,
 };
 
 const struct spx_cc_algorithm *spx_cc_algorithm(unsigned int index)

@@ -43,6 +43,7 @@ struct spx_cc_algorithm {
 
 extern const struct spx_cc_algorithm spx_cc_rtt;
 extern const struct spx_cc_algorithm spx_cc_dcqcn;
+extern const struct spx_cc_algorithm spx_cc_none;
 
 /* NULL past the last one. */
 const struct spx_cc_algorithm *spx_cc_algorithm(unsigned int index);

@@ -55,26 +55,35 @@ static void carry_on(struct spx_qp *qp)
 	spx_qp_wake(qp);
 }
 
+/* False if the packet is not what request @number asked for. */
+static bool describe_response(const struct spx_qp *qp, u32 number, const struct spx_packet *packet,
+			      struct spx_segment *segment)
+{
+	const struct spx_wqe *wqe = spx_qp_wqe(qp, number);
+	u32 offset = (packet->psn - wqe->psn) << qp->mtu_shift;
+	u32 rest = wqe->request.length - offset;
+
+	segment->op = wqe->request.op;
+	segment->flags = (offset ? 0 : SPX_MSG_FIRST) | (rest > spx_qp_mtu(qp) ? 0 : SPX_MSG_LAST);
+	segment->offset = offset;
+	segment->message_length = wqe->request.length;
+	segment->key = wqe->request.key;
+	segment->address = wqe->request.address;
+	segment->request = number;
+	return packet->data.payload == spx_min(rest, spx_qp_mtu(qp)) &&
+	       (packet->op == SPX_OP_READ) == (segment->op == SPX_OP_READ);
+}
+
 /* Frees the packet. False if the response is as missing as before. */
 static bool commit_response(struct spx_qp *qp, struct spx_packet *packet)
 {
 	struct spx_requester *req = &qp->requester;
 	struct spx_wqe *wqe = spx_qp_wqe(qp, req->completed);
-	u32 offset = (req->oldest - wqe->psn) << qp->mtu_shift;
-	u32 rest = wqe->request.length - offset;
-	struct spx_segment segment = {
-		.op = SPX_OP_READ,
-		.flags = (offset ? 0 : SPX_MSG_FIRST) | (rest > spx_qp_mtu(qp) ? 0 : SPX_MSG_LAST),
-		.offset = offset,
-		.message_length = wqe->request.length,
-		.key = wqe->request.key,
-		.address = wqe->request.address,
-		.request = req->completed,
-	};
 	enum spx_status status = SPX_LOCAL_LENGTH;
+	struct spx_segment segment;
 
-	if (packet->data.payload == spx_min(rest, spx_qp_mtu(qp)))
-		status = spx_qp_place(qp, packet, &segment);
+	if (describe_response(qp, req->completed, packet, &segment))
+		status = spx_payload_place(qp, packet, &segment);
 	if (unlikely(status == SPX_SOURCE_GONE)) {
 		spx_port_drop(packet->port, packet);
 		return false;
@@ -95,7 +104,7 @@ static inline bool advance(struct spx_qp *qp, const struct spx_wqe *wqe, u32 end
 	struct spx_requester *req = &qp->requester;
 	struct spx_packet *packet;
 
-	if (wqe->request.op == SPX_OP_READ) {
+	if (spx_op_fetches(wqe->request.op)) {
 		packet = spx_reorder_take(&req->responses, req->oldest);
 		return packet && commit_response(qp, packet);
 	}
@@ -112,8 +121,10 @@ void spx_completer_retire(struct spx_qp *qp)
 
 	while (qp->state == SPX_QP_SENDING && req->completed != req->posted) {
 		const struct spx_wqe *wqe = spx_qp_wqe(qp, req->completed);
-		u32 end = wqe->psn + wqe->packets;
+		u32 end;
 
+		spx_requester_pass_local(qp);
+		end = wqe->psn + wqe->packets;
 		if (unlikely(wqe->request.status)) {
 			spx_qp_fail(qp, wqe->request.status, false);
 			return;
@@ -130,7 +141,7 @@ void spx_completer_retire(struct spx_qp *qp)
 			req->sending++;
 			req->next = end;
 		}
-		req->reads -= wqe->request.op == SPX_OP_READ;
+		req->reads -= spx_op_fetches(wqe->request.op);
 		qp->ops->complete(qp->owner, req->completed++, SPX_OK);
 	}
 	if (unlikely(spx_psn_before(req->next, req->oldest)))
@@ -147,13 +158,25 @@ static void acknowledge(struct spx_qp *qp, u32 expected)
 	}
 }
 
+static void hold_response(struct spx_qp *qp, struct spx_packet *packet)
+{
+	struct spx_requester *req = &qp->requester;
+	struct spx_segment segment;
+
+	if (unlikely(qp->nic->direct) && !spx_reorder_has(&req->responses, packet->psn) &&
+	    describe_response(qp, spx_requester_find(qp, packet->psn), packet, &segment))
+		spx_payload_place_early(qp, packet, &segment);
+	qp->reordered += spx_reorder_hold(qp, &req->responses, req->oldest, packet);
+	spx_reorder_watch(qp, &req->responses);
+}
+
 static void receive_response(struct spx_qp *qp, struct spx_packet *packet)
 {
 	struct spx_requester *req = &qp->requester;
 	u32 psn = packet->psn;
 
 	if (!outstanding(req, psn) ||
-	    spx_qp_wqe(qp, spx_requester_find(qp, psn))->request.op != SPX_OP_READ) {
+	    !spx_op_fetches(spx_qp_wqe(qp, spx_requester_find(qp, psn))->request.op)) {
 		spx_packet_free(spx_qp_fabric(qp), packet);
 		return;
 	}
@@ -168,9 +191,9 @@ static void receive_response(struct spx_qp *qp, struct spx_packet *packet)
 		if (commit_response(qp, packet))
 			spx_completer_retire(qp);
 	} else if (packet->flags & SPX_PKT_SPRAYED) {
-		qp->reordered += spx_reorder_hold(qp, &req->responses, req->oldest, packet);
-		spx_reorder_watch(qp, &req->responses);
+		hold_response(qp, packet);
 	} else {
+		qp->nic->counters[SPX_IMPLIED_NAKS] += !req->rewound;
 		if (!req->rewound)
 			spx_requester_rewind(qp, req->oldest);
 		req->rewound = true;
@@ -183,10 +206,18 @@ static void receive_gaps(struct spx_qp *qp, struct spx_packet *packet)
 {
 	struct spx_requester *req = &qp->requester;
 
+	qp->nic->counters[SPX_SEQUENCE_NAKS]++;
 	if (packet->reply.round != req->gap_round)
 		spx_fifo_free(spx_qp_fabric(qp), &req->gaps);
 	req->gap_round = packet->reply.round;
 	spx_fifo_push(&req->gaps, packet);
+}
+
+/* 10, 20, 30, 40, 60, 80, 120 us and so on; code 0 is the longest, as if it were 32. */
+static u64 rnr_delay(unsigned int code)
+{
+	code = (code - 1) % 32 + 1;
+	return 10 * SPX_US * (code == 1 ? 1 : (2ULL + code % 2) << (code / 2 - 1));
 }
 
 static void receive_rnr(struct spx_qp *qp, const struct spx_packet *packet, struct spx_wqe *wqe)
@@ -194,6 +225,7 @@ static void receive_rnr(struct spx_qp *qp, const struct spx_packet *packet, stru
 	struct spx_requester *req = &qp->requester;
 	struct spx_wheel *wheel = spx_qp_wheel(qp);
 
+	qp->nic->counters[SPX_RNR_NAKS]++;
 	if (req->rnr_waiting)
 		return;
 	if (qp->limits.rnr_retries != SPX_RNR_RETRY_FOREVER &&
@@ -208,7 +240,7 @@ static void receive_rnr(struct spx_qp *qp, const struct spx_packet *packet, stru
 		spx_requester_rewind(qp, packet->psn);
 	}
 	req->rnr_waiting = true;
-	spx_timer_start(wheel, &req->timer, wheel->now + packet->reply.rnr_delay);
+	spx_timer_start(wheel, &req->timer, wheel->now + rnr_delay(packet->reply.rnr_timer));
 }
 
 static void receive_nak(struct spx_qp *qp, const struct spx_packet *packet)
@@ -219,6 +251,7 @@ static void receive_nak(struct spx_qp *qp, const struct spx_packet *packet)
 	if (qp->state != SPX_QP_SENDING || !outstanding(req, packet->psn))
 		return;
 	wqe = spx_qp_wqe(qp, spx_requester_find(qp, packet->psn));
+	qp->nic->counters[SPX_SEQUENCE_NAKS] += packet->kind == SPX_PACKET_SEQUENCE_NAK;
 	if (packet->kind == SPX_PACKET_ERROR_NAK)
 		wqe->request.status = packet->reply.status;
 	else if (spx_psn_before(packet->psn, req->acked))
@@ -268,10 +301,11 @@ static void probe_tail(struct spx_qp *qp)
 
 	req->lone_due = true;
 	req->lone_psn = req->next - 1;
-	if (wqe->request.op == SPX_OP_READ && spx_psn_before(wqe->psn, req->acked))
+	if (spx_op_fetches(wqe->request.op) && spx_psn_before(wqe->psn, req->acked))
 		req->lone_psn = wqe->psn + wqe->packets - 1;
 	req->rewound = false;
 	req->tail_probes++;
+	qp->nic->counters[SPX_TAIL_PROBES]++;
 }
 
 static void timer_expired(struct spx_timer *timer)
@@ -287,6 +321,7 @@ static void timer_expired(struct spx_timer *timer)
 		req->progress_at = now;
 		req->quiet_since = now;
 	} else if (qp->limits.timeout && now - req->progress_at >= qp->limits.timeout) {
+		qp->nic->counters[SPX_ACK_TIMEOUTS]++;
 		if (req->retries++ >= qp->limits.retries) {
 			spx_qp_fail(qp, SPX_RETRY_EXCEEDED, false);
 			return;
@@ -308,6 +343,7 @@ static void responses_overdue(struct spx_timer *timer)
 
 	spx_reorder_report(qp, &req->responses, req->oldest, &naks);
 	if (naks.head) {
+		qp->nic->counters[SPX_IMPLIED_NAKS]++;
 		spx_fifo_free(spx_qp_fabric(qp), &req->gaps);
 		req->gaps = naks;
 		spx_qp_wake(qp);

@@ -11,19 +11,24 @@ static inline void arrive(struct spx_packet *packet)
 {
 	struct spx_port *port = packet->port;
 
-	if (unlikely(port->impaired && spx_port_loses(port)) ||
-	    unlikely(packet->length > port->mtu + FRAME_OVER_MTU)) {
+	if (unlikely(port->odd_rx)) {
+		if (!spx_port_arriving(port, packet))
+			return;
+	} else if (likely(packet->kind != SPX_PACKET_PAUSE)) {
+		packet->class = packet->tos >> 5;
+	}
+	if (unlikely(packet->length > port->mtu + FRAME_OVER_MTU)) {
 		spx_port_drop(port, packet);
 		return;
 	}
-	port->rx_bytes += packet->length;
-	port->rx_packets++;
+	port->classes[packet->class].rx_bytes += packet->length;
+	port->classes[packet->class].rx_packets++;
 	if (unlikely(packet->kind == SPX_PACKET_PAUSE))
 		spx_pfc_receive(port, packet);
 	else if (port->node->kind == SPX_NODE_SWITCH)
 		spx_switch_receive(port, packet);
 	else
-		spx_nic_receive(port, packet);
+		spx_nic_receive(packet);
 }
 
 static inline void transmit(struct spx_wheel *wheel, struct spx_port *port)
@@ -61,8 +66,10 @@ static inline unsigned int run_node(struct spx_wheel *wheel, struct spx_event **
 		wheel->now = event->time;
 		if (event->order < SPX_ORDER_ARRIVAL)
 			transmit(wheel, container_of(event, struct spx_port, transmit));
-		else if (event->order < SPX_ORDER_TIMER)
+		else if (event->order < SPX_ORDER_LOOPBACK)
 			arrive(container_of(event, struct spx_packet, event));
+		else if (event->order < SPX_ORDER_TIMER)
+			spx_nic_receive(container_of(event, struct spx_packet, event));
 		else
 			expire(wheel, container_of(event, struct spx_timer, event));
 		count++;

@@ -8,11 +8,14 @@
 #include <linux/bitops.h>
 #include <linux/build_bug.h>
 #include <linux/container_of.h>
+#include <linux/crc32.h>
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/limits.h>
 #include <linux/string.h>
 #include <linux/types.h>
+
+#define spx_crc32(crc, bytes, length)	(~crc32_le(~(crc), bytes, length))
 
 #else
 
@@ -22,6 +25,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <zlib.h>
 
 typedef uint8_t u8;
 typedef uint16_t u16;
@@ -37,10 +41,13 @@ typedef long long s64;
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define hweight64(x)		__builtin_popcountll(x)
+#define spx_crc32		crc32
 #define container_of(ptr, type, member) \
 	((type *)((char *)(ptr) - offsetof(type, member)))
 
 #endif
+
+#define spx_u128	unsigned __int128
 
 static_assert(sizeof(long) == 8, "the model divides 64-bit numbers freely");
 

@@ -161,7 +161,7 @@ int spx_node_may_remove(const struct spx_node *node, const char **why)
 	if (node->index != node->fabric->node_count - 1)
 		return spx_refuse(why, -EBUSY, "only the newest node can be removed");
 	for (unsigned int i = 0; i < node->port_count; i++)
-		if (node->ports[i].peer)
+		if (spx_port_cabled(&node->ports[i]))
 			return spx_refuse(why, -EBUSY, "the node still has a cable");
 	if (spx_jobs_use(node->fabric, node))
 		return spx_refuse(why, -EBUSY, "the host is part of a job");
@@ -175,10 +175,8 @@ int spx_node_remove(struct spx_node *node, const char **why)
 
 	if (err)
 		return err;
-	if (node->kind == SPX_NODE_HOST) {
-		spx_node_forget_copies(node);
+	if (node->kind == SPX_NODE_HOST)
 		spx_nic_drop_queued(spx_nic_of(node));
-	}
 	spx_pool_visit(fabric, drop_inbound, node);
 	destroy_ports(node);
 	free_node(node);

@@ -30,9 +30,11 @@ struct spx_fabric {
 	u32 job_count;
 	u32 jobs_running;
 	u32 last_job_id;
+	u32 uplinks;
 
 	u64 params[SPX_PARAM_WEIGHTS + 1];
 	struct spx_wheel wheel;
+	u8 wire[SPX_MAX_FRAME];	/* the one frame that is being looked at as bytes */
 };
 
 /* The start of a struct spx_switch or a struct spx_nic. */
@@ -91,7 +93,7 @@ static inline void spx_packet_free(struct spx_fabric *fabric, struct spx_packet 
 {
 	struct spx_pool *pool = &fabric->pool;
 
-	if (unlikely(packet->kind == SPX_PACKET_FRAME || packet->kind == SPX_PACKET_DATAGRAM))
+	if (unlikely(packet->flags & SPX_PKT_OWNS))
 		spx_packet_free_payload(fabric, packet);
 	packet->kind = SPX_PACKET_FREE;
 	spx_packet_link(packet, pool->free);
@@ -110,7 +112,5 @@ void spx_node_configure(struct spx_node *node);
 void spx_engine_pull_hold(struct spx_fabric *fabric);
 
 void spx_params_init(u64 *params, enum spx_param first, enum spx_param last);
-/* Hands a frame to the driver of the port that it came in on. */
-void spx_frame_deliver(struct spx_port *port, struct spx_packet *packet);
 
 #endif /* SPX_MODEL_FABRIC_H */

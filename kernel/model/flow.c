@@ -148,6 +148,11 @@ static u32 roce_mtu(const struct spx_node *host)
 	return 1U << spx_highest_bit(spx_min(host->params[SPX_PARAM_ROCE_MTU], fits));
 }
 
+static struct spx_ip address_of(const struct spx_node *host)
+{
+	return spx_ip4(host->ports[0].params[SPX_PARAM_ADDRESS]);
+}
+
 static int connect_flow(struct spx_job *job, u32 index)
 {
 	const u64 *settings = job->info.settings;
@@ -179,13 +184,13 @@ static int connect_flow(struct spx_job *job, u32 index)
 	if (!conn->source || !conn->sink)
 		return -ENOMEM;
 
-	path.av.src = dst->ports[0].params[SPX_PARAM_ADDRESS];
-	path.av.dst = src->ports[0].params[SPX_PARAM_ADDRESS];
+	path.av.src = address_of(dst);
+	path.av.dst = address_of(src);
 	path.av.qpn = spx_qp_number(conn->source);
 	if (spx_qp_connect_builtin(conn->sink, &path, false))
 		return -ENOMEM;
-	path.av.dst = path.av.src;
-	path.av.src = src->ports[0].params[SPX_PARAM_ADDRESS];
+	path.av.src = address_of(src);
+	path.av.dst = address_of(dst);
 	path.av.qpn = spx_qp_number(conn->sink);
 	if (spx_qp_connect_builtin(conn->source, &path, true))
 		return -ENOMEM;

@@ -16,7 +16,7 @@ static unsigned int port_words(const struct spx_switch *sw)
 
 static u64 hop_key(const struct spx_hop *hop)
 {
-	return (u64)hop->port << 48 | (u64)hop->gateway << 16 | hop->weight;
+	return (u64)hop->port << 48 | (u64)(u32)hop->gateway.low << 16 | hop->weight;
 }
 
 /* Sorting makes the choice of hop independent of how Linux lists them. */
@@ -35,7 +35,8 @@ static bool same_group(const struct spx_group *a, const struct spx_group *b)
 	if (a->action != b->action || a->count != b->count)
 		return false;
 	for (unsigned int i = 0; i < a->count; i++)
-		if (hop_key(&a->hops[i]) != hop_key(&b->hops[i]))
+		if (hop_key(&a->hops[i]) != hop_key(&b->hops[i]) ||
+		    !spx_ip_equal(a->hops[i].gateway, b->hops[i].gateway))
 			return false;
 	return true;
 }
@@ -99,7 +100,7 @@ struct spx_group *spx_group_get(struct spx_switch *sw, enum spx_route_action act
 	for (unsigned int i = 0; i < count; i++)
 		key = spx_mix(key + hop_key(&group->hops[i]));
 
-	for (entry = spx_table_find(&sw->fib.groups, key); entry;
+	for (entry = spx_table_find(&sw->groups, key); entry;
 	     entry = spx_table_match(entry->next, key)) {
 		struct spx_group *twin = container_of(entry, struct spx_group, entry);
 
@@ -114,7 +115,7 @@ struct spx_group *spx_group_get(struct spx_switch *sw, enum spx_route_action act
 		return NULL;
 	}
 	group->users = 1;
-	spx_table_add(ops, &sw->fib.groups, &group->entry, key);
+	spx_table_add(ops, &sw->groups, &group->entry, key);
 	return group;
 }
 
@@ -124,7 +125,7 @@ void spx_group_put(struct spx_switch *sw, struct spx_group *group)
 
 	if (--group->users)
 		return;
-	spx_table_remove(&sw->fib.groups, &group->entry);
+	spx_table_remove(&sw->groups, &group->entry);
 	ops->free(group->ports);
 	ops->free(group);
 }

@@ -32,8 +32,10 @@ static void configure_wire(struct spx_port *port)
 
 	port->byte_time = (8000000ULL << SPX_BYTE_TIME_SHIFT) / port->params[SPX_PARAM_SPEED];
 	port->mtu = port->params[SPX_PARAM_MTU];
-	if (!peer)
+	if (!peer) {
+		port->delay = port->params[SPX_PARAM_LENGTH] * PS_PER_MM;
 		return;
+	}
 	port->peer_node = peer->node->index;
 	port->peer_index = peer->index;
 	port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
@@ -52,6 +54,10 @@ static void configure_queues(struct spx_port *port)
 {
 	const u64 *params = port->params;
 
+	port->plain_dscps = true;
+	for (unsigned int class = 0; class < SPX_CLASSES; class++)
+		if (params[SPX_PARAM_DSCP_MAP_FIRST + class] != SPX_PLAIN_DSCPS(class))
+			port->plain_dscps = false;
 	port->roce = params[SPX_PARAM_LOSSLESS_CLASSES];
 	port->lossless = params[SPX_PARAM_PFC] ? port->roce : 0;
 	port->strict = params[SPX_PARAM_STRICT_CLASSES];
@@ -75,9 +81,11 @@ static void configure_carrier(struct spx_port *port)
 	const u64 *params = port->params;
 	bool had_carrier = port->carrier;
 
-	port->carrier = port->peer && params[SPX_PARAM_LINK_UP] && is_alive(port) &&
-			is_alive(port->peer);
-	port->impaired = !port->carrier || params[SPX_PARAM_LOSS] || params[SPX_PARAM_CORRUPT];
+	port->carrier = params[SPX_PARAM_LINK_UP] && is_alive(port) &&
+			(port->peer ? is_alive(port->peer) : port->uplink_carrier);
+	port->odd_tx = !port->carrier || port->tapped || port->uplink;
+	port->odd_rx = !port->carrier || port->tapped || !port->plain_dscps ||
+		       params[SPX_PARAM_LOSS] || params[SPX_PARAM_CORRUPT];
 	if (port->carrier != had_carrier) {
 		spx_pfc_reset(port);
 		if (is_host(port))
@@ -107,7 +115,7 @@ static void plug(struct spx_port *port, struct spx_port *peer)
 {
 	port->peer = peer;
 	spx_params_init(port->params, SPX_PARAM_LINK_UP, SPX_PARAM_CORRUPT);
-	if (is_host(port) || is_host(peer))
+	if (is_host(port) || !peer || is_host(peer))
 		port->params[SPX_PARAM_LENGTH] = HOST_CABLE_MM;
 }
 
@@ -115,7 +123,7 @@ int spx_link_add(struct spx_port *a, struct spx_port *b, const char **why)
 {
 	if (a == b)
 		return spx_refuse(why, -EINVAL, "a cable needs two different ports");
-	if (a->peer || b->peer)
+	if (spx_port_cabled(a) || spx_port_cabled(b))
 		return spx_refuse(why, -EBUSY, "the port already has a cable");
 	plug(a, b);
 	plug(b, a);
@@ -133,4 +141,35 @@ void spx_link_remove(struct spx_port *port)
 	peer->peer = NULL;
 	spx_link_configure(port);
 	spx_link_configure(peer);
+}
+
+int spx_uplink_add(struct spx_port *port, const char **why)
+{
+	if (is_host(port))
+		return spx_refuse(why, -EINVAL, "an uplink is a port of a switch");
+	if (spx_port_cabled(port))
+		return spx_refuse(why, -EBUSY, "the port already has a cable");
+	plug(port, NULL);
+	port->uplink = true;
+	port->node->fabric->uplinks++;
+	spx_uplink_set_carrier(port, true);
+	return 0;
+}
+
+void spx_uplink_remove(struct spx_port *port)
+{
+	port->node->fabric->uplinks -= port->uplink;
+	port->uplink = false;
+	spx_uplink_set_carrier(port, false);
+}
+
+void spx_uplink_set_carrier(struct spx_port *port, bool carrier)
+{
+	port->uplink_carrier = port->uplink && carrier;
+	spx_link_configure(port);
+}
+
+bool spx_fabric_has_uplink(const struct spx_fabric *fabric)
+{
+	return fabric->uplinks;
 }

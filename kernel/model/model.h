@@ -10,6 +10,7 @@
 #ifndef SPX_MODEL_MODEL_H
 #define SPX_MODEL_MODEL_H
 
+#include "kernel/model/ip.h"
 #include "kernel/model/param.h"
 
 #define SPX_NS			1000ULL
@@ -21,7 +22,9 @@
 #define SPX_MAX_SWITCH_PORTS	512
 #define SPX_MAX_PLANES		8
 #define SPX_MAX_MTU		10000
-#define SPX_MAX_ROUTES		(1U << 18)	/* on one switch */
+#define SPX_MAX_FRAME		(SPX_MAX_MTU + 18)	/* with a VLAN tag, without FCS */
+#define SPX_CLASSES		8
+#define SPX_MAX_ROUTES		(1U << 18)	/* of one IP version, on one switch */
 #define SPX_MAX_NEIGHBOURS	1024		/* on one port */
 #define SPX_MAX_REACH		4096		/* on one host */
 #define SPX_MAX_JOBS		256
@@ -46,7 +49,11 @@ static inline bool spx_before(u64 a, u64 b)
 struct spx_fabric_ops {
 	/* Zeroed, and best aligned to a cache line. May fail. */
 	void *(*alloc)(size_t size);
-	void (*free)(void *memory);		/* takes NULL */
+	/* For a copy of a payload: not zeroed. */
+	void *(*alloc_bytes)(size_t size);
+	void (*free)(void *memory);		/* takes either, and NULL */
+	/* Copies out all of a frame, and returns its length. */
+	unsigned int (*read_frame)(void *frame, u8 *bytes);
 	/* Frees a frame given to spx_frame_send() that was not delivered. */
 	void (*free_frame)(void *frame);
 };
@@ -56,6 +63,7 @@ struct spx_frame_edits {
 	u64 dst_mac;
 	u64 src_mac;
 	bool routed;
+	bool ipv6;
 	u8 tos;
 	u8 ttl;
 };
@@ -68,7 +76,11 @@ struct spx_node_ops {
 	/* The port's carrier, speed or MTU may have changed. May read the model. */
 	void (*port_changed)(void *driver, unsigned int port);
 	/* A switch dropped RoCE for want of this neighbour. Called per packet. */
-	void (*resolve)(void *driver, unsigned int port, u32 address);
+	void (*resolve)(void *driver, unsigned int port, struct spx_ip address);
+	/* A frame, without its FCS, leaves by an uplink. */
+	void (*emit)(void *driver, unsigned int port, const u8 *bytes, unsigned int length);
+	/* A frame leaves or has reached a tapped port, at spx_engine_now(), which it may call. */
+	void (*capture)(void *driver, unsigned int port, const u8 *bytes, unsigned int length);
 };
 
 struct spx_fabric *spx_fabric_create(const struct spx_fabric_ops *ops);
@@ -96,6 +108,14 @@ struct spx_port *spx_node_port(const struct spx_node *node, unsigned int index);
 int spx_link_add(struct spx_port *a, struct spx_port *b, const char **why);
 void spx_link_remove(struct spx_port *port);
 
+/* An uplink is a switch port whose cable leads out of the model. It has a link's parameters. */
+int spx_uplink_add(struct spx_port *port, const char **why);
+void spx_uplink_remove(struct spx_port *port);
+/* Whether the outside has carrier, as it does at first. */
+void spx_uplink_set_carrier(struct spx_port *port, bool carrier);
+bool spx_fabric_has_uplink(const struct spx_fabric *fabric);
+void spx_port_tap(struct spx_port *port, bool tapped);
+
 struct spx_node *spx_port_node(const struct spx_port *port);
 unsigned int spx_port_index(const struct spx_port *port);
 struct spx_port *spx_port_peer(const struct spx_port *port);
@@ -105,7 +125,25 @@ bool spx_port_carrier(const struct spx_port *port);
 void spx_port_enable(struct spx_port *port, bool enabled);
 /* A MAC is a 48-bit number, first byte highest, as from ether_addr_to_u64(). */
 void spx_port_set_mac(struct spx_port *port, u64 mac);
+
+enum spx_class_counter {
+	SPX_CLASS_TX_PAUSES,
+	SPX_CLASS_RX_PAUSES,
+	SPX_CLASS_TX_PAUSE_TIME,
+	SPX_CLASS_RX_PAUSE_TIME,
+	SPX_CLASS_DROPS,
+	SPX_CLASS_MARKS,	/* made by a switch, or received by a host */
+	SPX_CLASS_TX_BYTES,
+	SPX_CLASS_TX_PACKETS,
+	SPX_CLASS_RX_BYTES,
+	SPX_CLASS_RX_PACKETS,
+	SPX_CLASS_COUNTER_COUNT
+};
+
+/* These two only read the port, so they need not be serialised. */
 void spx_port_counters(const struct spx_port *port, u64 counters[__SPX_COUNTER_COUNT]);
+void spx_class_counters(const struct spx_port *port, unsigned int class,
+			u64 counters[SPX_CLASS_COUNTER_COUNT]);
 
 /*
  * Parameters of the fabric (@node and @port NULL), of a node (@port NULL), or
@@ -158,6 +196,8 @@ void spx_engine_release(struct spx_fabric *fabric);
  */
 void spx_frame_send(struct spx_node *node, unsigned int port, void *frame, const u8 *head,
 		    unsigned int length);
+/* As spx_frame_send(), for a frame that comes in by an uplink. */
+void spx_frame_receive(struct spx_port *port, void *frame, const u8 *head, unsigned int length);
 /* Whether a host's frame must go out on all its planes, as one copy each. */
 bool spx_frame_floods(const u8 *head, unsigned int length);
 /* Writes @edits into a delivered frame, and mends its IPv4 checksum. */
@@ -172,23 +212,26 @@ enum spx_route_action {
 };
 
 struct spx_next_hop {
-	u32 gateway;		/* 0: the destination is on the link */
+	struct spx_ip gateway;	/* all zero: the destination is on the link */
 	u16 port;
 	u16 weight;		/* at least 1 */
 };
 
-/* Adds or replaces the one route of a prefix. @hops may be in any order. */
-int spx_route_set(struct spx_node *node, u32 prefix, unsigned int length,
+/*
+ * Adds or replaces the one route of a prefix. An IPv4 prefix has a @length of up
+ * to 32. @hops may be in any order, and of either IP version.
+ */
+int spx_route_set(struct spx_node *node, struct spx_ip prefix, unsigned int length,
 		  enum spx_route_action action, const struct spx_next_hop *hops,
 		  unsigned int hop_count, const char **why);
-void spx_route_remove(struct spx_node *node, u32 prefix, unsigned int length);
-void spx_route_flush(struct spx_node *node);
+void spx_route_remove(struct spx_node *node, struct spx_ip prefix, unsigned int length);
+void spx_route_flush(struct spx_node *node, bool ipv6);
 
 /* A switch routes only frames that are sent to its port's MAC, or to MAC 0. */
-int spx_neighbour_set(struct spx_port *port, u32 address, u64 mac, const char **why);
-void spx_neighbour_remove(struct spx_port *port, u32 address);
+int spx_neighbour_set(struct spx_port *port, struct spx_ip address, u64 mac, const char **why);
+void spx_neighbour_remove(struct spx_port *port, struct spx_ip address);
 /* Whether a packet was routed to the neighbour since the last call. */
-bool spx_neighbour_was_used(struct spx_port *port, u32 address);
+bool spx_neighbour_was_used(struct spx_port *port, struct spx_ip address);
 
 struct spx_reach {
 	u32 first;
@@ -198,7 +241,8 @@ struct spx_reach {
 
 /*
  * Tells a host which destinations only some of its ports lead to, for traffic
- * that is not sprayed. The ranges rise and do not overlap.
+ * that is not sprayed. The ranges rise and do not overlap. An IPv6 address counts
+ * as its last 32 bits.
  */
 int spx_reach_set(struct spx_node *node, const struct spx_reach *ranges, unsigned int count,
 		  const char **why);

@@ -2,25 +2,25 @@
 /* The neighbours of a switch port. Address 0 marks the first place as empty. */
 #include "kernel/model/switch.h"
 
-struct spx_neighbour *spx_neighbour_find(struct spx_port *port, u32 address)
+struct spx_neighbour *spx_neighbour_find(struct spx_port *port, struct spx_ip address)
 {
-	if (!address)
+	if (!spx_ip_is_set(address))
 		return NULL;
-	if (port->neighbour.address == address)
+	if (spx_ip_equal(port->neighbour.address, address))
 		return &port->neighbour;
 	for (u32 i = 0; i < port->more_count; i++)
-		if (port->more_neighbours[i].address == address)
+		if (spx_ip_equal(port->more_neighbours[i].address, address))
 			return &port->more_neighbours[i];
 	return NULL;
 }
 
-int spx_neighbour_set(struct spx_port *port, u32 address, u64 mac, const char **why)
+int spx_neighbour_set(struct spx_port *port, struct spx_ip address, u64 mac, const char **why)
 {
 	struct spx_neighbour *neighbour = spx_neighbour_find(port, address);
 
-	if (!address)
+	if (!spx_ip_is_set(address))
 		return spx_refuse(why, -EINVAL, "a neighbour needs an address");
-	if (!neighbour && !port->neighbour.address)
+	if (!neighbour && !spx_ip_is_set(port->neighbour.address))
 		neighbour = &port->neighbour;
 	if (!neighbour) {
 		if (port->more_count + 1 == SPX_MAX_NEIGHBOURS)
@@ -39,7 +39,7 @@ int spx_neighbour_set(struct spx_port *port, u32 address, u64 mac, const char **
 	return 0;
 }
 
-void spx_neighbour_remove(struct spx_port *port, u32 address)
+void spx_neighbour_remove(struct spx_port *port, struct spx_ip address)
 {
 	struct spx_neighbour *neighbour = spx_neighbour_find(port, address);
 
@@ -49,7 +49,7 @@ void spx_neighbour_remove(struct spx_port *port, u32 address)
 		memset(neighbour, 0, sizeof(*neighbour));
 }
 
-bool spx_neighbour_was_used(struct spx_port *port, u32 address)
+bool spx_neighbour_was_used(struct spx_port *port, struct spx_ip address)
 {
 	struct spx_neighbour *neighbour = spx_neighbour_find(port, address);
 

@@ -1,17 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A NIC's ports: what they send next, and who gets what they receive. */
 #include "kernel/model/qp.h"
+#include "kernel/model/wire.h"
 
 /* Of frames and replies on a port. Only a long pause fills it. */
 #define QUEUE_CELLS	65536
 
+/* It takes the port's time, but needs no cable and is not counted. */
+void spx_nic_loop_back(struct spx_port *port, struct spx_packet *packet)
+{
+	struct spx_node *node = port->node;
+
+	port->free_at = spx_now(node) + spx_port_wire_time(port, packet->length);
+	packet->port = port;
+	packet->dst_mac = 0;
+	packet->event.node = node->index;
+	packet->event.order = SPX_ORDER_LOOPBACK + port->index;
+	spx_wheel_add(spx_wheel_of(node), &packet->event,
+		      port->free_at + 2 * node->params[SPX_PARAM_NIC_LATENCY]);
+}
+
 void spx_nic_send(struct spx_port *port, struct spx_packet *packet)
 {
 	struct spx_wheel *wheel = spx_wheel_of(port->node);
-	unsigned int class = spx_class_of(packet->tos);
+	unsigned int class = spx_port_classify(port, packet->tos);
 
+	packet->class = class;
 	if (spx_port_clear(port, class, wheel->now)) {
-		spx_port_send(wheel, port, packet);
+		spx_nic_put(wheel, port, packet);
 	} else if (likely(port->classes[class].queue_cells < QUEUE_CELLS)) {
 		spx_port_enqueue(port, packet);
 		spx_port_wake(wheel, port);
@@ -25,8 +41,7 @@ static bool transmit_class(struct spx_port *port, struct spx_class *class, struc
 	struct spx_packet *packet = spx_port_dequeue(port, class);
 
 	if (packet) {
-		spx_port_charge(class, packet);
-		spx_port_send(spx_wheel_of(port->node), port, packet);
+		spx_nic_put(spx_wheel_of(port->node), port, packet);
 		return true;
 	}
 	while (!spx_list_empty(paths)) {
@@ -58,7 +73,7 @@ void spx_nic_transmit(struct spx_port *port)
 /* A stalled NIC pauses at the first packet, and has only its headroom for the rest. */
 static void leave_undrained(struct spx_nic *nic, struct spx_port *port, struct spx_packet *packet)
 {
-	unsigned int class = spx_class_of(packet->tos);
+	unsigned int class = packet->class;
 	u32 *cells = &port->classes[class].headroom_cells;
 
 	spx_pfc_request(port, (port->pausing | BIT(class)) & port->lossless);
@@ -70,15 +85,38 @@ static void leave_undrained(struct spx_nic *nic, struct spx_port *port, struct s
 	spx_fifo_push(&nic->undrained, packet);
 }
 
-void spx_nic_receive(struct spx_port *port, struct spx_packet *packet)
+static inline bool is_for(const struct spx_port *port, const struct spx_packet *packet)
 {
+	return packet->dst_mac == port->mac || !packet->dst_mac || !port->mac;
+}
+
+/* RoCE from outside is a frame like any other, until it reaches a NIC. */
+static void receive_frame(struct spx_nic *nic, struct spx_port *port, struct spx_packet *packet)
+{
+	int err;
+
+	if (!(packet->flags & SPX_PKT_FOREIGN) || !is_for(port, packet)) {
+		spx_frame_deliver(port, packet);
+		return;
+	}
+	err = spx_wire_decode(nic->node.fabric, packet);
+	nic->counters[SPX_ICRC_ERRORS] += err == -EBADMSG;
+	if (err)
+		spx_port_drop(port, packet);
+	else
+		spx_qp_receive(nic, packet);
+}
+
+void spx_nic_receive(struct spx_packet *packet)
+{
+	struct spx_port *port = packet->port;
 	struct spx_nic *nic = spx_nic_of(port->node);
 
-	if (unlikely(nic->stalled) && (port->roce & BIT(spx_class_of(packet->tos)))) {
+	if (unlikely(nic->stalled) && (port->roce & BIT(packet->class))) {
 		leave_undrained(nic, port, packet);
 	} else if (packet->kind == SPX_PACKET_FRAME) {
-		spx_frame_deliver(port, packet);
-	} else if (unlikely(packet->dst_mac != port->mac && packet->dst_mac && port->mac)) {
+		receive_frame(nic, port, packet);
+	} else if (unlikely(!is_for(port, packet))) {
 		spx_port_drop(port, packet);
 	} else if (likely(packet->kind >= SPX_PACKET_REQUEST)) {
 		spx_qp_receive(nic, packet);
@@ -97,9 +135,9 @@ static void drain(struct spx_nic *nic)
 	while ((packet = spx_fifo_pop(&nic->undrained))) {
 		struct spx_port *port = packet->port;
 
-		port->classes[spx_class_of(packet->tos)].headroom_cells = 0;
+		port->classes[packet->class].headroom_cells = 0;
 		packet->event.time = spx_now(&nic->node);
-		spx_nic_receive(port, packet);
+		spx_nic_receive(packet);
 	}
 	for (unsigned int i = 0; i < nic->node.port_count; i++)
 		spx_pfc_request(&nic->node.ports[i], 0);
@@ -110,7 +148,10 @@ void spx_nic_configure(struct spx_nic *nic)
 	const u64 *params = nic->node.params;
 	const struct spx_cc_algorithm *cc = spx_cc_algorithm(params[SPX_PARAM_CC]);
 
-	nic->window = params[SPX_PARAM_WINDOW] * nic->node.port_count;
+	nic->windows[SPX_IN_FABRIC] = params[SPX_PARAM_WINDOW] * nic->node.port_count;
+	nic->windows[SPX_ON_THIS_NIC] = params[SPX_PARAM_WINDOW];
+	nic->windows[SPX_BEYOND_UPLINK] = params[SPX_PARAM_FOREIGN_WINDOW];
+	nic->direct = params[SPX_PARAM_PLACEMENT] == SPX_PLACEMENT_DIRECT;
 	nic->ack_every = params[SPX_PARAM_ACK_EVERY];
 	if (nic->cc != cc || nic->plb != params[SPX_PARAM_PLB]) {
 		nic->cc = cc;
@@ -194,16 +235,9 @@ int spx_reach_set(struct spx_node *node, const struct spx_reach *ranges, unsigne
 	return 0;
 }
 
-static void forget_copy(struct spx_node *host, struct spx_packet *packet)
+u64 spx_transport_counter(struct spx_node *host, enum spx_transport_counter id)
 {
-	if (packet->kind == SPX_PACKET_DATAGRAM && packet->data.src_node == host->index)
-		spx_packet_free_payload(host->fabric, packet);
-}
-
-void spx_node_forget_copies(struct spx_node *host)
-{
-	if (spx_nic_of(host)->free_copy)
-		spx_pool_visit(host->fabric, forget_copy, host);
+	return spx_nic_of(host)->counters[id];
 }
 
 struct spx_node *spx_nic_alloc(struct spx_fabric *fabric, unsigned int ports)
@@ -228,4 +262,5 @@ void spx_nic_destroy(struct spx_nic *nic)
 	spx_table_destroy(ops, &nic->qps);
 	spx_table_destroy(ops, &nic->peers);
 	ops->free(nic->reach);
+	ops->free(nic->members);
 }

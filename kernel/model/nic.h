@@ -45,12 +45,13 @@ struct spx_path {
 struct spx_peer {
 	struct spx_list qps;		/* those that may have something to send */
 	struct spx_nic *nic;
+	const struct spx_cc_algorithm *cc;
 	struct spx_av av;
 	u32 hash;
 	u8 planes;			/* that it may use now */
 	u8 turn;
 	bool sprayed;
-	bool reliable;
+	bool connected;
 	bool probed;
 	u32 users;
 	u32 id;				/* among the peers with its address */
@@ -64,13 +65,19 @@ struct spx_plane {
 	struct spx_list ready[SPX_CLASSES];
 };
 
+struct spx_member {
+	struct spx_ip group;
+	struct spx_qp *qp;
+};
+
 struct spx_nic {
 	struct spx_node node;
 	const struct spx_cc_algorithm *cc;
 	u8 plb;
 	u8 carriers;			/* the planes that have one */
 	bool stalled;
-	u32 window;
+	bool direct;			/* placement */
+	u32 windows[SPX_BEYOND_UPLINK + 1];	/* by the peer's whereabouts */
 	u32 ack_every;
 	u32 last_qpn;
 	u32 last_generation;
@@ -80,7 +87,10 @@ struct spx_nic {
 	struct spx_reach *reach;
 	u32 reach_count;
 	struct spx_fifo undrained;
-	void (*free_copy)(void *copy);
+	struct spx_member *members;
+	u32 member_count;
+	u32 member_capacity;
+	u64 counters[SPX_TRANSPORT_COUNTER_COUNT];
 	struct spx_plane planes[];
 };
 
@@ -94,14 +104,19 @@ static inline unsigned int spx_plane_by_hash(unsigned int planes, u32 hash)
 	return spx_nth_bit(planes, spx_scale(hash, hweight64((u64)planes)));
 }
 
-static inline u64 spx_peer_key(u32 address, u32 id)
+static inline u64 spx_peer_key(struct spx_ip address, u32 id)
 {
-	return spx_mix((u64)address << 32 | id);
+	return spx_mix(spx_ip_hash(address) + id);
 }
 
 static inline struct spx_port *spx_path_port(const struct spx_path *path)
 {
 	return &path->peer->nic->node.ports[path->plane];
+}
+
+static inline unsigned int spx_path_class(const struct spx_path *path)
+{
+	return spx_port_classify(spx_path_port(path), path->peer->av.tos);
 }
 
 static inline struct spx_cc_env spx_path_env(const struct spx_path *path)
@@ -118,17 +133,33 @@ static inline struct spx_cc_env spx_path_env(const struct spx_path *path)
 
 /* Fills in what every RoCE packet has. */
 static inline void spx_packet_address(struct spx_packet *packet, const struct spx_av *av, u32 hash,
-				      u8 flags, u64 now)
+				      u16 flags, u64 now)
 {
+	packet->flags = SPX_PKT_ROUTABLE | flags;
+	if (unlikely(av->where == SPX_ON_THIS_NIC))
+		packet->flags |= SPX_PKT_LOOPED;
+	spx_packet_set_ips(packet, av->src, av->dst);
+	if (unlikely(packet->flags & SPX_PKT_IPV6))
+		packet->flow_label = av->flow_label;
 	packet->dst_mac = av->dst_mac;
-	packet->dst = av->dst;
 	packet->hash = hash;
 	packet->tos = av->tos;
 	packet->ttl = av->ttl;
-	packet->flags = SPX_PKT_ROUTABLE | flags;
 	packet->sent = now;
-	packet->src = av->src;
 	packet->dst_qpn = av->qpn;
+}
+
+void spx_nic_loop_back(struct spx_port *port, struct spx_packet *packet);
+
+/* The port is free, and it is the packet's turn. */
+static inline void spx_nic_put(struct spx_wheel *wheel, struct spx_port *port,
+			       struct spx_packet *packet)
+{
+	spx_port_charge(&port->classes[packet->class], packet);
+	if (unlikely(packet->flags & SPX_PKT_LOOPED))
+		spx_nic_loop_back(port, packet);
+	else
+		spx_port_send(wheel, port, packet);
 }
 
 static inline u32 spx_av_hash(const struct spx_av *av)
@@ -141,7 +172,7 @@ void spx_nic_destroy(struct spx_nic *nic);
 void spx_nic_drop_queued(struct spx_nic *nic);
 void spx_nic_configure(struct spx_nic *nic);
 void spx_nic_carrier_changed(struct spx_port *port);
-void spx_nic_receive(struct spx_port *port, struct spx_packet *packet);
+void spx_nic_receive(struct spx_packet *packet);
 void spx_nic_transmit(struct spx_port *port);
 /* Sends a packet that needs no allowance. */
 void spx_nic_send(struct spx_port *port, struct spx_packet *packet);

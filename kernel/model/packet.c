@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/model/nic.h"
+#include "kernel/model/fabric.h"
 
 /* With its link, a block fits 32 KB. */
-#define BLOCK_PACKETS	255
+#define BLOCK_PACKETS	170
 
 struct spx_pool_block {
 	struct spx_packet packets[BLOCK_PACKETS];
@@ -41,7 +41,8 @@ void spx_pool_destroy(struct spx_fabric *fabric)
 
 	while ((block = fabric->pool.blocks)) {
 		for (unsigned int i = 0; i < BLOCK_PACKETS; i++)
-			spx_packet_free_payload(fabric, &block->packets[i]);
+			if (block->packets[i].flags & SPX_PKT_OWNS)
+				spx_packet_free_payload(fabric, &block->packets[i]);
 		fabric->pool.blocks = block->next;
 		fabric->ops->free(block);
 	}
@@ -49,13 +50,11 @@ void spx_pool_destroy(struct spx_fabric *fabric)
 
 void spx_packet_free_payload(struct spx_fabric *fabric, struct spx_packet *packet)
 {
-	if (packet->kind == SPX_PACKET_FRAME && packet->frame) {
+	if (packet->kind == SPX_PACKET_FRAME)
 		fabric->ops->free_frame(packet->frame);
-		packet->frame = NULL;
-	} else if (packet->kind == SPX_PACKET_DATAGRAM && packet->data.copy) {
-		spx_nic_of(fabric->nodes[packet->data.src_node])->free_copy(packet->data.copy);
-		packet->data.copy = NULL;
-	}
+	else
+		fabric->ops->free(packet->copy);
+	packet->flags &= ~SPX_PKT_OWNS;
 }
 
 void spx_fifo_free(struct spx_fabric *fabric, struct spx_fifo *fifo)

@@ -4,6 +4,7 @@
 #define SPX_MODEL_PACKET_H
 
 #include "kernel/model/random.h"
+#include "kernel/model/rdma.h"
 #include "kernel/model/wheel.h"
 
 /* Bytes on the wire */
@@ -12,9 +13,12 @@
 #define SPX_MIN_FRAME		64
 #define SPX_FRAME_GAP		20	/* with the preamble */
 #define SPX_ROCE_FRAME		62	/* Ethernet, IPv4, UDP, BTH, ICRC and FCS */
+#define SPX_IPV6_EXTRA		20
 #define SPX_RETH		16
 #define SPX_AETH		4
 #define SPX_DETH		8
+#define SPX_ATOMIC_ETH		28
+#define SPX_ATOMIC_BYTES	8
 #define SPX_IMMEDIATE		4
 #define SPX_CNP_FRAME		78
 #define SPX_GAP_NAK_FRAME	102
@@ -22,7 +26,7 @@
 #define SPX_PROBE_REPLY_FRAME	118
 
 #define SPX_CELL		192
-#define SPX_CLASSES		8
+#define SPX_NO_CLASS		SPX_CLASSES	/* a pause frame's */
 #define SPX_PROTOCOL_UDP	17
 #define SPX_ROCE_PORT		4791
 #define SPX_DEFAULT_TTL		64
@@ -40,7 +44,8 @@ enum spx_packet_kind {
 	SPX_PACKET_PROBE_REPLY,
 	/* The rest are for a QP. */
 	SPX_PACKET_REQUEST,
-	SPX_PACKET_RESPONSE,	/* to a READ */
+	SPX_PACKET_RESPONSE,	/* to a READ or an atomic */
+	SPX_PACKET_UNRELIABLE,	/* UC */
 	SPX_PACKET_DATAGRAM,
 	SPX_PACKET_ACK,
 	SPX_PACKET_GAP_NAK,	/* selective: these are missing */
@@ -50,26 +55,31 @@ enum spx_packet_kind {
 	SPX_PACKET_CNP,
 };
 
-#define SPX_PKT_ROUTABLE	BIT(0)	/* plain unicast IPv4 */
+#define SPX_PKT_ROUTABLE	BIT(0)	/* plain unicast IP */
 #define SPX_PKT_ROUTED		BIT(1)
 #define SPX_PKT_SPRAYED		BIT(2)	/* may be routed adaptively, and reordered */
 #define SPX_PKT_ACK_REQUEST	BIT(3)
 #define SPX_PKT_BUILTIN		BIT(4)	/* of a job: no payload */
+#define SPX_PKT_IPV6		BIT(5)
+#define SPX_PKT_LOOPED		BIT(6)	/* stays in its NIC */
+#define SPX_PKT_FOREIGN		BIT(7)	/* RoCE from beyond an uplink */
+#define SPX_PKT_OWNS		BIT(8)	/* its @frame or @copy */
+#define SPX_PKT_PLACED		BIT(9)	/* already in memory, out of order */
 
 struct spx_packet {
 	/* All that a switch touches is in the first cache line. */
 	struct spx_event event;		/* its @next also links queues */
 	struct spx_port *port;		/* where it arrives or arrived */
 	u64 dst_mac;
-	u32 dst;
-	u32 hash;			/* of the five-tuple */
+	u32 dst;			/* as @src, the last 32 bits of an IPv6 address */
+	u32 hash;			/* of the five-tuple; the low half is the source port */
 	u16 length;			/* of the frame, with its FCS */
+	u16 flags;
 	u8 tos;
 	u8 ttl;
 	u8 kind;
-	u8 flags;
-	u8 plane;			/* the sender's port; replies echo it */
-	u8 paused;			/* a pause frame's classes */
+	u8 class : 4;			/* in the node that has it */
+	u8 plane : 4;			/* the sender's port; replies echo it */
 
 	u64 sent;
 	u32 src;
@@ -80,12 +90,9 @@ struct spx_packet {
 	u32 message_flags : 8;
 	union {
 		struct {
-			union {
-				u64 address;
-				void *copy;	/* a datagram's payload */
-			};
+			u64 address;	/* in an atomic's response, its result */
 			u32 key;
-			u32 immediate;
+			u32 immediate;	/* in a response, the message sequence number */
 			u32 offset;
 			u32 message_length;
 			u32 payload;
@@ -97,9 +104,10 @@ struct spx_packet {
 		struct {
 			u64 echo;	/* when the packet that it answers was sent */
 			u64 missing;	/* a bit for each PSN from @psn */
-			u64 rnr_delay;
 			u32 round;	/* gap NAKs sent together share one */
+			u32 msn;
 			u8 status;
+			u8 rnr_timer;
 		} reply;
 		struct {
 			u64 sent;
@@ -107,11 +115,22 @@ struct spx_packet {
 			u32 peer;
 			bool express;
 		} probe;
-		void *frame;
+		u8 paused;		/* a pause frame's classes */
 	};
+
+	/* Plain RC over IPv4 never touches the third. */
+	union {
+		void *frame;
+		void *copy;		/* of the payload */
+	};
+	struct spx_ip src6;
+	struct spx_ip dst6;
+	u64 compare;
+	u64 operand;
+	u32 flow_label;
 };
 
-static_assert(sizeof(struct spx_packet) == 128);
+static_assert(sizeof(struct spx_packet) == 192);
 
 struct spx_fifo {
 	struct spx_packet *head;
@@ -147,10 +166,39 @@ static inline struct spx_packet *spx_fifo_pop(struct spx_fifo *fifo)
 	return packet;
 }
 
-/* The priority, and so the traffic class, is DSCP / 8. */
-static inline unsigned int spx_class_of(u8 tos)
+static inline struct spx_ip spx_packet_src(const struct spx_packet *packet)
 {
-	return tos >> 5;
+	return unlikely(packet->flags & SPX_PKT_IPV6) ? packet->src6 : spx_ip4(packet->src);
+}
+
+static inline struct spx_ip spx_packet_dst(const struct spx_packet *packet)
+{
+	return unlikely(packet->flags & SPX_PKT_IPV6) ? packet->dst6 : spx_ip4(packet->dst);
+}
+
+/* Adds to the flags. */
+static inline void spx_packet_set_ips(struct spx_packet *packet, struct spx_ip src,
+				      struct spx_ip dst)
+{
+	packet->src = src.low;
+	packet->dst = dst.low;
+	if (unlikely(!spx_ip_is4(dst))) {
+		packet->flags |= SPX_PKT_IPV6;
+		packet->src6 = src;
+		packet->dst6 = dst;
+	}
+}
+
+/* From what the frame's length would be over IPv4. */
+static inline void spx_packet_set_length(struct spx_packet *packet, u32 length)
+{
+	packet->length = spx_max(length + (packet->flags & SPX_PKT_IPV6 ? SPX_IPV6_EXTRA : 0),
+				 SPX_MIN_FRAME);
+}
+
+static inline bool spx_op_fetches(unsigned int op)
+{
+	return op >= SPX_OP_READ;
 }
 
 static inline u32 spx_cells(u64 bytes)
@@ -158,9 +206,17 @@ static inline u32 spx_cells(u64 bytes)
 	return spx_div_up(bytes, SPX_CELL);
 }
 
-static inline u32 spx_flow_hash(u32 src, u32 dst, u8 protocol, u16 src_port, u16 dst_port)
+static inline u64 spx_ip_hash(struct spx_ip ip)
 {
-	return spx_mix2((u64)src << 32 | dst, (u64)protocol << 32 | (u32)src_port << 16 | dst_port);
+	return spx_mix2(ip.high, ip.low);
+}
+
+static inline u32 spx_flow_hash(struct spx_ip src, struct spx_ip dst, u8 protocol, u16 src_port,
+				u16 dst_port)
+{
+	u64 ports = (u64)protocol << 32 | (u32)src_port << 16 | dst_port;
+
+	return spx_mix2(spx_ip_hash(src) + ports, spx_ip_hash(dst)) << 16 | src_port;
 }
 
 struct spx_pool_block;

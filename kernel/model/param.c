@@ -7,6 +7,11 @@
 #define ON_SWITCH_PORTS	(SPX_ON_SWITCH | SPX_ON_SWITCH_PORT)
 #define MAX_BUFFER	BIT_ULL(36)
 
+#define DSCP_MAP(priority)								\
+	SPX_PARAM("prio" #priority "-dscp", ON_PORTS, DSCPS, 0, ~0ULL, SPX_PLAIN_DSCPS(priority), \
+		  "the highest priority that has a DSCP gets it, else 0")
+
+static const char * const placements[] = { "ordered", "direct" };
 static const char * const switch_models[] = { "sn5600", "sn5400" };
 static const char * const transports[] = { "selective", "go-back-n" };
 static const char * const balancers[] = { "per-plane", "global", "round-robin" };
@@ -41,6 +46,9 @@ static const struct spx_param_info table[SPX_PARAM_CC_FIRST] = {
 	[SPX_PARAM_MTU] =
 		SPX_PARAM("mtu", ON_PORTS, BYTES, 68, SPX_MAX_MTU, 9216,
 			  "longest IP packet; a host starts at 9000"),
+	[SPX_PARAM_DSCP_MAP_FIRST] =
+		DSCP_MAP(0), DSCP_MAP(1), DSCP_MAP(2), DSCP_MAP(3),
+		DSCP_MAP(4), DSCP_MAP(5), DSCP_MAP(6), DSCP_MAP(7),
 	[SPX_PARAM_PFC] =
 		SPX_PARAM("pfc", ON_PORTS, ON_OFF, 0, 1, 1, "send and obey pause frames"),
 	[SPX_PARAM_LOSSLESS_CLASSES] =
@@ -107,9 +115,15 @@ static const struct spx_param_info table[SPX_PARAM_CC_FIRST] = {
 	[SPX_PARAM_TRANSPORT] =
 		SPX_PARAM("transport", SPX_ON_HOST, CHOICE, 0, ARRAY_SIZE(transports) - 1, 0,
 			  "of new connections; only selective is sprayed", .choices = transports),
+	[SPX_PARAM_PLACEMENT] =
+		SPX_PARAM("placement", SPX_ON_HOST, CHOICE, 0, ARRAY_SIZE(placements) - 1, 0,
+			  "direct writes early packets to memory at once", .choices = placements),
 	[SPX_PARAM_WINDOW] =
 		SPX_PARAM("window", SPX_ON_HOST, COUNT, 1, 32768, 1024,
 			  "unacknowledged packets per QP and plane"),
+	[SPX_PARAM_FOREIGN_WINDOW] =
+		SPX_PARAM("foreign-window", SPX_ON_HOST, COUNT, 1, 32768, 128,
+			  "unacknowledged packets per QP, beyond an uplink"),
 	[SPX_PARAM_ACK_EVERY] =
 		SPX_PARAM("ack-every", SPX_ON_HOST, COUNT, 1, 1024, 4,
 			  "packets per acknowledgment, besides a message's last"),
@@ -180,7 +194,7 @@ static unsigned int scope_of(const struct spx_node *node, const struct spx_port 
 	if (!port)
 		return node->kind == SPX_NODE_HOST ? SPX_ON_HOST : SPX_ON_SWITCH;
 	return (node->kind == SPX_NODE_HOST ? SPX_ON_HOST_PORT : SPX_ON_SWITCH_PORT) |
-	       (port->peer ? SPX_ON_LINK : 0);
+	       (spx_port_cabled(port) ? SPX_ON_LINK : 0);
 }
 
 static const struct spx_param_info *info_in(unsigned int scope, enum spx_param id, unsigned int cc)
@@ -197,7 +211,7 @@ static void store(struct spx_fabric *fabric, struct spx_node *node, struct spx_p
 		fabric->params[id] = value;
 	} else if (port) {
 		port->params[id] = value;
-		if (table[id].scope == SPX_ON_LINK)
+		if (table[id].scope == SPX_ON_LINK && port->peer)
 			port->peer->params[id] = value;
 	} else {
 		node->params[id] = value;
@@ -223,7 +237,7 @@ int spx_params_set(struct spx_fabric *fabric, struct spx_node *node, struct spx_
 	for (id = 0; id < __SPX_PARAM_COUNT; id++) {
 		if (!params->present[id])
 			continue;
-		if (port && !port->peer && info_in(SPX_ON_LINK, id, cc))
+		if (port && !spx_port_cabled(port) && info_in(SPX_ON_LINK, id, cc))
 			return spx_refuse(why, -ENOLINK, "the port has no cable");
 		if (!info_in(scope, id, cc))
 			return spx_refuse(why, -EINVAL, "this object has no such parameter");

@@ -18,6 +18,7 @@ enum spx_unit {
 	SPX_UNIT_FACTOR,	/* parts of SPX_ONE */
 	SPX_UNIT_CHOICE,	/* an index into @choices */
 	SPX_UNIT_CLASSES,	/* a mask of traffic classes */
+	SPX_UNIT_DSCPS,		/* a mask of DSCPs */
 	SPX_UNIT_ADDRESS,
 	SPX_UNIT_CC,		/* an argument of spx_cc_name() */
 };
@@ -62,6 +63,11 @@ enum spx_switch_model {
 enum spx_transport {
 	SPX_TRANSPORT_SELECTIVE,	/* sprayed, and taken out of order */
 	SPX_TRANSPORT_GO_BACK_N,
+};
+
+enum spx_placement {
+	SPX_PLACEMENT_ORDERED,
+	SPX_PLACEMENT_DIRECT,
 };
 
 enum spx_plb {

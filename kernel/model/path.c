@@ -17,7 +17,7 @@
 void spx_path_restart(struct spx_path *path)
 {
 	struct spx_node *node = &path->peer->nic->node;
-	const struct spx_cc_algorithm *cc = path->peer->nic->cc;
+	const struct spx_cc_algorithm *cc = path->peer->cc;
 	struct spx_cc_env env;
 
 	path->base_rtt = 0;
@@ -35,13 +35,13 @@ void spx_path_restart(struct spx_path *path)
 	path->cleared = path->sent;
 	path->probed_at = env.now - SPX_MAX_TIME;
 	path->own_cc = (struct spx_cc){ .rate = SPX_LINE_RATE };
-	if (cc->init && path->peer->reliable)
+	if (cc->init)
 		cc->init(&path->own_cc, &env);
 }
 
 static inline void enlist(struct spx_path *path, struct spx_port *port)
 {
-	path->class = spx_class_of(path->peer->av.tos);
+	path->class = spx_path_class(path);
 	spx_list_append(&path->peer->nic->planes[path->plane].ready[path->class], &path->ready);
 	port->backlog |= BIT(path->class);
 }
@@ -50,7 +50,7 @@ void spx_path_wake(struct spx_path *path)
 {
 	struct spx_port *port = spx_path_port(path);
 
-	if (spx_listed(&path->ready) && path->class == spx_class_of(path->peer->av.tos))
+	if (spx_listed(&path->ready) && path->class == spx_path_class(path))
 		return;
 	spx_list_remove(&path->ready);
 	enlist(path, port);
@@ -64,7 +64,7 @@ void spx_path_pace_expired(struct spx_timer *timer)
 
 	if (spx_listed(&path->ready))
 		return;
-	if (spx_port_clear(port, spx_class_of(path->peer->av.tos), spx_now(port->node))) {
+	if (spx_port_clear(port, spx_path_class(path), spx_now(port->node))) {
 		spx_path_transmit(path, port);
 		spx_port_wake(spx_wheel_of(port->node), port);
 	} else {
@@ -74,9 +74,9 @@ void spx_path_pace_expired(struct spx_timer *timer)
 
 static inline void tell_cc(struct spx_path *path, u32 bytes)
 {
-	const struct spx_cc_algorithm *cc = path->peer->nic->cc;
+	const struct spx_cc_algorithm *cc = path->peer->cc;
 
-	if (cc->sent && path->peer->reliable) {
+	if (cc->sent) {
 		struct spx_cc_env env = spx_path_env(path);
 
 		cc->sent(path->cc, &env, bytes);
@@ -144,8 +144,6 @@ static inline struct spx_packet *next_packet(struct spx_path *path, struct spx_w
 		spx_list_remove(&qp->ready);
 		if (spx_qp_transmit(qp, packet))
 			return packet;
-		if (!peer->reliable)
-			break;	/* the next datagram may be for another plane or class */
 	}
 	spx_packet_free(fabric, packet);
 	return NULL;
@@ -186,8 +184,8 @@ bool spx_path_transmit(struct spx_path *path, struct spx_port *port)
 		return false;
 	spend(path, wheel->now, spx_port_wire_time(port, packet->length),
 	      packet->length + SPX_FRAME_GAP);
-	spx_port_charge(&port->classes[spx_class_of(packet->tos)], packet);
-	spx_port_send(wheel, port, packet);
+	packet->class = spx_port_classify(port, packet->tos);
+	spx_nic_put(wheel, port, packet);
 	if (peer->probed && unlikely(probe_due(path, wheel->now)))
 		spx_probe_send(path);
 

@@ -12,7 +12,7 @@ static unsigned int plane_count(const struct spx_peer *peer)
 
 static unsigned int choose_planes(const struct spx_peer *peer)
 {
-	unsigned int planes = spx_planes_reaching(peer->nic, peer->av.dst), working = 0;
+	unsigned int planes = spx_planes_reaching(peer->nic, peer->av.dst.low), working = 0;
 
 	for (unsigned int i = 0; i < plane_count(peer); i++)
 		if (!peer->paths[i].failed)
@@ -65,8 +65,11 @@ void spx_peer_aim(struct spx_peer *peer, const struct spx_av *av)
 static void restart(struct spx_peer *peer)
 {
 	struct spx_nic *nic = peer->nic;
+	bool answers = peer->connected && peer->av.where == SPX_IN_FABRIC;
 
-	peer->probed = peer->reliable && (nic->cc->rtt || plane_count(peer) > 1);
+	/* Only another spx NIC answers probes, but any may send CNPs. */
+	peer->cc = answers || (peer->connected && !nic->cc->rtt) ? nic->cc : &spx_cc_none;
+	peer->probed = answers && (nic->cc->rtt || plane_count(peer) > 1);
 	peer->turn = spx_scale(peer->hash, plane_count(peer));
 	for (unsigned int i = 0; i < plane_count(peer); i++) {
 		struct spx_path *path = &peer->paths[i];
@@ -98,7 +101,7 @@ struct spx_peer *spx_peer_get(struct spx_nic *nic, const struct spx_av *av, u32 
 {
 	const struct spx_fabric_ops *ops = nic->node.fabric->ops;
 	u32 id = av && sprayed && nic->cc->per_destination ? ID_SHARED | av->tos : qpn;
-	u64 key = spx_peer_key(av ? av->dst : 0, id);
+	u64 key = spx_peer_key(av ? av->dst : spx_ip4(0), id);
 	struct spx_entry *entry = spx_table_find(&nic->peers, key);
 	struct spx_peer *peer;
 
@@ -113,7 +116,7 @@ struct spx_peer *spx_peer_get(struct spx_nic *nic, const struct spx_av *av, u32 
 	peer->nic = nic;
 	peer->users = 1;
 	peer->sprayed = sprayed;
-	peer->reliable = av;
+	peer->connected = av;
 	peer->id = id;
 	spx_list_init(&peer->qps);
 	for (unsigned int i = 0; i < plane_count(peer); i++) {

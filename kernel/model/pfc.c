@@ -13,6 +13,22 @@ static u64 pause_time(const struct spx_port *port)
 	return (PAUSE_BYTES * port->byte_time) >> SPX_BYTE_TIME_SHIFT;
 }
 
+static void count(struct spx_port *port, unsigned int classes, enum spx_class_counter id, u64 more)
+{
+	for (; classes; classes &= classes - 1)
+		port->class_counters[spx_lowest_bit(classes)][id] += more;
+}
+
+static void announce(struct spx_port *port, unsigned int classes)
+{
+	u64 now = spx_now(port->node);
+
+	count(port, port->announced, SPX_CLASS_TX_PAUSE_TIME, now - port->pausing_since);
+	count(port, classes, SPX_CLASS_TX_PAUSES, 1);
+	port->announced = classes;
+	port->pausing_since = now;
+}
+
 static void schedule_frame(struct spx_port *port)
 {
 	port->backlog |= SPX_PAUSE_DUE;
@@ -38,6 +54,7 @@ void spx_pfc_init(struct spx_port *port)
 void spx_pfc_reset(struct spx_port *port)
 {
 	port->pausing = 0;
+	announce(port, 0);
 	port->backlog &= ~SPX_PAUSE_DUE;
 	spx_timer_stop(spx_wheel_of(port->node), &port->pause_refresh);
 	spx_pfc_obey(port, 0);
@@ -51,11 +68,9 @@ void spx_pfc_reset(struct spx_port *port)
  */
 u32 spx_pfc_headroom(const struct spx_port *port)
 {
-	const struct spx_port *peer = port->peer;
+	const struct spx_port *peer = port->peer ? port->peer : port;
 	u64 round_trip, bytes;
 
-	if (!peer)
-		return 0;
 	round_trip = port->delay + port->pipeline + peer->delay + peer->pipeline;
 	bytes = (round_trip << SPX_BYTE_TIME_SHIFT) / port->byte_time +
 		4 * (spx_max(port->mtu, peer->mtu) + SPX_MIN_FRAME);
@@ -85,6 +100,9 @@ void spx_pfc_send(struct spx_port *port)
 	packet = spx_packet_alloc(fabric, SPX_PACKET_PAUSE);
 	if (!packet)
 		return;
+	announce(port, port->pausing);
+	packet->flags = 0;
+	packet->class = SPX_NO_CLASS;
 	packet->length = SPX_MIN_FRAME;
 	packet->paused = port->pausing;
 	if (port->pausing) {
@@ -98,6 +116,8 @@ void spx_pfc_obey(struct spx_port *port, unsigned int classes)
 {
 	struct spx_wheel *wheel = spx_wheel_of(port->node);
 
+	count(port, port->paused, SPX_CLASS_RX_PAUSE_TIME, wheel->now - port->paused_since);
+	port->paused_since = wheel->now;
 	port->paused = classes & port->lossless;
 	if (port->paused)
 		spx_timer_start(wheel, &port->pause_expiry, wheel->now + pause_time(port));
@@ -110,6 +130,7 @@ void spx_pfc_receive(struct spx_port *port, struct spx_packet *packet)
 {
 	if (packet->paused)
 		port->counters[SPX_COUNTER_RX_PAUSES]++;
+	count(port, packet->paused, SPX_CLASS_RX_PAUSES, 1);
 	spx_pfc_obey(port, packet->paused);
 	spx_packet_free(port->node->fabric, packet);
 }

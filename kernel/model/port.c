@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/model/port.h"
+#include "kernel/model/wire.h"
 
 void spx_port_init(struct spx_port *port, struct spx_node *node, unsigned int index)
 {
@@ -51,7 +51,7 @@ static bool happens(struct spx_port *port, enum spx_param probability)
 	       spx_random(&port->node->dice) < spx_odds(port->params[probability]);
 }
 
-bool spx_port_loses(struct spx_port *port)
+static bool loses(struct spx_port *port)
 {
 	if (!port->carrier || happens(port, SPX_PARAM_LOSS))
 		return true;
@@ -61,11 +61,70 @@ bool spx_port_loses(struct spx_port *port)
 	return true;
 }
 
+unsigned int spx_port_map_dscp(const struct spx_port *port, unsigned int dscp)
+{
+	unsigned int class = SPX_CLASSES - 1;
+
+	while (class && !(port->params[SPX_PARAM_DSCP_MAP_FIRST + class] & BIT_ULL(dscp)))
+		class--;
+	return class;
+}
+
+static void capture(struct spx_port *port, const struct spx_packet *packet,
+		    const struct spx_port *from, const struct spx_port *to)
+{
+	struct spx_node *node = port->node;
+	unsigned int length;
+
+	if (!port->tapped || !node->ops)
+		return;
+	spx_wire_encode(node->fabric, packet, from, to, &length);
+	node->ops->capture(node->driver, port->index, node->fabric->wire, length);
+}
+
+bool spx_port_arriving(struct spx_port *port, struct spx_packet *packet)
+{
+	if (packet->kind != SPX_PACKET_PAUSE)
+		packet->class = spx_port_classify(port, packet->tos);
+	if (loses(port)) {
+		spx_port_drop(port, packet);
+		return false;
+	}
+	capture(port, packet, port->peer, port);
+	return true;
+}
+
+bool spx_port_leaving(struct spx_port *port, struct spx_packet *packet)
+{
+	struct spx_node *node = port->node;
+	unsigned int length;
+
+	if (!port->carrier) {
+		spx_port_drop(port, packet);
+		return false;
+	}
+	capture(port, packet, port, port->peer);
+	if (!port->uplink)
+		return true;
+
+	/* The far end of an uplink is not ours, so its cable loses frames here. */
+	if (!node->ops || loses(port) ||
+	    !spx_wire_encode(node->fabric, packet, port, NULL, &length)) {
+		spx_port_drop(port, packet);
+		return false;
+	}
+	spx_port_count_tx(port, packet);
+	node->ops->emit(node->driver, port->index, node->fabric->wire, length);
+	spx_packet_free(node->fabric, packet);
+	return false;
+}
+
 void spx_port_drop(struct spx_port *port, struct spx_packet *packet)
 {
 	struct spx_fabric *fabric = port->node->fabric;
 
 	port->counters[SPX_COUNTER_DROPS]++;
+	port->class_counters[packet->class][SPX_CLASS_DROPS]++;
 	fabric->totals.drops++;
 	spx_packet_free(fabric, packet);
 }
@@ -73,11 +132,23 @@ void spx_port_drop(struct spx_port *port, struct spx_packet *packet)
 void spx_port_counters(const struct spx_port *port, u64 counters[__SPX_COUNTER_COUNT])
 {
 	memcpy(counters, port->counters, sizeof(port->counters));
-	counters[SPX_COUNTER_TX_BYTES] = port->tx_bytes;
-	counters[SPX_COUNTER_TX_PACKETS] = port->tx_packets;
-	counters[SPX_COUNTER_RX_BYTES] = port->rx_bytes;
-	counters[SPX_COUNTER_RX_PACKETS] = port->rx_packets;
+	for (unsigned int class = 0; class < ARRAY_SIZE(port->classes); class++) {
+		counters[SPX_COUNTER_TX_BYTES] += port->classes[class].tx_bytes;
+		counters[SPX_COUNTER_TX_PACKETS] += port->classes[class].tx_packets;
+		counters[SPX_COUNTER_RX_BYTES] += port->classes[class].rx_bytes;
+		counters[SPX_COUNTER_RX_PACKETS] += port->classes[class].rx_packets;
+	}
 	counters[SPX_COUNTER_MAX_QUEUE_BYTES] = (u64)port->max_cells * SPX_CELL;
+}
+
+void spx_class_counters(const struct spx_port *port, unsigned int class,
+			u64 counters[SPX_CLASS_COUNTER_COUNT])
+{
+	memcpy(counters, port->class_counters[class], sizeof(port->class_counters[class]));
+	counters[SPX_CLASS_TX_BYTES] = port->classes[class].tx_bytes;
+	counters[SPX_CLASS_TX_PACKETS] = port->classes[class].tx_packets;
+	counters[SPX_CLASS_RX_BYTES] = port->classes[class].rx_bytes;
+	counters[SPX_CLASS_RX_PACKETS] = port->classes[class].rx_packets;
 }
 
 struct spx_node *spx_port_node(const struct spx_port *port)
@@ -108,6 +179,12 @@ u64 spx_port_param(const struct spx_port *port, enum spx_param id)
 void spx_port_enable(struct spx_port *port, bool enabled)
 {
 	port->enabled = enabled;
+	spx_link_configure(port);
+}
+
+void spx_port_tap(struct spx_port *port, bool tapped)
+{
+	port->tapped = tapped;
 	spx_link_configure(port);
 }
 

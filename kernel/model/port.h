@@ -9,10 +9,12 @@
 #define SPX_PAUSE_DUE		BIT(SPX_CLASSES)
 #define SPX_DWRR_QUANTUM	10240	/* at least a frame */
 #define SPX_BYTE_TIME_SHIFT	16
+/* By default the priority is DSCP / 8. */
+#define SPX_PLAIN_DSCPS(priority)	(0xffULL << 8 * (priority))
 
 struct spx_neighbour {
+	struct spx_ip address;
 	u64 mac;
-	u32 address;
 	bool used;
 };
 
@@ -23,6 +25,10 @@ struct spx_class {
 	s32 deficit;
 	u32 ingress_cells;	/* what came in here, and is in the shared buffer */
 	u32 headroom_cells;	/* and what is in the port's headroom */
+	u64 tx_bytes;
+	u64 tx_packets;
+	u64 rx_bytes;
+	u64 rx_packets;
 };
 
 struct spx_port {
@@ -40,14 +46,10 @@ struct spx_port {
 	u16 mtu;
 	u8 paused;		/* the classes that the peer has paused */
 	u8 grade;		/* for adaptive routing */
-	bool carrier;
-	bool impaired;		/* no carrier, or a lossy cable */
+	bool odd_tx;		/* no carrier, an uplink or a tap */
+	bool odd_rx;		/* no carrier, a lossy cable, a tap or a DSCP map */
 	u32 cells;		/* in all queues */
 
-	u64 tx_bytes;
-	u64 tx_packets;
-	u64 rx_bytes;
-	u64 rx_packets;
 	u64 mac;
 	struct spx_neighbour neighbour;	/* the first; a cable rarely has more */
 	u32 max_cells;
@@ -55,26 +57,36 @@ struct spx_port {
 	u8 pausing;		/* those that the peer is to hold back */
 	u8 marked;		/* those that get ECN marks */
 	u8 turn;		/* the round robin's class */
-
-	struct spx_event transmit;
-	u32 alpha;		/* these two times 2^16 */
-	u32 lossy_alpha;
-	u32 headroom;		/* these three in cells */
-	u32 ecn_min;
-	u32 ecn_max;
 	u8 roce;		/* the classes that are lossless if PFC is on */
 	u8 strict;
+	bool carrier;
+	bool plain_dscps;
+	u32 alpha;		/* as @lossy_alpha, times 2^16 */
+	u32 ecn_min;		/* as @ecn_max and @headroom, in cells */
+	u32 ecn_max;
+
+	struct spx_event transmit;
+	u32 lossy_alpha;
+	u32 headroom;
 	bool enabled;
+	bool tapped;
+	bool uplink;
+	bool uplink_carrier;
+	u64 uplink_free_at;	/* of the cable's inbound half */
 	u64 ecn_odds;
 
-	struct spx_class classes[SPX_CLASSES];
+	struct spx_class classes[SPX_NO_CLASS + 1];
 
 	struct spx_timer pause_refresh;
 	struct spx_timer pause_expiry;
+	u64 pausing_since;	/* these two as far as they are not yet counted */
+	u64 paused_since;
+	u8 announced;		/* the classes of the last pause frame sent */
 	struct spx_neighbour *more_neighbours;
 	u32 more_count;
 	u32 more_capacity;
 	u64 counters[__SPX_COUNTER_COUNT];	/* those that are not above */
+	u64 class_counters[SPX_NO_CLASS + 1][SPX_CLASS_TX_BYTES];
 	u64 params[SPX_PARAM_ECN_PROB + 1];
 };
 
@@ -84,8 +96,10 @@ void spx_port_restart(struct spx_port *port);
 /* Derives the working values of the port and its peer from their parameters. */
 void spx_link_configure(struct spx_port *port);
 unsigned int spx_port_arbitrate(struct spx_port *port, unsigned int ready);
-/* Whether an impaired port loses what arrives now. */
-bool spx_port_loses(struct spx_port *port);
+/* The slow paths, for @odd_tx and @odd_rx. False if they have taken the packet. */
+bool spx_port_leaving(struct spx_port *port, struct spx_packet *packet);
+bool spx_port_arriving(struct spx_port *port, struct spx_packet *packet);
+unsigned int spx_port_map_dscp(const struct spx_port *port, unsigned int dscp);
 void spx_port_drop(struct spx_port *port, struct spx_packet *packet);
 
 void spx_pfc_init(struct spx_port *port);
@@ -96,6 +110,17 @@ void spx_pfc_request(struct spx_port *port, unsigned int classes);
 void spx_pfc_obey(struct spx_port *port, unsigned int classes);
 void spx_pfc_send(struct spx_port *port);
 void spx_pfc_receive(struct spx_port *port, struct spx_packet *packet);
+
+static inline bool spx_port_cabled(const struct spx_port *port)
+{
+	return port->peer || port->uplink;
+}
+
+/* The priority, which is also the traffic class. */
+static inline unsigned int spx_port_classify(const struct spx_port *port, u8 tos)
+{
+	return likely(port->plain_dscps) ? tos >> 5 : spx_port_map_dscp(port, tos >> 2);
+}
 
 static inline u64 spx_port_wire_time(const struct spx_port *port, u32 frame_bytes)
 {
@@ -142,7 +167,7 @@ static inline void spx_port_charge(struct spx_class *class, const struct spx_pac
 
 static inline void spx_port_enqueue(struct spx_port *port, struct spx_packet *packet)
 {
-	unsigned int class = spx_class_of(packet->tos);
+	unsigned int class = packet->class;
 	u32 cells = spx_cells(packet->length);
 
 	spx_fifo_push(&port->classes[class].queue, packet);
@@ -165,6 +190,12 @@ static inline struct spx_packet *spx_port_dequeue(struct spx_port *port, struct 
 	return packet;
 }
 
+static inline void spx_port_count_tx(struct spx_port *port, const struct spx_packet *packet)
+{
+	port->classes[packet->class].tx_bytes += packet->length;
+	port->classes[packet->class].tx_packets++;
+}
+
 /* Puts a packet on the wire of a free port. Its next event is at the far end. */
 static inline void spx_port_send(struct spx_wheel *wheel, struct spx_port *port,
 				 struct spx_packet *packet)
@@ -172,12 +203,9 @@ static inline void spx_port_send(struct spx_wheel *wheel, struct spx_port *port,
 	u64 wire_time = spx_port_wire_time(port, packet->length);
 
 	port->free_at = wheel->now + wire_time;
-	if (unlikely(!port->carrier)) {
-		spx_port_drop(port, packet);
+	if (unlikely(port->odd_tx) && !spx_port_leaving(port, packet))
 		return;
-	}
-	port->tx_bytes += packet->length;
-	port->tx_packets++;
+	spx_port_count_tx(port, packet);
 	packet->port = port->peer;
 	packet->event.node = port->peer_node;
 	packet->event.order = SPX_ORDER_ARRIVAL + port->peer_index;

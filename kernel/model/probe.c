@@ -37,7 +37,7 @@ void spx_probe_send(struct spx_path *path)
 
 	spx_packet_address(packet, &peer->av, peer->hash, peer->sprayed ? SPX_PKT_SPRAYED : 0, now);
 	packet->tos = express ? SPX_CONTROL_TOS : packet->tos & ~SPX_ECN_MASK;
-	packet->length = SPX_PROBE_FRAME;
+	spx_packet_set_length(packet, SPX_PROBE_FRAME);
 	packet->plane = path->plane;
 	packet->probe.sent = now;
 	packet->probe.through = express ? 0 : path->sent;
@@ -48,16 +48,13 @@ void spx_probe_send(struct spx_path *path)
 
 void spx_probe_answer(struct spx_port *port, struct spx_packet *packet)
 {
-	u32 asker = packet->src;
-
 	packet->kind = SPX_PACKET_PROBE_REPLY;
-	packet->src = packet->dst;
-	packet->dst = asker;
+	spx_packet_set_ips(packet, spx_packet_dst(packet), spx_packet_src(packet));
 	packet->dst_mac = 0;
 	packet->flags &= ~SPX_PKT_ROUTED;
 	packet->tos = SPX_CONTROL_TOS;
 	packet->ttl = SPX_DEFAULT_TTL;
-	packet->length = SPX_PROBE_REPLY_FRAME;
+	spx_packet_set_length(packet, SPX_PROBE_REPLY_FRAME);
 	spx_nic_send(port, packet);
 }
 
@@ -75,8 +72,8 @@ static u64 rtt_for_cc(const struct spx_path *path)
 
 void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
 {
-	struct spx_entry *entry = spx_table_find(&nic->peers,
-						 spx_peer_key(packet->src, packet->probe.peer));
+	u64 key = spx_peer_key(spx_packet_src(packet), packet->probe.peer);
+	struct spx_entry *entry = spx_table_find(&nic->peers, key);
 	u64 now = spx_now(&nic->node);
 	struct spx_path *path;
 
@@ -99,8 +96,8 @@ void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
 		struct spx_cc_env env = spx_path_env(path);
 
 		path->cleared = spx_max(path->cleared, packet->probe.through);
-		if (nic->cc->rtt)
-			nic->cc->rtt(path->cc, &env, rtt_for_cc(path));
+		if (path->peer->cc->rtt)
+			path->peer->cc->rtt(path->cc, &env, rtt_for_cc(path));
 	}
 	if (path->cleared >= path->probed)
 		spx_timer_stop(spx_wheel_of(&nic->node), &path->probe_timer);

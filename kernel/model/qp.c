@@ -4,9 +4,10 @@
 
 #define FIRST_QPN	16
 #define LAST_QPN	0xfffffe
+#define MAX_MTU_SHIFT	12
 #define MAX_DEPTH	BIT(20)
 
-static struct spx_qp *find_qp(const struct spx_nic *nic, u32 qpn)
+struct spx_qp *spx_qp_find(const struct spx_nic *nic, u32 qpn)
 {
 	struct spx_entry *entry = spx_table_find(&nic->qps, qpn);
 
@@ -19,7 +20,7 @@ static u32 next_qpn(struct spx_nic *nic)
 	do {
 		nic->last_qpn = nic->last_qpn < LAST_QPN ? spx_max(nic->last_qpn + 1, FIRST_QPN) :
 							   FIRST_QPN;
-	} while (find_qp(nic, nic->last_qpn));
+	} while (spx_qp_find(nic, nic->last_qpn));
 	return nic->last_qpn;
 }
 
@@ -27,12 +28,12 @@ struct spx_qp *spx_qp_create(struct spx_node *host, enum spx_qp_type type, u32 d
 			     const struct spx_qp_ops *ops, void *owner)
 {
 	size_t per_request = sizeof(struct spx_wqe) +
-			     (type == SPX_QP_RC ? 0 : sizeof(struct spx_av));
+			     (type < SPX_QP_UD ? 0 : sizeof(struct spx_av));
 	struct spx_nic *nic = spx_nic_of(host);
 	struct spx_qp *qp;
 
 	if (depth > MAX_DEPTH || nic->qps.count > LAST_QPN - FIRST_QPN ||
-	    (type == SPX_QP_GSI && find_qp(nic, SPX_QPN_GSI)))
+	    (type == SPX_QP_GSI && spx_qp_find(nic, SPX_QPN_GSI)))
 		return NULL;
 	if (depth > 1)
 		depth = 2U << spx_highest_bit(depth - 1);
@@ -43,14 +44,13 @@ struct spx_qp *spx_qp_create(struct spx_node *host, enum spx_qp_type type, u32 d
 	qp->ops = ops;
 	qp->owner = owner;
 	qp->type = type;
+	qp->mtu_shift = MAX_MTU_SHIFT;
 	qp->generation = ++nic->last_generation;
 	qp->requester.wqes = (struct spx_wqe *)(qp + 1);
 	qp->requester.avs = (struct spx_av *)(qp->requester.wqes + depth);
 	qp->requester.mask = depth ? depth - 1 : 0;
 	spx_completer_init(qp);
 	spx_responder_init(qp);
-	if (type != SPX_QP_RC)
-		nic->free_copy = ops->free_copy;
 	spx_table_add(host->fabric->ops, &nic->qps, &qp->entry,
 		      type == SPX_QP_GSI ? SPX_QPN_GSI : next_qpn(nic));
 	return qp;
@@ -59,6 +59,7 @@ struct spx_qp *spx_qp_create(struct spx_node *host, enum spx_qp_type type, u32 d
 void spx_qp_destroy(struct spx_qp *qp)
 {
 	spx_qp_reset(qp);
+	spx_multicast_forget(qp);
 	spx_table_remove(&qp->nic->qps, &qp->entry);
 	spx_qp_fabric(qp)->ops->free(qp);
 }
@@ -75,9 +76,10 @@ u8 spx_qp_tos(const struct spx_qp *qp, u8 tos)
 	return (tos & ~SPX_ECN_MASK) | SPX_ECN_ECT0;
 }
 
-static int connect_rc(struct spx_qp *qp, const struct spx_qp_path *path, bool sends)
+static int connect_to(struct spx_qp *qp, const struct spx_qp_path *path, bool sends)
 {
-	bool sprayed = qp->nic->node.params[SPX_PARAM_TRANSPORT] == SPX_TRANSPORT_SELECTIVE;
+	bool sprayed = qp->type == SPX_QP_RC && path->av.where == SPX_IN_FABRIC &&
+		       qp->nic->node.params[SPX_PARAM_TRANSPORT] == SPX_TRANSPORT_SELECTIVE;
 
 	qp->av = path->av;
 	qp->av.tos = spx_qp_tos(qp, path->av.tos);
@@ -97,8 +99,8 @@ static int connect_rc(struct spx_qp *qp, const struct spx_qp_path *path, bool se
 
 int spx_qp_connect(struct spx_qp *qp, const struct spx_qp_path *path)
 {
-	if (qp->type == SPX_QP_RC)
-		return connect_rc(qp, path, true);
+	if (!spx_qp_is_datagram(qp))
+		return connect_to(qp, path, true);
 	qp->peer = spx_peer_get(qp->nic, NULL, spx_qp_number(qp), false);
 	if (!qp->peer)
 		return -ENOMEM;
@@ -108,7 +110,7 @@ int spx_qp_connect(struct spx_qp *qp, const struct spx_qp_path *path)
 
 int spx_qp_connect_builtin(struct spx_qp *qp, const struct spx_qp_path *path, bool sends)
 {
-	int err = connect_rc(qp, path, sends);
+	int err = connect_to(qp, path, sends);
 
 	qp->flags |= SPX_PKT_BUILTIN;
 	return err;
@@ -196,9 +198,9 @@ void spx_qp_post(struct spx_qp *qp, const struct spx_request *request, const str
 	if (!(qp->flags & SPX_PKT_BUILTIN))
 		spx_qp_fabric(qp)->totals.intruders++;
 	spx_qp_wqe(qp, number)->request = *request;
-	if (qp->type != SPX_QP_RC && av)
+	if (spx_qp_is_datagram(qp) && av)
 		req->avs[number & req->mask] = *av;
-	if (unlikely(request->status) && qp->type == SPX_QP_RC)
+	if (unlikely(request->status || request->op == SPX_OP_LOCAL) && qp->type == SPX_QP_RC)
 		spx_completer_retire(qp);
 	spx_qp_wake(qp);
 }
@@ -212,8 +214,8 @@ void spx_qp_wake(struct spx_qp *qp)
 {
 	if (spx_listed(&qp->ready) || !has_packet(qp))
 		return;
-	if (qp->type != SPX_QP_RC)
-		spx_datagram_aim(qp);
+	if (qp->type != SPX_QP_RC && (!spx_unreliable_prepare(qp) || spx_listed(&qp->ready)))
+		return;
 	spx_list_append(&qp->peer->qps, &qp->ready);
 	spx_peer_wake(qp->peer);
 }
@@ -254,7 +256,7 @@ bool spx_qp_transmit(struct spx_qp *qp, struct spx_packet *packet)
 	bool requests = spx_requester_ready(qp);
 
 	if (unlikely(qp->type != SPX_QP_RC))
-		return requests && spx_datagram_transmit(qp, packet);
+		return requests && spx_unreliable_transmit(qp, packet);
 	if (unlikely(qp->pacer) && pacer_sleeps(qp->pacer, wheel))
 		return false;
 
@@ -278,40 +280,6 @@ bool spx_qp_transmit(struct spx_qp *qp, struct spx_packet *packet)
 	return true;
 }
 
-/* The sender's QP, unless it has been reset or has completed the request since. */
-static struct spx_qp *find_source(const struct spx_qp *qp, const struct spx_packet *packet)
-{
-	struct spx_node *node = spx_fabric_node(spx_qp_fabric(qp), packet->data.src_node);
-	const struct spx_requester *req;
-	struct spx_qp *source;
-
-	if (!node || node->kind != SPX_NODE_HOST)
-		return NULL;
-	source = find_qp(spx_nic_of(node), packet->src_qpn);
-	if (!source || source->generation != packet->data.generation || source->ops != qp->ops)
-		return NULL;
-	req = &source->requester;
-	if (packet->kind == SPX_PACKET_REQUEST &&
-	    packet->data.request - req->completed >= req->posted - req->completed)
-		return NULL;
-	return source;
-}
-
-enum spx_status spx_qp_place(struct spx_qp *qp, const struct spx_packet *packet,
-			     struct spx_segment *segment)
-{
-	segment->length = packet->data.payload;
-	segment->latency = packet->event.time - packet->sent;
-	if (!(qp->flags & SPX_PKT_BUILTIN)) {
-		struct spx_qp *source = find_source(qp, packet);
-
-		if (unlikely(!source))
-			return SPX_SOURCE_GONE;
-		segment->source = source->owner;
-	}
-	return qp->ops->place(qp->owner, segment);
-}
-
 struct spx_packet *spx_qp_reply(struct spx_qp *qp, enum spx_packet_kind kind, u32 length)
 {
 	struct spx_packet *packet = spx_packet_alloc(spx_qp_fabric(qp), kind);
@@ -319,7 +287,7 @@ struct spx_packet *spx_qp_reply(struct spx_qp *qp, enum spx_packet_kind kind, u3
 	if (likely(packet)) {
 		spx_qp_address(qp, packet);
 		packet->tos &= ~SPX_ECN_MASK;
-		packet->length = length;
+		spx_packet_set_length(packet, length);
 	}
 	return packet;
 }
@@ -358,31 +326,54 @@ static void notify_congestion(struct spx_qp *qp, struct spx_port *port)
 
 static void receive_cnp(struct spx_qp *qp, const struct spx_packet *packet)
 {
-	const struct spx_cc_algorithm *cc = qp->nic->cc;
+	struct spx_peer *peer = qp->peer;
+	struct spx_cc_env env;
+	struct spx_path *path;
 
 	packet->port->counters[SPX_COUNTER_RX_CNPS]++;
-	if (cc->cnp && qp->peer && packet->plane < qp->nic->node.port_count) {
-		struct spx_path *path = &qp->peer->paths[packet->plane];
-		struct spx_cc_env env = spx_path_env(path);
-
-		cc->cnp(path->cc, &env);
+	if (!peer || !peer->cc->cnp || packet->plane >= qp->nic->node.port_count) {
+		qp->nic->counters[SPX_CNPS_IGNORED]++;
+		return;
 	}
+	path = &peer->paths[peer->sprayed ? packet->plane : spx_lowest_bit(peer->planes)];
+	env = spx_path_env(path);
+	peer->cc->cnp(path->cc, &env);
 }
 
 static inline bool accepts(const struct spx_qp *qp, const struct spx_packet *packet)
 {
-	if (qp->state != SPX_QP_SENDING && qp->state != SPX_QP_RECEIVING)
+	if (!spx_qp_is_open(qp))
 		return false;
-	if (qp->type != SPX_QP_RC || packet->kind == SPX_PACKET_DATAGRAM)
-		return qp->type != SPX_QP_RC && packet->kind == SPX_PACKET_DATAGRAM;
-	return packet->src == qp->av.dst && packet->dst == qp->av.src &&
+	if (spx_qp_is_datagram(qp) || packet->kind == SPX_PACKET_DATAGRAM)
+		return spx_qp_is_datagram(qp) && packet->kind == SPX_PACKET_DATAGRAM;
+	if (packet->kind != SPX_PACKET_CNP &&
+	    (qp->type == SPX_QP_UC) != (packet->kind == SPX_PACKET_UNRELIABLE))
+		return false;
+	return spx_ip_equal(spx_packet_src(packet), qp->av.dst) &&
+	       spx_ip_equal(spx_packet_dst(packet), qp->av.src) &&
 	       !((packet->flags ^ qp->flags) & SPX_PKT_BUILTIN);
+}
+
+/* The wire has the low 24 bits of a PSN, and no echo of a time. */
+static void complete_foreign(struct spx_qp *qp, struct spx_packet *packet)
+{
+	bool request = packet->kind == SPX_PACKET_REQUEST || packet->kind == SPX_PACKET_UNRELIABLE;
+	u32 near = request ? qp->responder.expected : qp->requester.oldest;
+
+	packet->psn = near + ((s32)((packet->psn - near) << 8) >> 8);
+	if (packet->kind >= SPX_PACKET_ACK)
+		packet->reply.echo = qp->requester.progress_at;
 }
 
 void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet)
 {
-	struct spx_qp *qp = find_qp(nic, packet->dst_qpn);
+	struct spx_qp *qp = spx_qp_find(nic, packet->dst_qpn);
 
+	if (unlikely(!qp && packet->dst_qpn == SPX_QPN_MULTICAST) &&
+	    packet->kind == SPX_PACKET_DATAGRAM) {
+		spx_multicast_receive(nic, packet);
+		return;
+	}
 	if (unlikely(!qp || !accepts(qp, packet))) {
 		/* Replies to a closed QP, and the remains of a job, are no loss. */
 		if (packet->kind >= SPX_PACKET_ACK || (packet->flags & SPX_PKT_BUILTIN))
@@ -391,18 +382,22 @@ void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet)
 			spx_port_drop(packet->port, packet);
 		return;
 	}
-	if (packet->kind <= SPX_PACKET_RESPONSE) {
+	if (unlikely(packet->flags & SPX_PKT_FOREIGN))
+		complete_foreign(qp, packet);
+	if (packet->kind <= SPX_PACKET_UNRELIABLE) {
 		qp->responder.plane = packet->port->index;
-		if ((packet->tos & SPX_ECN_MASK) == SPX_ECN_CE)
+		if ((packet->tos & SPX_ECN_MASK) == SPX_ECN_CE) {
+			packet->port->class_counters[packet->class][SPX_CLASS_MARKS]++;
 			qp->responder.marked |= BIT(packet->plane);
+		}
 		if (unlikely(qp->responder.marked))
 			notify_congestion(qp, packet->port);
 	}
 
 	if (likely(packet->kind == SPX_PACKET_REQUEST)) {
 		spx_responder_receive(qp, packet);
-	} else if (packet->kind == SPX_PACKET_DATAGRAM) {
-		spx_datagram_receive(qp, packet);
+	} else if (packet->kind == SPX_PACKET_UNRELIABLE || packet->kind == SPX_PACKET_DATAGRAM) {
+		spx_unreliable_receive(qp, packet);
 	} else if (packet->kind == SPX_PACKET_CNP) {
 		receive_cnp(qp, packet);
 		spx_packet_free(nic->node.fabric, packet);

@@ -47,7 +47,7 @@ struct spx_requester {
 	u32 next;
 	u32 unsent;
 	u32 acked;		/* the responder has executed all before it */
-	u32 reads;		/* started and not completed */
+	u32 reads;		/* and atomics, started and not completed */
 	struct spx_fifo gaps;	/* NAKs that say what to send again */
 	u32 gap_round;
 	u32 lone_psn;		/* to send again, if @lone_due */
@@ -65,6 +65,12 @@ struct spx_requester {
 	struct spx_reorder responses;
 };
 
+struct spx_atomic_result {
+	u64 original;
+	u32 psn;
+	bool valid;
+};
+
 struct spx_responder {
 	u32 expected;
 	u32 unacked;
@@ -78,6 +84,11 @@ struct spx_responder {
 	u32 strayed_psn;	/* the last one that was dropped as out of order */
 	u32 gap_round;
 	u32 read_count;
+	u32 msn;		/* messages executed */
+	u32 key;		/* as @address, of an open WRITE from beyond an uplink */
+	u64 address;
+	u32 result_count;
+	struct spx_atomic_result *results;	/* the last SPX_MAX_READS, for repeats */
 	u64 cnp_at;
 	struct spx_packet *reads;	/* requests still to be answered, by PSN */
 	struct spx_reorder requests;
@@ -129,6 +140,21 @@ static inline struct spx_wheel *spx_qp_wheel(const struct spx_qp *qp)
 	return spx_wheel_of(&qp->nic->node);
 }
 
+static inline bool spx_qp_is_datagram(const struct spx_qp *qp)
+{
+	return qp->type >= SPX_QP_UD;
+}
+
+static inline bool spx_qp_is_open(const struct spx_qp *qp)
+{
+	return qp->state == SPX_QP_SENDING || qp->state == SPX_QP_RECEIVING;
+}
+
+static inline u32 spx_qp_window(const struct spx_qp *qp)
+{
+	return qp->nic->windows[qp->av.where];
+}
+
 static inline u32 spx_qp_mtu(const struct spx_qp *qp)
 {
 	return 1U << qp->mtu_shift;
@@ -153,14 +179,14 @@ static inline void spx_qp_address(const struct spx_qp *qp, struct spx_packet *pa
 
 static inline u32 spx_immediate_bytes(const struct spx_request *request)
 {
-	return request->flags & SPX_MSG_IMMEDIATE ? SPX_IMMEDIATE : 0;
+	return request->flags & (SPX_MSG_IMMEDIATE | SPX_MSG_INVALIDATE) ? SPX_IMMEDIATE : 0;
 }
 
 /* Makes the packet carry @payload bytes of this QP's memory after @headers. */
 static inline void spx_qp_refer(const struct spx_qp *qp, struct spx_packet *packet, u32 headers,
 				u32 payload)
 {
-	packet->length = spx_max(SPX_ROCE_FRAME + headers + ((payload + 3) & ~3U), SPX_MIN_FRAME);
+	spx_packet_set_length(packet, SPX_ROCE_FRAME + headers + ((payload + 3) & ~3U));
 	packet->data.payload = payload;
 	packet->data.src_node = qp->nic->node.index;
 	packet->data.generation = qp->generation;
@@ -174,14 +200,42 @@ void spx_qp_fail(struct spx_qp *qp, enum spx_status status, bool responder);
 void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet);
 /* Fills in the QP's next packet, if there is one, and lists the QP again if it has more. */
 bool spx_qp_transmit(struct spx_qp *qp, struct spx_packet *packet);
-/* Hands over the payload of a request or response, whose other fields @segment has. */
-enum spx_status spx_qp_place(struct spx_qp *qp, const struct spx_packet *packet,
-			     struct spx_segment *segment);
 /* A packet of @kind and @length for the QP at the other end; NULL if out of memory. */
 struct spx_packet *spx_qp_reply(struct spx_qp *qp, enum spx_packet_kind kind, u32 length);
 void spx_qp_send_reply(struct spx_qp *qp, struct spx_packet *packet);
 u8 spx_qp_tos(const struct spx_qp *qp, u8 tos);
 
+struct spx_qp *spx_qp_find(const struct spx_nic *nic, u32 qpn);
+
+/* Hands over a packet's payload. The caller has filled in what @segment says of the message. */
+enum spx_status spx_payload_place(struct spx_qp *qp, struct spx_packet *packet,
+				  struct spx_segment *segment);
+/* Direct placement, of a packet that is about to be held. */
+void spx_payload_place_early(struct spx_qp *qp, struct spx_packet *packet,
+			     struct spx_segment *segment);
+/* Checks a SEND or WRITE against the open message, and places it. */
+enum spx_status spx_payload_accept(struct spx_qp *qp, struct spx_packet *packet);
+/* Gives the packet its own copy of what it refers to in @qp's memory. */
+enum spx_status spx_payload_copy(struct spx_qp *qp, struct spx_packet *packet);
+/* False if the bytes are gone. */
+bool spx_payload_read(struct spx_fabric *fabric, const struct spx_packet *packet, u8 *to);
+
+static inline void spx_request_segment(const struct spx_packet *packet, struct spx_segment *segment)
+{
+	segment->op = packet->op;
+	segment->flags = packet->message_flags;
+	segment->offset = packet->data.offset;
+	segment->message_length = packet->data.message_length;
+	segment->immediate = packet->data.immediate;
+	segment->key = packet->data.key;
+	segment->address = packet->data.address;
+	segment->request = packet->data.request;
+}
+
+/* Fills in packet @psn of a request. For a READ, asks for the responses up to @end. */
+void spx_requester_fill(struct spx_qp *qp, struct spx_packet *packet, u32 number, u32 psn, u32 end);
+/* Executes, or after going back skips, the local requests that are next to be sent. */
+void spx_requester_pass_local(struct spx_qp *qp);
 bool spx_requester_ready(const struct spx_qp *qp);
 bool spx_requester_transmit(struct spx_qp *qp, struct spx_packet *packet);
 void spx_requester_rewind(struct spx_qp *qp, u32 psn);
@@ -200,9 +254,12 @@ void spx_responder_stop(struct spx_qp *qp, bool keep_reads);
 void spx_responder_receive(struct spx_qp *qp, struct spx_packet *packet);
 void spx_responder_transmit(struct spx_qp *qp, struct spx_packet *packet);
 
-void spx_datagram_aim(struct spx_qp *qp);
-bool spx_datagram_transmit(struct spx_qp *qp, struct spx_packet *packet);
-void spx_datagram_receive(struct spx_qp *qp, struct spx_packet *packet);
+/* Readies a UC or UD QP's next packet. False if there is none. */
+bool spx_unreliable_prepare(struct spx_qp *qp);
+bool spx_unreliable_transmit(struct spx_qp *qp, struct spx_packet *packet);
+void spx_unreliable_receive(struct spx_qp *qp, struct spx_packet *packet);
+void spx_multicast_receive(struct spx_nic *nic, struct spx_packet *packet);
+void spx_multicast_forget(struct spx_qp *qp);
 
 /* Keeps or frees a packet that is ahead of @expected. False if it is not new. */
 bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, u32 expected,
@@ -212,6 +269,14 @@ void spx_reorder_watch(struct spx_qp *qp, struct spx_reorder *reorder);
 void spx_reorder_report(struct spx_qp *qp, struct spx_reorder *reorder, u32 expected,
 			struct spx_fifo *naks);
 void spx_reorder_clear(struct spx_qp *qp, struct spx_reorder *reorder);
+
+static inline bool spx_reorder_has(const struct spx_reorder *reorder, u32 psn)
+{
+	const struct spx_packet *held = reorder->held ? reorder->ring[psn & (reorder->size - 1)] :
+							NULL;
+
+	return held && held->psn == psn;
+}
 
 static inline struct spx_packet *spx_reorder_take(struct spx_reorder *reorder, u32 psn)
 {

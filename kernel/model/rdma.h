@@ -11,13 +11,16 @@
 #include "kernel/model/model.h"
 
 #define SPX_QPN_GSI		1
-#define SPX_MAX_READS		128	/* outstanding on one QP */
+#define SPX_QPN_MULTICAST	0xffffff
+#define SPX_MAX_READS		128	/* and atomics, outstanding on one QP */
+#define SPX_MAX_MEMBERS		8192	/* QPs in multicast groups, on one host */
 #define SPX_RNR_RETRY_FOREVER	7
 
 struct spx_qp;
 
 enum spx_qp_type {
 	SPX_QP_RC,
+	SPX_QP_UC,
 	SPX_QP_UD,
 	SPX_QP_GSI,		/* UD, with the number SPX_QPN_GSI */
 };
@@ -25,7 +28,11 @@ enum spx_qp_type {
 enum spx_op {
 	SPX_OP_SEND,
 	SPX_OP_WRITE,
+	SPX_OP_LOCAL,		/* no packet: execute() is called in its turn */
+	/* These get a response, and are only for RC. */
 	SPX_OP_READ,
+	SPX_OP_COMPARE_SWAP,
+	SPX_OP_FETCH_ADD,
 };
 
 enum spx_status {
@@ -46,51 +53,71 @@ enum spx_status {
 
 #define SPX_MSG_IMMEDIATE	BIT(0)
 #define SPX_MSG_SOLICITED	BIT(1)
-#define SPX_MSG_FENCE		BIT(2)	/* wait for earlier READs */
-#define SPX_MSG_FIRST		BIT(3)	/* these two only in a segment */
-#define SPX_MSG_LAST		BIT(4)
+#define SPX_MSG_FENCE		BIT(2)	/* wait for earlier READs and atomics */
+#define SPX_MSG_BARRIER		BIT(3)	/* wait for all earlier requests */
+#define SPX_MSG_INVALIDATE	BIT(4)	/* a SEND whose @immediate is a key to invalidate */
+#define SPX_MSG_FIRST		BIT(5)	/* these two only in a segment */
+#define SPX_MSG_LAST		BIT(6)
 
-/* An address vector. */
+enum spx_whereabouts {
+	SPX_IN_FABRIC,
+	SPX_ON_THIS_NIC,	/* packets turn round inside it; so does all multicast */
+	SPX_BEYOND_UPLINK,	/* standard RoCEv2: in order, go-back-N, no RTT probes */
+};
+
+/* An address vector. Both addresses are of one IP version. */
 struct spx_av {
+	struct spx_ip src;
+	struct spx_ip dst;
 	u64 dst_mac;		/* 0: whichever port is at the cable's end */
-	u32 src;
-	u32 dst;
 	u32 qpn;
+	u32 flow_label;
 	u16 udp_port;		/* the source port, for ECMP */
 	u8 tos;			/* 0: the host's default class. The NIC sets ECT. */
 	u8 ttl;
+	u8 where;		/* enum spx_whereabouts */
 };
 
 struct spx_request {
 	u8 op;			/* enum spx_op; only SPX_OP_SEND on UD */
 	u8 flags;		/* SPX_MSG_* */
 	u8 status;		/* not SPX_OK: fail so when its turn comes */
-	u32 length;		/* up to SPX_MAX_MESSAGE; on UD, one packet */
-	u32 immediate;		/* opaque */
+	u32 length;		/* up to SPX_MAX_MESSAGE; on UD, one packet; an atomic, 8 */
+	u32 immediate;		/* as the bytes lie in memory */
 	u32 key;		/* the remote key; on UD, the Q_Key */
 	u64 address;		/* remote */
+	u64 compare;
+	u64 operand;		/* to swap in, or to add */
 };
 
-/* One packet's share of a message, handed over in order and exactly once. */
+/*
+ * One packet's share of a message, handed over in order and exactly once. On UC
+ * a message may break off, and the next then starts at @offset 0.
+ *
+ * With direct placement, an early packet of a WRITE or READ is first handed over
+ * with no flags, and in its turn again with a @length of 0.
+ */
 struct spx_segment {
-	u8 op;			/* SPX_OP_READ: a response to this QP's request */
+	u8 op;			/* READ or an atomic: a response to this QP's request */
 	u8 flags;		/* SPX_MSG_* */
 	u32 offset;		/* in the message */
 	u32 length;
-	u32 message_length;
+	u32 message_length;	/* of a SEND from beyond an uplink, only as far as known */
 	u32 immediate;
 	u32 key;		/* as in the request */
 	u64 address;		/* as in the request: add @offset */
 	/*
 	 * The number of the request: for SEND and WRITE on the @source QP, for
-	 * READ on this one. It has not completed.
+	 * a response on this one. It has not completed.
 	 */
 	u32 request;
 	/*
-	 * RC: the owner of the QP at the other end, which has the same
-	 * operations. UD: what its snapshot() returned, still the model's.
+	 * The payload is in the memory of @source, the owner of the RC QP at the
+	 * other end, which has the same operations. Or that is NULL, and it is at
+	 * @bytes: on UC and UD, from beyond an uplink, and for an atomic's result.
 	 */
 	void *source;
+	const void *bytes;
 	u64 latency;		/* from NIC to NIC */
 	/* UD only: as received, so @src and @qpn are the sender's */
 	struct spx_av from;
@@ -102,14 +129,18 @@ struct spx_qp_ops {
 	 * Copies a segment into memory, and after the last one completes the
 	 * receive, if it uses one. Besides SPX_OK:
 	 * SPX_NOT_READY and SPX_SOURCE_GONE: nothing was done; RC offers the
-	 *   segment again if the sender repeats it, and UD drops it.
+	 *   segment again if the sender repeats it.
 	 * SPX_REMOTE_*: the requester is told so, and this QP fails.
-	 * SPX_LOCAL_*, for READ: the request completes so, and this QP fails.
-	 * On UD, any other status drops the datagram and nothing more.
+	 * SPX_LOCAL_*, for a response: the request completes so, and this QP fails.
+	 * On UC and UD, any status but SPX_OK drops the message and nothing more.
 	 */
 	enum spx_status (*place)(void *owner, const struct spx_segment *segment);
 	/* Whether the peer may READ this range: SPX_OK or SPX_REMOTE_*. */
 	enum spx_status (*check_read)(void *owner, u32 key, u64 address, u32 length);
+	/* Carries out the peer's atomic, once: SPX_OK or SPX_REMOTE_*. */
+	enum spx_status (*atomic)(void *owner, const struct spx_request *request, u64 *original);
+	/* Carries out a request of SPX_OP_LOCAL, once. Any other status than SPX_OK fails it. */
+	enum spx_status (*execute)(void *owner, u32 request);
 	/* Once for each request, in order, except after spx_qp_reset(). */
 	void (*complete)(void *owner, u32 request, enum spx_status status);
 	/*
@@ -117,13 +148,15 @@ struct spx_qp_ops {
 	 * @responder: because of a peer's request, not one of its own.
 	 */
 	void (*failed)(void *owner, enum spx_status status, bool responder);
-	/* UD: copies a request's bytes into *@copy. Any other status fails it. */
-	enum spx_status (*snapshot)(void *owner, u32 request, void **copy);
-	/* Frees a snapshot, perhaps after its QP is gone: see spx_node_forget_copies(). */
-	void (*free_copy)(void *copy);
+	/*
+	 * Copies out @length bytes at @offset of this QP's SEND or WRITE @request,
+	 * or for SPX_OP_READ, of the range that the peer reads. For UC and UD, where
+	 * another status than SPX_OK fails the request, and for uplinks and captures.
+	 */
+	enum spx_status (*gather)(void *owner, const struct spx_segment *segment, void *to);
 };
 
-/* What an RC QP needs to receive. */
+/* What a connected QP needs to receive. */
 struct spx_qp_path {
 	struct spx_av av;
 	u32 mtu;		/* payload bytes, a power of two from 256 to 4096 */
@@ -133,7 +166,7 @@ struct spx_qp_path {
 /* What a QP needs to send; may change while it does. */
 struct spx_qp_limits {
 	u64 timeout;		/* for an acknowledgment; 0: none */
-	u64 rnr_delay;		/* that this QP, as a responder, asks for */
+	u8 rnr_timer;		/* InfiniBand's code of the wait that this QP asks for */
 	u8 retries;
 	u8 rnr_retries;
 	u8 reads;		/* outstanding; 0 counts as 1 */
@@ -168,7 +201,25 @@ void spx_qp_reset(struct spx_qp *qp);
  */
 void spx_qp_post(struct spx_qp *qp, const struct spx_request *request, const struct spx_av *av);
 
-/* Frees the snapshots of this host that are still in the fabric, before its driver goes. */
-void spx_node_forget_copies(struct spx_node *host);
+/* A UD QP hears what this host sends to @group. Destroying it leaves all groups. */
+int spx_qp_join(struct spx_qp *qp, struct spx_ip group);
+/* -ENOENT if it had not joined. */
+int spx_qp_leave(struct spx_qp *qp, struct spx_ip group);
+
+enum spx_transport_counter {
+	SPX_OUT_OF_SEQUENCE,	/* requests that came early */
+	SPX_DUPLICATE_REQUESTS,
+	SPX_SEQUENCE_NAKS,	/* received, selective ones too */
+	SPX_IMPLIED_NAKS,	/* times that responses were found missing */
+	SPX_RNR_NAKS,		/* received */
+	SPX_ACK_TIMEOUTS,
+	SPX_TAIL_PROBES,
+	SPX_CNPS_IGNORED,
+	SPX_ICRC_ERRORS,
+	SPX_TRANSPORT_COUNTER_COUNT
+};
+
+/* Only reads, so it need not be serialised. */
+u64 spx_transport_counter(struct spx_node *host, enum spx_transport_counter id);
 
 #endif /* SPX_MODEL_RDMA_H */

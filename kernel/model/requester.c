@@ -2,18 +2,51 @@
 /* Turns an RC QP's requests into packets, for the first time or again. */
 #include "kernel/model/qp.h"
 
+#define LAST_FLAGS	(SPX_MSG_IMMEDIATE | SPX_MSG_INVALIDATE | SPX_MSG_SOLICITED)
+/* Other NICs may acknowledge only when asked. */
+#define FOREIGN_ACK_EVERY	16
+
+static inline bool may_start(const struct spx_qp *qp, const struct spx_request *request)
+{
+	const struct spx_requester *req = &qp->requester;
+
+	if (request->status || ((request->flags & SPX_MSG_FENCE) && req->reads) ||
+	    ((request->flags & SPX_MSG_BARRIER) && req->completed != req->started))
+		return false;
+	return !spx_op_fetches(request->op) || req->reads < qp->limits.reads;
+}
+
 static inline bool can_send_next(const struct spx_qp *qp)
 {
 	const struct spx_requester *req = &qp->requester;
 	const struct spx_request *request = &spx_qp_wqe(qp, req->sending)->request;
 
-	if (req->sending == req->posted || req->next - req->oldest >= qp->nic->window)
+	if (req->sending == req->posted || req->next - req->oldest >= spx_qp_window(qp))
 		return false;
-	if (likely(req->sending != req->started))
-		return true;
-	if (request->status || ((request->flags & SPX_MSG_FENCE) && req->reads))
-		return false;
-	return request->op != SPX_OP_READ || req->reads < qp->limits.reads;
+	return likely(req->sending != req->started) ||
+	       (request->op != SPX_OP_LOCAL && may_start(qp, request));
+}
+
+void spx_requester_pass_local(struct spx_qp *qp)
+{
+	struct spx_requester *req = &qp->requester;
+
+	for (; req->sending != req->posted; req->sending++) {
+		struct spx_wqe *wqe = spx_qp_wqe(qp, req->sending);
+
+		if (likely(wqe->request.op != SPX_OP_LOCAL))
+			return;
+		if (req->sending != req->started)
+			continue;
+		if (!may_start(qp, &wqe->request))
+			return;
+		wqe->request.status = qp->ops->execute(qp->owner, req->sending);
+		if (wqe->request.status)
+			return;
+		wqe->psn = req->next;
+		wqe->packets = 0;
+		req->started++;
+	}
 }
 
 bool spx_requester_ready(const struct spx_qp *qp)
@@ -47,8 +80,7 @@ void spx_requester_rewind(struct spx_qp *qp, u32 psn)
 	spx_fifo_free(spx_qp_fabric(qp), &req->gaps);
 }
 
-/* For a READ, asks for the responses from @psn up to @end. */
-static inline void fill(struct spx_qp *qp, struct spx_packet *packet, u32 number, u32 psn, u32 end)
+void spx_requester_fill(struct spx_qp *qp, struct spx_packet *packet, u32 number, u32 psn, u32 end)
 {
 	const struct spx_wqe *wqe = spx_qp_wqe(qp, number);
 	const struct spx_request *request = &wqe->request;
@@ -60,19 +92,21 @@ static inline void fill(struct spx_qp *qp, struct spx_packet *packet, u32 number
 	packet->op = request->op;
 	packet->data.key = request->key;
 	packet->data.request = number;
-	if (unlikely(request->op == SPX_OP_READ)) {
+	if (unlikely(spx_op_fetches(request->op))) {
 		packet->message_flags = SPX_MSG_FIRST | SPX_MSG_LAST;
 		packet->data.address = request->address + offset;
 		packet->data.offset = 0;
 		packet->data.message_length = spx_min(rest, (u64)(end - psn) << qp->mtu_shift);
-		spx_qp_refer(qp, packet, SPX_RETH, 0);
+		packet->compare = request->compare;
+		packet->operand = request->operand;
+		spx_qp_refer(qp, packet, request->op == SPX_OP_READ ? SPX_RETH : SPX_ATOMIC_ETH, 0);
 		return;
 	}
 
 	if (!offset && request->op == SPX_OP_WRITE)
 		headers = SPX_RETH;
 	if (rest <= spx_qp_mtu(qp)) {
-		flags |= SPX_MSG_LAST | (request->flags & (SPX_MSG_IMMEDIATE | SPX_MSG_SOLICITED));
+		flags |= SPX_MSG_LAST | (request->flags & LAST_FLAGS);
 		headers += spx_immediate_bytes(request);
 		packet->flags |= SPX_PKT_ACK_REQUEST;
 	}
@@ -104,10 +138,10 @@ static u32 resend(struct spx_qp *qp, struct spx_packet *packet, u32 psn, u32 run
 		return 0;
 	number = spx_requester_find(qp, psn);
 	wqe = spx_qp_wqe(qp, number);
-	if (wqe->request.op != SPX_OP_READ && spx_psn_before(psn, req->acked))
+	if (!spx_op_fetches(wqe->request.op) && spx_psn_before(psn, req->acked))
 		return 0;
-	run = wqe->request.op == SPX_OP_READ ? spx_min(run, wqe->psn + wqe->packets - psn) : 1;
-	fill(qp, packet, number, psn, psn + run);
+	run = spx_op_fetches(wqe->request.op) ? spx_min(run, wqe->psn + wqe->packets - psn) : 1;
+	spx_requester_fill(qp, packet, number, psn, psn + run);
 	packet->flags |= SPX_PKT_ACK_REQUEST;
 	count_retransmit(qp, packet);
 	return run;
@@ -146,22 +180,26 @@ static inline void send_next(struct spx_qp *qp, struct spx_packet *packet, u64 n
 	if (req->sending == req->started) {
 		wqe->psn = req->next;
 		wqe->packets = spx_qp_packets(qp, wqe->request.length);
-		req->reads += wqe->request.op == SPX_OP_READ;
+		req->reads += spx_op_fetches(wqe->request.op);
 		req->started++;
 	}
 	if (req->oldest == req->unsent)
 		req->progress_at = now;
 	end = wqe->psn + wqe->packets;
-	fill(qp, packet, req->sending, req->next, end);
+	spx_requester_fill(qp, packet, req->sending, req->next, end);
 	if (unlikely(req->next != req->unsent))
 		count_retransmit(qp, packet);
 
-	req->next = wqe->request.op == SPX_OP_READ ? end : req->next + 1;
-	req->sending += req->next == end;
+	req->next = spx_op_fetches(wqe->request.op) ? end : req->next + 1;
+	if (req->next == end) {
+		req->sending++;
+		spx_requester_pass_local(qp);
+	}
 	if (spx_psn_before(req->unsent, req->next))
 		req->unsent = req->next;
 	/* Neither a small window nor a slow rate may leave the responder counting for ever. */
-	if (req->next - req->oldest >= qp->nic->window ||
+	if (req->next - req->oldest >= spx_qp_window(qp) ||
+	    (qp->av.where == SPX_BEYOND_UPLINK && req->next % FOREIGN_ACK_EVERY == 0) ||
 	    (qp->limits.timeout && now - req->progress_at > qp->limits.timeout / 8))
 		packet->flags |= SPX_PKT_ACK_REQUEST;
 }

@@ -2,7 +2,7 @@
 /* Executes an RC peer's requests in PSN order, and answers them. */
 #include "kernel/model/qp.h"
 
-/* READs to be answered, with room for those that ask for lost responses. */
+/* READs and atomics to be answered, with room for those that ask for lost responses. */
 #define MAX_READ_JOBS	(4 * SPX_MAX_READS)
 #define ACK_FRAME	(SPX_ROCE_FRAME + SPX_AETH)
 
@@ -13,7 +13,8 @@ static struct spx_packet *make_answer(struct spx_qp *qp, enum spx_packet_kind ki
 	if (likely(packet)) {
 		packet->psn = qp->responder.expected;
 		packet->reply.echo = echo;
-		packet->reply.rnr_delay = qp->limits.rnr_delay;
+		packet->reply.msn = qp->responder.msn;
+		packet->reply.rnr_timer = qp->limits.rnr_timer;
 		qp->responder.unacked = 0;
 	}
 	return packet;
@@ -83,16 +84,62 @@ static void queue_read(struct spx_qp *qp, struct spx_packet *read)
 	spx_qp_wake(qp);
 }
 
-/* Also for a READ that is asked for again, perhaps with a part that is new. */
+/* Leaves the result in the packet. A repeat gets that of the first time, if it is still kept. */
+static enum spx_status execute_atomic(struct spx_qp *qp, struct spx_packet *packet)
+{
+	const struct spx_fabric_ops *ops = spx_qp_fabric(qp)->ops;
+	struct spx_responder *resp = &qp->responder;
+	struct spx_request request = {
+		.op = packet->op,
+		.length = SPX_ATOMIC_BYTES,
+		.key = packet->data.key,
+		.address = packet->data.address,
+		.compare = packet->compare,
+		.operand = packet->operand,
+	};
+	enum spx_status status;
+
+	if (!resp->results)
+		resp->results = ops->alloc(SPX_MAX_READS * sizeof(*resp->results));
+	if (!resp->results)
+		return SPX_NOT_READY;
+	if (packet->psn != resp->expected) {
+		for (u32 age = 1; age <= SPX_MAX_READS; age++) {
+			const struct spx_atomic_result *result =
+				&resp->results[(resp->result_count - age) % SPX_MAX_READS];
+
+			if (result->valid && result->psn == packet->psn) {
+				packet->data.address = result->original;
+				return SPX_OK;
+			}
+		}
+		return SPX_NOT_READY;
+	}
+	status = qp->ops->atomic(qp->owner, &request, &packet->data.address);
+	resp->results[resp->result_count++ % SPX_MAX_READS] =
+		(struct spx_atomic_result){ packet->data.address, packet->psn, !status };
+	return status;
+}
+
+/* Also for one that is asked for again: a READ perhaps with a part that is new. */
 static bool execute_read(struct spx_qp *qp, struct spx_packet *read)
 {
 	struct spx_responder *resp = &qp->responder;
-	enum spx_status status = SPX_REMOTE_INVALID;
 	u32 end = read_end(qp, read);
+	bool is_new = spx_psn_before(resp->expected, end);
+	enum spx_status status;
 
-	if (!resp->offset || !spx_psn_before(resp->expected, end))
+	if ((is_new && resp->offset) || read->data.message_length > SPX_MAX_MESSAGE)
+		status = SPX_REMOTE_INVALID;
+	else if (read->op == SPX_OP_READ)
 		status = qp->ops->check_read(qp->owner, read->data.key, read->data.address,
 					     read->data.message_length);
+	else
+		status = execute_atomic(qp, read);
+	if (unlikely(status == SPX_NOT_READY)) {
+		spx_port_drop(read->port, read);
+		return false;
+	}
 	if (unlikely(status)) {
 		refuse(qp, read, status);
 		return false;
@@ -103,8 +150,10 @@ static bool execute_read(struct spx_qp *qp, struct spx_packet *read)
 		if (part)
 			spx_packet_free(spx_qp_fabric(qp), part);
 	}
-	if (spx_psn_before(resp->expected, end))
+	if (is_new) {
 		resp->expected = end;
+		resp->msn++;
+	}
 	queue_read(qp, read);
 	return true;
 }
@@ -120,7 +169,11 @@ void spx_responder_transmit(struct spx_qp *qp, struct spx_packet *packet)
 	spx_qp_address(qp, packet);
 	packet->kind = SPX_PACKET_RESPONSE;
 	packet->psn = read->psn++;
+	packet->op = read->op;
 	packet->message_flags = flags;
+	packet->data.address = read->data.address + read->data.offset;
+	packet->data.key = read->data.key;
+	packet->data.immediate = resp->msn;
 	spx_qp_refer(qp, packet, flags ? SPX_AETH : 0, spx_min(rest, spx_qp_mtu(qp)));
 	read->data.offset += spx_qp_mtu(qp);
 	if (flags & SPX_MSG_LAST) {
@@ -128,20 +181,6 @@ void spx_responder_transmit(struct spx_qp *qp, struct spx_packet *packet)
 		resp->read_count--;
 		spx_packet_free(spx_qp_fabric(qp), read);
 	}
-}
-
-/* The two ends may have been given different MTUs or first PSNs. */
-static inline bool continues_message(const struct spx_qp *qp, const struct spx_packet *packet)
-{
-	const struct spx_responder *resp = &qp->responder;
-
-	if (packet->data.offset != resp->offset)
-		return false;
-	if (resp->offset &&
-	    (packet->op != resp->op || packet->data.message_length != resp->message_length))
-		return false;
-	return packet->message_flags & SPX_MSG_LAST ? packet->data.payload <= spx_qp_mtu(qp) :
-						      packet->data.payload == spx_qp_mtu(qp);
 }
 
 static void not_executed(struct spx_qp *qp, struct spx_packet *packet, enum spx_status status)
@@ -166,31 +205,16 @@ static void not_executed(struct spx_qp *qp, struct spx_packet *packet, enum spx_
 static inline bool execute(struct spx_qp *qp, struct spx_packet *packet)
 {
 	struct spx_responder *resp = &qp->responder;
-	enum spx_status status = SPX_REMOTE_INVALID;
-	struct spx_segment segment;
+	enum spx_status status;
 
-	if (unlikely(packet->op == SPX_OP_READ))
+	if (unlikely(spx_op_fetches(packet->op)))
 		return execute_read(qp, packet);
-
-	segment.op = packet->op;
-	segment.flags = packet->message_flags;
-	segment.offset = packet->data.offset;
-	segment.message_length = packet->data.message_length;
-	segment.immediate = packet->data.immediate;
-	segment.key = packet->data.key;
-	segment.address = packet->data.address;
-	segment.request = packet->data.request;
-	if (likely(continues_message(qp, packet)))
-		status = spx_qp_place(qp, packet, &segment);
+	status = spx_payload_accept(qp, packet);
 	if (unlikely(status)) {
 		not_executed(qp, packet, status);
 		return false;
 	}
-
-	resp->expected++;
-	resp->op = segment.op;
-	resp->message_length = segment.message_length;
-	resp->offset = segment.flags & SPX_MSG_LAST ? 0 : segment.offset + segment.length;
+	resp->msn += !resp->offset;
 	resp->unacked += packet->flags & SPX_PKT_ACK_REQUEST ? qp->nic->ack_every : 1;
 	spx_packet_free(spx_qp_fabric(qp), packet);
 	return qp->state != SPX_QP_ERROR;
@@ -200,7 +224,15 @@ static void receive_early(struct spx_qp *qp, struct spx_packet *packet)
 {
 	struct spx_responder *resp = &qp->responder;
 
+	qp->nic->counters[SPX_OUT_OF_SEQUENCE]++;
 	if (packet->flags & SPX_PKT_SPRAYED) {
+		if (unlikely(qp->nic->direct) && packet->op == SPX_OP_WRITE &&
+		    !spx_reorder_has(&resp->requests, packet->psn)) {
+			struct spx_segment segment;
+
+			spx_request_segment(packet, &segment);
+			spx_payload_place_early(qp, packet, &segment);
+		}
 		/* A repeat means that the requester is not waiting out an RNR NAK. */
 		if (spx_reorder_hold(qp, &resp->requests, resp->expected, packet))
 			qp->reordered++;
@@ -228,6 +260,7 @@ void spx_responder_receive(struct spx_qp *qp, struct spx_packet *packet)
 		receive_early(qp, packet);
 		return;
 	}
+	qp->nic->counters[SPX_DUPLICATE_REQUESTS] += packet->psn != resp->expected;
 	if (likely(packet->psn == resp->expected)) {
 		bool was_not_ready = resp->not_ready;
 
@@ -235,7 +268,7 @@ void spx_responder_receive(struct spx_qp *qp, struct spx_packet *packet)
 		resp->not_ready = false;
 		if (unlikely(was_not_ready))
 			spx_reorder_watch(qp, &resp->requests);
-	} else if (packet->op == SPX_OP_READ) {
+	} else if (spx_op_fetches(packet->op)) {
 		if (!execute_read(qp, packet))
 			return;
 		packet = spx_reorder_take(&resp->requests, resp->expected);
@@ -262,6 +295,7 @@ static void requests_overdue(struct spx_timer *timer)
 	resp->gap_round++;
 	while ((nak = spx_fifo_pop(&naks))) {
 		nak->reply.round = resp->gap_round;
+		nak->reply.msn = resp->msn;
 		spx_qp_send_reply(qp, nak);
 	}
 }
@@ -280,6 +314,9 @@ void spx_responder_stop(struct spx_qp *qp, bool keep_reads)
 		drop_reads(qp, resp->reads);
 		resp->reads = NULL;
 	}
+	spx_qp_fabric(qp)->ops->free(resp->results);
+	resp->results = NULL;
+	resp->msn = 0;
 	resp->unacked = 0;
 	resp->offset = 0;
 	resp->marked = 0;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A packet's way through a switch: route, admit to the buffer, queue, mark. */
 #include "kernel/model/switch.h"
+#include "kernel/model/wire.h"
 
 /* How far below its threshold a paused class must be to resume: two jumbo frames. */
 #define RESUME_CELLS	96
+/* Of each queue outside RoCE's classes, so that a full buffer still passes CNPs. */
+#define RESERVED_CELLS	128
 
 static void set_grade(struct spx_switch *sw, struct spx_port *port, unsigned int grade)
 {
@@ -58,8 +61,9 @@ static bool admit_to_headroom(struct spx_port *in, unsigned int class, u32 cells
 /* A lossless class is limited where it comes in, and a lossy one where it goes out. */
 static inline bool admit(struct spx_switch *sw, struct spx_port *out, struct spx_packet *packet)
 {
-	unsigned int class = spx_class_of(packet->tos);
+	unsigned int class = packet->class;
 	u32 cells = spx_cells(packet->length);
+	u32 queued = out->classes[class].queue_cells;
 	struct spx_port *in = packet->port;
 	bool fits = cells <= free_cells(sw);
 
@@ -67,9 +71,11 @@ static inline bool admit(struct spx_switch *sw, struct spx_port *out, struct spx
 		if (unlikely(!fits ||
 			     !under_threshold(sw, in->classes[class].ingress_cells, in->alpha)))
 			return admit_to_headroom(in, class, cells);
-	} else if (!fits || !under_threshold(sw, out->classes[class].queue_cells,
-					     out->roce & BIT(class) ? out->alpha :
-								      out->lossy_alpha)) {
+	} else if (out->roce & BIT(class)) {
+		if (!fits || !under_threshold(sw, queued, out->alpha))
+			return false;
+	} else if (queued + cells > RESERVED_CELLS &&
+		   (!fits || !under_threshold(sw, queued, out->lossy_alpha))) {
 		return false;
 	}
 	if (in)
@@ -81,7 +87,7 @@ static inline bool admit(struct spx_switch *sw, struct spx_port *out, struct spx
 /* Headroom empties first, so that it is whole again before the peer resumes. */
 static inline void release(struct spx_switch *sw, const struct spx_packet *packet)
 {
-	unsigned int class = spx_class_of(packet->tos);
+	unsigned int class = packet->class;
 	u32 cells = spx_cells(packet->length), headroom;
 	struct spx_port *in = packet->port;
 	struct spx_class *ingress;
@@ -106,7 +112,7 @@ static void mark(struct spx_port *port, struct spx_packet *packet, u32 cells)
 {
 	unsigned int ecn = packet->tos & SPX_ECN_MASK;
 
-	if (!ecn || ecn == SPX_ECN_CE || !(port->marked & BIT(spx_class_of(packet->tos))))
+	if (!ecn || ecn == SPX_ECN_CE || !(port->marked & BIT(packet->class)))
 		return;
 	if (cells <= port->ecn_max &&
 	    (u64)spx_random(&port->node->dice) * (port->ecn_max - port->ecn_min) >=
@@ -114,6 +120,7 @@ static void mark(struct spx_port *port, struct spx_packet *packet, u32 cells)
 		return;
 	packet->tos |= SPX_ECN_CE;
 	port->counters[SPX_COUNTER_ECN_MARKS]++;
+	port->class_counters[packet->class][SPX_CLASS_MARKS]++;
 	port->node->fabric->totals.ecn_marks++;
 }
 
@@ -139,7 +146,7 @@ static inline void egress(struct spx_switch *sw, struct spx_port *port, struct s
 {
 	struct spx_wheel *wheel = spx_wheel_of(&sw->node);
 
-	if (spx_port_clear(port, spx_class_of(packet->tos), wheel->now)) {
+	if (spx_port_clear(port, packet->class, wheel->now)) {
 		spx_port_send(wheel, port, packet);
 	} else if (likely(port->carrier && admit(sw, port, packet))) {
 		spx_port_enqueue(port, packet);
@@ -191,12 +198,13 @@ void spx_switch_receive(struct spx_port *in, struct spx_packet *packet)
 	const struct spx_group *group;
 	const struct spx_hop *hop;
 	struct spx_port *out;
-	u32 address;
+	struct spx_ip address;
 
 	if (unlikely(!(packet->flags & SPX_PKT_ROUTABLE) || packet->ttl <= 1 ||
 		     (packet->dst_mac != in->mac && packet->dst_mac)))
 		goto trap;
-	group = spx_fib_lookup(&sw->fib, packet->dst);
+	address = spx_packet_dst(packet);
+	group = spx_fib_lookup(&sw->fibs[!!(packet->flags & SPX_PKT_IPV6)], address);
 	if (unlikely(!group || group->action == SPX_ROUTE_TRAP))
 		goto trap;
 	hop = likely(group->count) ? choose_hop(sw, group, packet) : NULL;
@@ -208,9 +216,10 @@ void spx_switch_receive(struct spx_port *in, struct spx_packet *packet)
 	out = &sw->node.ports[hop->port];
 	if (unlikely(packet->length > out->mtu + SPX_ETH_HEADER + SPX_FCS))
 		goto trap;
-	address = hop->gateway ? hop->gateway : packet->dst;
+	if (likely(spx_ip_is_set(hop->gateway)))
+		address = hop->gateway;
 	neighbour = &out->neighbour;
-	if (unlikely(neighbour->address != address)) {
+	if (unlikely(!spx_ip_equal(neighbour->address, address))) {
 		neighbour = spx_neighbour_find(out, address);
 		if (!neighbour) {
 			if (sw->node.ops && packet->kind != SPX_PACKET_FRAME)
@@ -263,7 +272,7 @@ struct spx_node *spx_switch_alloc(struct spx_fabric *fabric)
 
 	if (!sw)
 		return NULL;
-	spx_table_init(&sw->fib.groups);
+	spx_table_init(&sw->groups);
 	return &sw->node;
 }
 
@@ -271,9 +280,11 @@ void spx_switch_destroy(struct spx_switch *sw)
 {
 	const struct spx_fabric_ops *ops = sw->node.fabric->ops;
 
-	spx_route_flush(&sw->node);
-	spx_table_destroy(ops, &sw->fib.groups);
-	ops->free(sw->fib.routes);
-	ops->free(sw->fib.starts);
-	ops->free(sw->fib.targets);
+	for (unsigned int ipv6 = 0; ipv6 < ARRAY_SIZE(sw->fibs); ipv6++) {
+		spx_route_flush(&sw->node, ipv6);
+		ops->free(sw->fibs[ipv6].routes);
+		ops->free(sw->fibs[ipv6].starts);
+		ops->free(sw->fibs[ipv6].targets);
+	}
+	spx_table_destroy(ops, &sw->groups);
 }

@@ -12,7 +12,7 @@
 #define SPX_GRADE_DEAD		SPX_GRADES
 
 struct spx_hop {
-	u32 gateway;
+	struct spx_ip gateway;
 	u16 port;
 	u16 weight;
 	u32 running_total;	/* of the weights, through this hop */
@@ -32,22 +32,21 @@ struct spx_group {
 };
 
 struct spx_route {
-	u32 prefix;
-	u32 length;
+	spx_u128 first;
+	spx_u128 last;
 	struct spx_group *group;
 };
 
 /* The routes are flattened into address ranges, for a short binary search. */
 struct spx_fib {
-	u32 *starts;
+	spx_u128 *starts;
 	struct spx_group **targets;	/* NULL where there is no route */
 	u32 range_count;		/* 0 after a change */
 	u32 route_count;
-	struct spx_route *routes;	/* by prefix, then length */
+	struct spx_route *routes;	/* by first address, then the widest first */
 	u32 route_capacity;
 	u32 start_capacity;
 	u32 target_capacity;
-	struct spx_table groups;
 };
 
 struct spx_switch {
@@ -57,7 +56,8 @@ struct spx_switch {
 	u32 buffer_cells;
 	u32 used_cells;
 	u32 grade_cells[SPX_GRADES - 1];
-	struct spx_fib fib;
+	struct spx_fib fibs[2];	/* IPv4 and IPv6 */
+	struct spx_table groups;
 	u64 at_most[SPX_GRADES][SPX_PORT_WORDS];	/* the ports of a grade or better */
 };
 
@@ -85,10 +85,16 @@ const struct spx_hop *spx_group_weighted(const struct spx_group *group, u32 draw
 const struct spx_hop *spx_group_divert(struct spx_switch *sw, const struct spx_group *group,
 				       const struct spx_hop *drawn, u32 draw, bool adaptive);
 
-struct spx_neighbour *spx_neighbour_find(struct spx_port *port, u32 address);
+struct spx_neighbour *spx_neighbour_find(struct spx_port *port, struct spx_ip address);
 
-static inline const struct spx_group *spx_fib_lookup(struct spx_fib *fib, u32 address)
+static inline spx_u128 spx_ip_number(struct spx_ip ip)
 {
+	return (spx_u128)ip.high << 64 | ip.low;
+}
+
+static inline const struct spx_group *spx_fib_lookup(struct spx_fib *fib, struct spx_ip ip)
+{
+	spx_u128 address = spx_ip_number(ip);
 	u32 low = 0, count;
 
 	if (unlikely(!fib->range_count)) {

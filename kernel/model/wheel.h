@@ -21,7 +21,8 @@
 /* What an event is, and its rank among a node's simultaneous ones. */
 #define SPX_ORDER_TRANSMIT	0			/* plus the port */
 #define SPX_ORDER_ARRIVAL	SPX_MAX_SWITCH_PORTS	/* plus the port */
-#define SPX_ORDER_TIMER		(2 * SPX_MAX_SWITCH_PORTS)	/* plus a serial number */
+#define SPX_ORDER_LOOPBACK	(2 * SPX_MAX_SWITCH_PORTS)	/* plus the port */
+#define SPX_ORDER_TIMER		(3 * SPX_MAX_SWITCH_PORTS)	/* plus a serial number */
 
 struct spx_event {
 	u64 time;

@@ -6,12 +6,10 @@
 
 #include "kernel/nic/nic.h"
 
-static bool gid_to_ipv4(const union ib_gid *gid, u32 *address)
+static bool gid_to_ipv4(const union ib_gid *gid, struct spx_ip *address)
 {
-	const struct in6_addr *in6 = (const struct in6_addr *)gid;
-
-	*address = ntohl(in6->s6_addr32[3]);
-	return ipv6_addr_v4mapped(in6);
+	*address = spx_ip_load(gid->raw);
+	return spx_ip_is4(*address);
 }
 
 /* Leaves the QP number and the UDP port, which depend on the QPs. For any context. */
@@ -28,8 +26,8 @@ int spx_ib_av_init(struct spx_ib_dev *dev, struct spx_av *av, const struct rdma_
 		return -ENETUNREACH;
 	}
 
-	/* Linux resolves our own address to our own MAC; the leaf turns such packets round. */
-	av->dst_mac = av->dst == av->src ? 0 : ether_addr_to_u64(attr->roce.dmac);
+	av->where = spx_ip_equal(av->src, av->dst) ? SPX_ON_THIS_NIC : SPX_IN_FABRIC;
+	av->dst_mac = ether_addr_to_u64(attr->roce.dmac);
 	av->tos = route->traffic_class;
 	/* For a user, the core has put the route's hop limit in place of the one asked for. */
 	av->ttl = route->hop_limit ?: IPDEFTTL;

@@ -95,10 +95,6 @@ static void nic_remove(struct spx_device *sdev)
 
 	remove_rdma(nic);
 	ida_free(&nic_numbers, nic->number);
-
-	spx_core_lock(sdev->core);
-	spx_node_forget_copies(sdev->node);
-	spx_core_unlock(sdev->core);
 }
 
 static void nic_sync(struct spx_device *sdev)

@@ -193,8 +193,8 @@ static void build_header(union rdma_network_hdr *header, const struct spx_segmen
 	ip->frag_off = htons(IP_DF);
 	ip->ttl = segment->from.ttl;
 	ip->protocol = IPPROTO_UDP;
-	ip->saddr = htonl(segment->from.src);
-	ip->daddr = htonl(segment->from.dst);
+	ip->saddr = htonl(segment->from.src.low);
+	ip->daddr = htonl(segment->from.dst.low);
 	ip_send_check(ip);
 }
 
@@ -203,7 +203,7 @@ enum spx_status spx_ib_place_datagram(void *owner, const struct spx_segment *seg
 	union rdma_network_hdr header;
 	const struct ib_sge pieces[] = {
 		{ .addr = (uintptr_t)&header, .length = sizeof(header) },
-		{ .addr = (uintptr_t)segment->source, .length = segment->length },
+		{ .addr = (uintptr_t)segment->bytes, .length = segment->length },
 	};
 	struct ib_wc wc = {
 		.opcode = IB_WC_RECV,

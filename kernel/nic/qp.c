@@ -2,11 +2,6 @@
 /* Creating, querying and destroying queue pairs. */
 #include "kernel/nic/qp.h"
 
-static void free_snapshot(void *copy)
-{
-	kfree(copy);
-}
-
 static const struct spx_qp_ops connected_ops = {
 	.place = spx_ib_place,
 	.check_read = spx_ib_check_read,
@@ -18,8 +13,7 @@ static const struct spx_qp_ops datagram_ops = {
 	.place = spx_ib_place_datagram,
 	.complete = spx_ib_complete_send,
 	.failed = spx_ib_qp_failed,
-	.snapshot = spx_ib_snapshot,
-	.free_copy = free_snapshot,
+	.gather = spx_ib_gather,
 };
 
 static int transport_type(enum ib_qp_type type)

@@ -140,7 +140,7 @@ int spx_ib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad_wr);
 void spx_ib_start_sends(struct spx_ib_qp *qp);
 void spx_ib_complete_send(void *owner, u32 number, enum spx_status status);
-enum spx_status spx_ib_snapshot(void *owner, u32 number, void **copy);
+enum spx_status spx_ib_gather(void *owner, const struct spx_segment *segment, void *to);
 
 /* receive.c */
 int spx_ib_rq_create(struct spx_ib_rq *rq, struct ib_qp_cap *cap, struct ib_udata *udata,

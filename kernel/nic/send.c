@@ -364,24 +364,14 @@ void spx_ib_start_sends(struct spx_ib_qp *qp)
 	}
 }
 
-enum spx_status spx_ib_snapshot(void *owner, u32 number, void **copy)
+enum spx_status spx_ib_gather(void *owner, const struct spx_segment *segment, void *bytes)
 {
-	const struct spx_ib_send *send = spx_ib_send_at(owner, number);
-	struct spx_cursor from = spx_ib_send_cursor(send, 0, 0);
-	struct ib_sge buffer = { .length = send->request.length };
+	const struct spx_ib_send *send = spx_ib_send_at(owner, segment->request);
+	struct ib_sge buffer = { .addr = (uintptr_t)bytes, .length = segment->length };
+	struct spx_cursor from = spx_ib_send_cursor(send, segment->offset, 0);
 	struct spx_cursor to = { .sge = &buffer };
 
-	/* Reclaim must not wait for storage that is behind this fabric. */
-	*copy = kmalloc(buffer.length, GFP_NOIO);
-	if (!*copy)
-		return SPX_LOCAL_OPERATION;
-
-	buffer.addr = (uintptr_t)*copy;
-	if (spx_ib_copy(&to, &from, buffer.length) == SPX_COPIED)
-		return SPX_OK;
-	kfree(*copy);
-	*copy = NULL;
-	return SPX_LOCAL_PROTECTION;
+	return spx_ib_copy(&to, &from, buffer.length) == SPX_COPIED ? SPX_OK : SPX_LOCAL_PROTECTION;
 }
 
 static void count_error(struct spx_ib_dev *dev, enum spx_status status)

@@ -6,7 +6,6 @@
 
 #define FLUSH_INTERVAL		(HZ / 50)
 #define ACK_TIMEOUT_UNIT	(4096 * SPX_NS)
-#define RNR_TIMER_UNIT		(10 * SPX_US)
 #define MAX_TIMER_CODE		31
 #define MAX_RETRIES		7
 
@@ -173,22 +172,12 @@ static void store_attr(struct ib_qp_attr *to, const struct ib_qp_attr *from, int
 	to->ah_attr.grh.sgid_attr = NULL;
 }
 
-/* The codes from 1 stand for 1, 2, 3, 4, 6, 8, 12, 16... units, and 0 comes after 31. */
-static u64 rnr_delay(unsigned int code)
-{
-	if (!code)
-		code = MAX_TIMER_CODE + 1;
-	if (code == 1)
-		return RNR_TIMER_UNIT;
-	return RNR_TIMER_UNIT * (2 + code % 2) << (code / 2 - 1);
-}
-
 static void set_limits(struct spx_ib_qp *qp)
 {
 	const struct ib_qp_attr *attr = &qp->attr;
 	const struct spx_qp_limits limits = {
 		.timeout = attr->timeout ? ACK_TIMEOUT_UNIT << attr->timeout : 0,
-		.rnr_delay = rnr_delay(attr->min_rnr_timer),
+		.rnr_timer = attr->min_rnr_timer,
 		.retries = attr->retry_cnt,
 		.rnr_retries = attr->rnr_retry,
 		.reads = attr->max_rd_atomic,

@@ -61,11 +61,11 @@ static void spx_switch_sync(struct spx_device *sdev)
 	spx_events_flush(dev_get_drvdata(&sdev->dev));
 }
 
-static void spx_switch_resolve(struct spx_device *sdev, unsigned int port, u32 address)
+static void spx_switch_resolve(struct spx_device *sdev, unsigned int port, struct spx_ip address)
 {
 	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
 
-	spx_neighbour_resolve(sw->ports[port], htonl(address));
+	spx_neighbour_resolve(sw->ports[port], htonl(address.low));
 }
 
 static struct spx_driver spx_switch_driver = {

@@ -55,7 +55,7 @@ static void spx_neighbours_keep_alive(struct work_struct *work)
 		struct spx_port *port = spx_node_port(sw->sdev->node, spx_netdev_port(netdev));
 		u32 address = lower_32_bits(key);
 
-		if (spx_neighbour_was_used(port, address))
+		if (spx_neighbour_was_used(port, spx_ip4(address)))
 			spx_neighbour_resolve(netdev, htonl(address));
 	}
 	spx_neighbours_schedule(&sw->neighbours);
@@ -105,9 +105,9 @@ static void spx_neighbour_apply(struct spx_switch *sw, struct spx_event *event)
 		state = spx_neighbour_read(neighbour, &mac);
 
 	/* Packets for a neighbour that the model has no room for are trapped. */
-	offloaded = state && !spx_neighbour_set(port, address, mac, &why);
+	offloaded = state && !spx_neighbour_set(port, spx_ip4(address), mac, &why);
 	if (!offloaded)
-		spx_neighbour_remove(port, address);
+		spx_neighbour_remove(port, spx_ip4(address));
 
 	/* Should this fail, the entry expires in time and is resolved afresh. */
 	xa_store(&sw->neighbours.ageing, key,

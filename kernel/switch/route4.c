@@ -97,7 +97,7 @@ static unsigned int spx_route4_get_hops(struct spx_switch *sw, const struct fib_
 			return 0;
 
 		hops[count++] = (struct spx_next_hop) {
-			.gateway = ntohl(gateway),
+			.gateway = gateway ? spx_ip4(ntohl(gateway)) : (struct spx_ip){},
 			.port = spx_netdev_port(nh->fib_nh_dev),
 			.weight = max(nh->fib_nh_weight, 1),
 		};
@@ -136,8 +136,8 @@ static enum spx_route_state spx_route4_offload(struct spx_switch *sw,
 		}
 	}
 
-	err = spx_route_set(sw->sdev->node, ntohl(route->dst), route->dst_len, action, hops, count,
-			    &why);
+	err = spx_route_set(sw->sdev->node, spx_ip4(ntohl(route->dst)), route->dst_len, action,
+			    hops, count, &why);
 	kfree(hops);
 	return err ? SPX_ROUTE_REFUSED : SPX_ROUTE_OFFLOADED;
 }
@@ -148,7 +148,7 @@ static void spx_route4_update(struct spx_switch *sw, struct spx_prefix *prefix)
 	struct fib_rt_info *route = spx_prefix_best(prefix);
 	enum spx_route_state state = SPX_ROUTE_UNUSED;
 	struct spx_node *node = sw->sdev->node;
-	u32 address = ntohl(route->dst);
+	struct spx_ip address = spx_ip4(ntohl(route->dst));
 	const char *why;
 
 	if (!spx_router_offloads(&sw->router)) {
@@ -183,7 +183,7 @@ void spx_route4_forget_all(struct spx_switch *sw)
 	struct spx_prefix *prefix;
 	unsigned long key;
 
-	spx_route_flush(sw->sdev->node);
+	spx_route_flush(sw->sdev->node, false);
 	xa_for_each(&sw->router.prefixes, key, prefix) {
 		spx_route4_clear(sw, &prefix->local);
 		spx_route4_clear(sw, &prefix->main);
@@ -234,7 +234,7 @@ static void spx_route4_apply(struct spx_switch *sw, struct spx_event *event)
 	if (spx_prefix_best(prefix)->fi) {
 		spx_route4_update(sw, prefix);
 	} else {
-		spx_route_remove(sw->sdev->node, ntohl(route->dst), route->dst_len);
+		spx_route_remove(sw->sdev->node, spx_ip4(ntohl(route->dst)), route->dst_len);
 		kfree(xa_erase(&sw->router.prefixes, key));
 	}
 }

@@ -88,54 +88,79 @@ static void the_clock_stops_at_a_hold_or_at_the_end_of_a_job(void **state)
 	rig_destroy(&rig);
 }
 
-/* The gateway of a route is its index, plus 1. */
-static u32 longest_match(const struct spx_route *routes, const bool *present, u32 address)
+struct prefix {
+	spx_u128 address;
+	unsigned int host_bits;
+	bool present;
+};
+
+static spx_u128 network_of(spx_u128 address, unsigned int host_bits)
+{
+	return host_bits < 128 ? address >> host_bits << host_bits : 0;
+}
+
+static struct spx_ip ip_of(spx_u128 address, unsigned int bits)
+{
+	return bits == 32 ? spx_ip4(address) : (struct spx_ip){ address >> 64, address };
+}
+
+/* The weight of a route's hop is its index, plus 1. */
+static u32 longest_match(const struct prefix *routes, spx_u128 address)
 {
 	u32 best = 0;
 
 	for (u32 i = 0; i < ROUTES; i++)
-		if (present[i] && !((u64)(address ^ routes[i].prefix) >> (32 - routes[i].length)) &&
-		    (!best || routes[i].length > routes[best - 1].length))
+		if (routes[i].present &&
+		    network_of(address, routes[i].host_bits) == routes[i].address &&
+		    (!best || routes[i].host_bits < routes[best - 1].host_bits))
 			best = i + 1;
 	return best;
 }
 
-static void lookups_find_the_longest_prefix(void **state)
+static void change_and_look_up(struct spx_node *node, struct prefix *routes, unsigned int bits)
 {
-	struct spx_route routes[ROUTES];
-	bool present[ROUTES] = {};
-	struct spx_node *node;
+	struct prefix *route = &routes[rig_below(&dice, ROUTES)];
+	struct spx_next_hop hop = { .weight = route - routes + 1 };
+	spx_u128 near = routes[rig_below(&dice, ROUTES)].address;
+	struct spx_ip prefix = ip_of(route->address, bits);
+	const struct spx_group *group;
 	const char *why;
 
-	rig_build(&rig, 1, 0, 1, 1);
-	node = rig.leaf[0][0];
-	spx_route_flush(node);
-	for (u32 i = 0; i < ROUTES; i++) {
-		u32 address = (spx_random(&dice) & 0x81018003) | (i % 2 ? 0 : 0x7efe7ffc);
+	for (u32 i = 0; i < ROUTES; i++)
+		routes[i].present &= routes[i].address != route->address ||
+				     routes[i].host_bits != route->host_bits;
+	route->present = rig_below(&dice, 3) == 0;
+	if (route->present)
+		assert_int_equal(spx_route_set(node, prefix, bits - route->host_bits,
+					       SPX_ROUTE_FORWARD, &hop, 1, &why), 0);
+	else
+		spx_route_remove(node, prefix, bits - route->host_bits);
+	near += ((spx_u128)1 << rig_below(&dice, bits)) - rig_below(&dice, 3);
+	near = bits == 32 ? (u32)near : near;
+	group = spx_fib_lookup(&spx_switch_of(node)->fibs[bits != 32], ip_of(near, bits));
+	assert_int_equal(group ? group->hops[0].weight : 0, longest_match(routes, near));
+}
 
-		routes[i].length = rig_below(&dice, 33);
-		routes[i].prefix = address & ~(BIT_ULL(32 - routes[i].length) - 1);
-	}
-	for (unsigned int step = 0; step < 5000; step++) {
-		u32 i = rig_below(&dice, ROUTES), near = routes[rig_below(&dice, ROUTES)].prefix;
-		struct spx_next_hop hop = { .gateway = i + 1, .weight = 1 };
-		const struct spx_group *group;
+static void lookups_find_the_longest_prefix(void **state)
+{
+	struct prefix routes[ROUTES];
 
-		for (u32 j = 0; j < ROUTES; j++)
-			present[j] &= routes[j].prefix != routes[i].prefix ||
-				      routes[j].length != routes[i].length;
-		present[i] = rig_below(&dice, 3) == 0;
-		if (present[i])
-			assert_int_equal(spx_route_set(node, routes[i].prefix, routes[i].length,
-						       SPX_ROUTE_FORWARD, &hop, 1, &why), 0);
-		else
-			spx_route_remove(node, routes[i].prefix, routes[i].length);
-		near += BIT(rig_below(&dice, 32)) - rig_below(&dice, 3);
-		group = spx_fib_lookup(&spx_switch_of(node)->fib, near);
-		assert_int_equal(group ? group->hops[0].gateway : 0,
-				 longest_match(routes, present, near));
+	for (unsigned int bits = 32; bits <= 128; bits += 96) {
+		rig_build(&rig, 1, 0, 1, 1);
+		spx_route_flush(rig.leaf[0][0], bits != 32);
+		/* Few bits vary, from either end of the space, so that prefixes nest. */
+		for (u32 i = 0; i < ROUTES; i++) {
+			spx_u128 address = i % 2 ? 0 : ~(spx_u128)0 >> (128 - bits);
+
+			for (unsigned int bit = bits / 8 - 1; bit < bits; bit += bits / 8)
+				address ^= (spx_u128)!rig_below(&dice, 3) << bit;
+			routes[i] = (struct prefix){ .host_bits = rig_below(&dice, bits + 1) };
+			routes[i].address = network_of(address, routes[i].host_bits);
+		}
+		for (unsigned int step = 0; step < 5000; step++)
+			change_and_look_up(rig.leaf[0][0], routes, bits);
+		rig_destroy(&rig);
 	}
-	rig_destroy(&rig);
 }
 
 static void percentiles_are_within_half_a_percent(void **state)

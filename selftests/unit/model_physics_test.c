@@ -129,11 +129,14 @@ static void classes_share_equally_or_strictly(void **state)
 
 static void weigh_uplinks(void)
 {
-	struct spx_next_hop hops[] = { { 1, 3, 4 }, { 1, 1, 1 }, { 1, 2, 3 } };
+	struct spx_next_hop hops[] = {
+		{ spx_ip4(1), 3, 4 }, { spx_ip4(1), 1, 1 }, { spx_ip4(1), 2, 3 }
+	};
 	const char *why;
 
 	rig_build(&rig, 2, 3, 1, 1);
-	assert_int_equal(spx_route_set(rig.leaf[0][0], 0, 0, SPX_ROUTE_FORWARD, hops, 3, &why), 0);
+	assert_int_equal(spx_route_set(rig.leaf[0][0], spx_ip4(0), 0, SPX_ROUTE_FORWARD, hops, 3,
+				       &why), 0);
 }
 
 static void assert_uplink_shares(double a, double b, double c, double tolerance)

@@ -27,8 +27,18 @@ static void rig_free(void *memory)
 	free(memory);
 }
 
+static unsigned int read_frame(void *frame, u8 *bytes)
+{
+	const struct rig_frame *from = frame;
+
+	memcpy(bytes, from->bytes, from->length);
+	return from->length;
+}
+
 const struct spx_fabric_ops rig_ops = {
 	.alloc = rig_alloc,
+	.alloc_bytes = rig_alloc,
+	.read_frame = read_frame,
 	.free = rig_free,
 	.free_frame = rig_free,
 };
@@ -53,6 +63,11 @@ u32 rig_address(const struct rig *rig, unsigned int host)
 	return 10U << 24 | host / rig->per_leaf << 16 | (host % rig->per_leaf + 1);
 }
 
+struct spx_ip rig_ip(u32 address, bool ipv6)
+{
+	return ipv6 ? (struct spx_ip){ 0x20010002ULL << 32, address } : spx_ip4(address);
+}
+
 static bool route(struct spx_node *node, u32 prefix, unsigned int length, unsigned int first,
 		  unsigned int count)
 {
@@ -60,11 +75,15 @@ static bool route(struct spx_node *node, u32 prefix, unsigned int length, unsign
 	const char *why;
 
 	for (unsigned int i = 0; i < count; i++) {
-		hops[i] = (struct spx_next_hop){ .gateway = 1, .port = first + i, .weight = 1 };
-		if (spx_neighbour_set(spx_node_port(node, first + i), 1, 0, &why))
+		hops[i] = (struct spx_next_hop){ spx_ip4(1), first + i, 1 };
+		if (spx_neighbour_set(spx_node_port(node, first + i), spx_ip4(1), 0, &why))
 			return false;
 	}
-	return !spx_route_set(node, prefix, length, SPX_ROUTE_FORWARD, hops, count, &why);
+	for (unsigned int ipv6 = 0; ipv6 < 2; ipv6++)
+		if (spx_route_set(node, rig_ip(prefix, ipv6), length + 96 * ipv6, SPX_ROUTE_FORWARD,
+				  hops, count, &why))
+			return false;
+	return true;
 }
 
 static bool cable(struct spx_node *a, unsigned int a_port, struct spx_node *b, unsigned int b_port)

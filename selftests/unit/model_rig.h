@@ -32,6 +32,11 @@ struct rig {
 	u64 results[__SPX_RESULT_COUNT];
 };
 
+struct rig_frame {
+	unsigned int length;
+	u8 bytes[];
+};
+
 extern const struct spx_fabric_ops rig_ops;
 /* With N, the Nth allocation from now fails; with -N, every Nth. */
 extern long rig_failing;
@@ -49,6 +54,8 @@ void rig_build(struct rig *rig, unsigned int leaves, unsigned int spines, unsign
 /* Fails the test if anything leaked. */
 void rig_destroy(struct rig *rig);
 u32 rig_address(const struct rig *rig, unsigned int host);
+/* The same address in either IP version; both are routed. */
+struct spx_ip rig_ip(u32 address, bool ipv6);
 
 void rig_set_all(struct rig *rig, enum spx_node_kind kind, enum spx_param id, u64 value);
 void rig_set_port(struct spx_node *node, unsigned int port, enum spx_param id, u64 value);

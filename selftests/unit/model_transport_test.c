@@ -16,46 +16,126 @@ struct end {
 	u8 remote[REQUESTS][SLOT];
 	struct spx_request requests[REQUESTS];
 	enum spx_status statuses[REQUESTS];
-	u32 posted, completed;
+	u32 posted, completed, executed, messages;
 	u32 arrived;		/* the peer's requests up to here are in place */
 	u32 next_offset;
 	u32 refusals;		/* SENDs still to find no receive */
 	u32 failures;
+	u32 early;
+	u64 word;		/* for the peer's atomics to count up */
+	u64 additions;
 };
+
+static struct rig rig;
+static struct end ends[2];
+static struct spx_av shape;	/* what the next QPs' addresses are like */
+static bool ipv6;
+
+static struct end *other(const struct end *end)
+{
+	return &ends[end == ends];
+}
+
+static enum spx_status place_response(struct end *end, const struct spx_segment *segment)
+{
+	u32 slot = segment->request, offset = segment->offset;
+
+	if (segment->op != SPX_OP_READ)
+		assert_int_equal(*(const u64 *)segment->bytes, end->additions++);
+	else if (segment->length)
+		memcpy(&end->local[slot][offset],
+		       segment->source ? &other(end)->remote[slot][offset] : segment->bytes,
+		       segment->length);
+	return SPX_OK;
+}
 
 static enum spx_status place(void *owner, const struct spx_segment *segment)
 {
-	struct end *end = owner, *source = segment->source;
-	u32 slot = segment->request, offset = segment->offset;
+	struct end *end = owner, *source = other(end);
+	u32 slot = end->arrived, offset = segment->offset;
+	bool early;
 
-	if (segment->op == SPX_OP_READ) {
-		assert_int_equal(slot, end->completed);
-		memcpy(&end->local[slot][offset], &source->remote[slot][offset], segment->length);
-		return SPX_OK;
-	}
+	if (spx_op_fetches(segment->op))
+		return place_response(end, segment);
 	if (segment->op == SPX_OP_WRITE && segment->key != GOOD_KEY)
 		return SPX_REMOTE_ACCESS;
 	if (segment->op == SPX_OP_SEND && !offset && end->refusals) {
 		end->refusals--;
 		return SPX_NOT_READY;
 	}
-	/* In order, exactly once, and before the sender hears of it. */
-	assert_true(slot >= end->arrived && slot >= source->completed);
-	assert_int_equal(offset, end->next_offset);
-	memcpy(&end->remote[slot][offset], &source->local[slot][offset], segment->length);
-	end->next_offset += segment->length;
+	/* In order and exactly once, unless placement is direct. */
+	while (source->requests[slot].op > SPX_OP_WRITE)
+		slot++;
+	early = segment->source && (segment->request != slot || offset != end->next_offset ||
+				    (!offset && !segment->flags));
+	assert_true(early || offset == end->next_offset);
+	if (early)
+		slot = segment->request;
+	if (segment->op == SPX_OP_WRITE)
+		assert_int_equal(segment->address, slot * SLOT);
+	if (segment->length)
+		memcpy(&end->remote[slot][offset],
+		       segment->source ? &source->local[slot][offset] : segment->bytes,
+		       segment->length);
+	end->early += early;
+	if (early)
+		return SPX_OK;
+
+	end->next_offset += spx_qp_mtu(end->qp);
 	if (segment->flags & SPX_MSG_LAST) {
-		assert_int_equal(end->next_offset, source->requests[slot].length);
-		assert_int_equal(segment->immediate, slot);
+		assert_int_equal(segment->message_length, source->requests[slot].length);
+		assert_int_equal(segment->flags & SPX_MSG_IMMEDIATE ? segment->immediate : 0,
+				 source->requests[slot].immediate);
 		end->next_offset = 0;
 		end->arrived = slot + 1;
 	}
 	return SPX_OK;
 }
 
+/* Here a message starts with its slot's number, since some get lost. */
+static enum spx_status place_unreliable(void *owner, const struct spx_segment *segment)
+{
+	struct end *end = owner;
+	u32 slot;
+
+	if (!segment->offset) {
+		assert_true(*(const u8 *)segment->bytes > end->arrived);
+		end->arrived = *(const u8 *)segment->bytes;
+		end->next_offset = 0;
+	}
+	slot = end->arrived - 1;
+	assert_int_equal(segment->offset, end->next_offset);
+	assert_memory_equal(segment->bytes, &other(end)->local[slot][segment->offset],
+			    segment->length);
+	end->next_offset += segment->length;
+	end->messages += !!(segment->flags & SPX_MSG_LAST);
+	return SPX_OK;
+}
+
 static enum spx_status check_read(void *owner, u32 key, u64 address, u32 length)
 {
-	return key == GOOD_KEY && address + length <= SLOT ? SPX_OK : SPX_REMOTE_ACCESS;
+	return key == GOOD_KEY ? SPX_OK : SPX_REMOTE_ACCESS;
+}
+
+static enum spx_status atomic(void *owner, const struct spx_request *request, u64 *original)
+{
+	struct end *end = owner;
+
+	assert_int_equal(request->compare, request->address + 1);
+	*original = end->word;
+	end->word += request->operand;
+	return SPX_OK;
+}
+
+static enum spx_status execute(void *owner, u32 request)
+{
+	struct end *end = owner;
+
+	assert_true(request >= end->executed);
+	if (end->requests[request].flags & SPX_MSG_BARRIER)
+		assert_int_equal(end->completed, request);
+	end->executed = request + 1;
+	return SPX_OK;
 }
 
 static void complete(void *owner, u32 request, enum spx_status status)
@@ -63,6 +143,7 @@ static void complete(void *owner, u32 request, enum spx_status status)
 	struct end *end = owner;
 
 	assert_int_equal(request, end->completed++);
+	assert_true(status || end->requests[request].op != SPX_OP_LOCAL || end->executed > request);
 	end->statuses[request] = status;
 }
 
@@ -71,53 +152,54 @@ static void failed(void *owner, enum spx_status status, bool responder)
 	((struct end *)owner)->failures++;
 }
 
-static enum spx_status snapshot(void *owner, u32 request, void **copy)
-{
-	*copy = rig_ops.alloc(sizeof(request));
-	memcpy(*copy, &request, sizeof(request));
-	return SPX_OK;
-}
-
-static void free_copy(void *copy)
-{
-	rig_ops.free(copy);
-}
-
-static enum spx_status place_datagram(void *owner, const struct spx_segment *segment)
+static enum spx_status gather(void *owner, const struct spx_segment *segment, void *to)
 {
 	struct end *end = owner;
 
-	assert_int_equal(*(u32 *)segment->source, end->arrived++);
-	assert_int_equal(segment->from.ttl, SPX_DEFAULT_TTL - 3);
+	memcpy(to, segment->op == SPX_OP_READ ? (u8 *)end->remote + segment->address :
+						&end->local[segment->request][segment->offset],
+	       segment->length);
 	return SPX_OK;
 }
 
-static const struct spx_qp_ops rc_ops = { place, check_read, complete, failed, NULL, NULL };
-static const struct spx_qp_ops ud_ops = {
-	place_datagram, NULL, complete, failed, snapshot, free_copy
+static const struct spx_qp_ops reliable_ops = {
+	place, check_read, atomic, execute, complete, failed, gather
 };
 
-static struct rig rig;
-static struct end ends[2];
-static const struct spx_qp_limits limits = {
-	.timeout = 4 * SPX_MS, .rnr_delay = 10 * SPX_US, .retries = 7,
-	.rnr_retries = SPX_RNR_RETRY_FOREVER, .reads = 4,
+static const struct spx_qp_ops unreliable_ops = {
+	place_unreliable, NULL, NULL, execute, complete, failed, gather
 };
+
+static const struct spx_qp_limits limits = {
+	.timeout = 4 * SPX_MS, .rnr_timer = 1, .retries = 7, .rnr_retries = SPX_RNR_RETRY_FOREVER,
+	.reads = 4,
+};
+
+static unsigned int host_of(unsigned int side)
+{
+	return shape.where == SPX_ON_THIS_NIC ? 0 : side;
+}
 
 static struct spx_av av_from(unsigned int side)
 {
-	return (struct spx_av){
-		.src = rig_address(&rig, side), .dst = rig_address(&rig, !side),
-		.qpn = spx_qp_number(ends[!side].qp), .ttl = SPX_DEFAULT_TTL,
-	};
+	struct spx_av av = shape;
+
+	av.src = rig_ip(rig_address(&rig, host_of(side)), ipv6);
+	if (!av.qpn) {
+		av.dst = rig_ip(rig_address(&rig, host_of(!side)), ipv6);
+		av.qpn = spx_qp_number(ends[!side].qp);
+	}
+	av.ttl = SPX_DEFAULT_TTL;
+	return av;
 }
 
 static void open_ends(enum spx_qp_type type, u32 mtu, u32 psn)
 {
 	memset(ends, 0, sizeof(ends));
 	for (unsigned int side = 0; side < 2; side++)
-		ends[side].qp = spx_qp_create(rig.host[side], type, DEPTH,
-					      type == SPX_QP_RC ? &rc_ops : &ud_ops, &ends[side]);
+		ends[side].qp = spx_qp_create(rig.host[host_of(side)], type, DEPTH,
+					      type == SPX_QP_RC ? &reliable_ops : &unreliable_ops,
+					      &ends[side]);
 	for (unsigned int side = 0; side < 2; side++) {
 		struct spx_qp_path path = { av_from(side), mtu, psn };
 
@@ -134,20 +216,27 @@ static void close_ends(void)
 			spx_qp_destroy(ends[side].qp);
 	rig_drain(&rig);
 	rig_destroy(&rig);
+	shape = (struct spx_av){};
+	ipv6 = false;
 }
 
 static void post(unsigned int side, enum spx_op op, u32 length, u32 key)
 {
+	static const u8 flags[] = {
+		SPX_MSG_FENCE, 0, SPX_MSG_IMMEDIATE, SPX_MSG_BARRIER, SPX_MSG_IMMEDIATE,
+	};
 	struct end *end = &ends[side];
 	u32 slot = end->posted++;
 	u8 *bytes = op == SPX_OP_READ ? ends[!side].remote[slot] : end->local[slot];
 	struct spx_av av = av_from(side);
+	bool moves = op != SPX_OP_LOCAL && op <= SPX_OP_READ;
 
-	for (u32 i = 0; i < length; i++)
+	for (u32 i = 0; moves && i < length; i++)
 		bytes[i] = (i + slot) % 251 + 1;
 	end->requests[slot] = (struct spx_request){
-		.op = op, .length = length, .key = key, .immediate = slot,
-		.flags = slot % 7 ? SPX_MSG_IMMEDIATE : SPX_MSG_FENCE,
+		.op = op, .flags = flags[slot % 5], .length = moves ? length : 8, .key = key,
+		.immediate = flags[slot % 5] & SPX_MSG_IMMEDIATE ? slot : 0,
+		.address = slot * SLOT, .compare = slot * SLOT + 1, .operand = 1,
 	};
 	spx_qp_post(end->qp, &end->requests[slot], &av);
 }
@@ -155,6 +244,7 @@ static void post(unsigned int side, enum spx_op op, u32 length, u32 key)
 static void assert_all_moved(unsigned int side)
 {
 	assert_int_equal(ends[side].completed, ends[side].posted);
+	assert_int_equal(ends[side].additions, ends[!side].word);
 	for (u32 slot = 0; slot < ends[side].posted; slot++) {
 		assert_int_equal(ends[side].statuses[slot], SPX_OK);
 		assert_int_equal(memcmp(ends[side].local[slot], ends[!side].remote[slot], SLOT), 0);
@@ -166,57 +256,198 @@ static void post_at_random(unsigned int side, u64 *dice)
 	struct end *end = &ends[side];
 
 	while (end->posted < REQUESTS && end->posted - end->completed < DEPTH && rig_below(dice, 8))
-		post(side, rig_below(dice, 3), rig_below(dice, 4) ? rig_below(dice, SLOT) :
-		     rig_below(dice, 3) * 256, GOOD_KEY);
+		post(side, rig_below(dice, SPX_OP_FETCH_ADD + 1),
+		     rig_below(dice, 4) ? rig_below(dice, SLOT) : rig_below(dice, 3) * 256, GOOD_KEY);
 	if (!rig_below(dice, 200))
 		end->refusals++;
 }
 
-static void mix_operations(u64 seed)
+static void mix_operations(u64 seed, u64 *dice)
 {
-	u64 dice = spx_mix(seed);
-	unsigned int planes = 1 << rig_below(&dice, 3);
 	bool up = true;
 
-	rig_build(&rig, 2, 3, 1, planes);
-	rig_set_cc(&rig, spx_cc_name(rig_below(&dice, 3)));
-	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_TRANSPORT, !rig_below(&dice, 3));
-	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_PLB, rig_below(&dice, 3));
-	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_WINDOW, 1 << rig_below(&dice, 11));
-	/* Cables of different lengths reorder. */
-	for (unsigned int spine = 0; spine < 3; spine++) {
-		rig_set_port(rig.spine[0][spine], 0, SPX_PARAM_LENGTH, rig_below(&dice, 900000));
-		rig_set_port(rig.spine[0][spine], 1, SPX_PARAM_LOSS,
-			     rig_below(&dice, 4) * SPX_ONE / 100);
-	}
-	open_ends(SPX_QP_RC, 256 << rig_below(&dice, 5), seed % 2 ? U32_MAX - 500 : 77);
-	rig_failing = seed % 5 ? 0 : -3;
+	ipv6 = rig_below(dice, 2);
+	rig_set_cc(&rig, spx_cc_name(rig_below(dice, 3)));
+	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_WINDOW, 1 << rig_below(dice, 11));
+	open_ends(SPX_QP_RC, 256 << rig_below(dice, 5), seed % 2 ? U32_MAX - 500 : 77);
+	rig_failing = seed % 5 ? 0 : shape.where == SPX_BEYOND_UPLINK ? -101 : -3;
 
 	while (ends[0].completed + ends[1].completed < 2 * REQUESTS) {
-		post_at_random(0, &dice);
-		post_at_random(1, &dice);
-		if (!rig_below(&dice, up ? 300 : 20)) {
+		post_at_random(0, dice);
+		post_at_random(1, dice);
+		if (!rig_below(dice, up ? 300 : 20)) {
 			up = !up;
 			rig_set_port(rig.host[1], 0, SPX_PARAM_LINK_UP, up);
 		}
-		rig_advance(&rig, rig_below(&dice, 10 * SPX_US));
+		rig_advance(&rig, rig_below(dice, 10 * SPX_US));
 		if (ends[0].failures || ends[1].failures || spx_engine_now(rig.fabric) > SPX_SEC)
-			fail_msg("seed %llu got stuck", seed);
+			fail_msg("seed %llu got stuck after %u and %u requests, at %llu us", seed,
+				 ends[0].completed, ends[1].completed,
+				 spx_engine_now(rig.fabric) / SPX_US);
 	}
 	assert_all_moved(0);
 	assert_all_moved(1);
-	close_ends();
 }
 
 static void every_byte_arrives_once_under_loss_and_reordering(void **state)
 {
-	for (u64 seed = 0; seed < 60; seed++)
-		mix_operations(seed);
+	u32 early = 0;
+
+	for (u64 seed = 0; seed < 60; seed++) {
+		u64 dice = spx_mix(seed);
+		bool direct = seed % 3 == 0;
+
+		rig_build(&rig, 2, 3, 1, 1 << rig_below(&dice, 3));
+		rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_TRANSPORT, !rig_below(&dice, 3));
+		rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_PLB, rig_below(&dice, 3));
+		rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_PLACEMENT, direct);
+		/* Cables of different lengths reorder. */
+		for (unsigned int spine = 0; spine < 3; spine++) {
+			rig_set_port(rig.spine[0][spine], 0, SPX_PARAM_LENGTH,
+				     rig_below(&dice, 900000));
+			rig_set_port(rig.spine[0][spine], 1, SPX_PARAM_LOSS,
+				     rig_below(&dice, 4) * SPX_ONE / 100);
+		}
+		mix_operations(seed, &dice);
+		assert_true(direct || !ends[0].early);
+		early += ends[0].early;
+		close_ends();
+	}
+	assert_true(early > 100);
+}
+
+static void loopback_needs_no_cable(void **state)
+{
+	u64 dice = 1;
+
+	rig_build(&rig, 2, 1, 1, 1);
+	rig_set_port(rig.host[0], 0, SPX_PARAM_LINK_UP, 0);
+	shape.where = SPX_ON_THIS_NIC;
+	mix_operations(1, &dice);
+	assert_int_equal(rig_total(&rig, SPX_COUNTER_TX_PACKETS), 0);
+	close_ends();
+}
+
+/* The leaves' uplinks, joined outside the model. What one emits, the other gets later. */
+static struct rig_frame *outside[2][4096];
+static unsigned int outside_count[2];
+static struct spx_timer carriers[2];
+static u64 emitted;
+
+static void carry(struct spx_timer *timer)
+{
+	unsigned int to = timer - carriers;
+
+	for (unsigned int i = 0; i < outside_count[to]; i++)
+		spx_frame_receive(spx_node_port(rig.leaf[0][to], 1), outside[to][i],
+				  outside[to][i]->bytes, outside[to][i]->length);
+	outside_count[to] = 0;
+}
+
+static void emit(void *driver, unsigned int port, const u8 *bytes, unsigned int length)
+{
+	struct rig_frame *frame = rig_ops.alloc(sizeof(*frame) + length);
+	unsigned int to = driver == rig.leaf[0][0];
+
+	if (!frame)
+		return;
+	frame->length = length;
+	memcpy(frame->bytes, bytes, length);
+	if (++emitted % 97 == 0)
+		frame->bytes[length - 3] ^= 1;
+	outside[to][outside_count[to]++] = frame;
+	if (!spx_timer_pending(&carriers[to]))
+		spx_timer_start(&rig.fabric->wheel, &carriers[to], spx_engine_now(rig.fabric) + SPX_US);
+}
+
+static void port_changed(void *driver, unsigned int port)
+{
+}
+
+static void build_with_uplinks(void)
+{
+	static const struct spx_node_ops ops = { .port_changed = port_changed, .emit = emit };
+	const char *why;
+
+	rig_build(&rig, 2, 1, 1, 1);
+	for (unsigned int side = 0; side < 2; side++) {
+		struct spx_node *leaf = rig.leaf[0][side];
+		struct spx_port *port = spx_node_port(leaf, 1);
+
+		spx_link_remove(port);
+		assert_int_equal(spx_uplink_add(port, &why), 0);
+		spx_port_set_mac(port, 2);
+		assert_int_equal(spx_neighbour_set(port, spx_ip4(1), 2, &why), 0);
+		spx_node_bind(leaf, &ops, leaf);
+		spx_timer_init(&carriers[side], leaf, carry);
+	}
+	shape.where = SPX_BEYOND_UPLINK;
+}
+
+static void every_operation_survives_the_wire(void **state)
+{
+	u64 bad_icrcs = 0;
+
+	for (u64 seed = 0; seed < 20; seed++) {
+		u64 dice = spx_mix(seed);
+
+		build_with_uplinks();
+		mix_operations(seed, &dice);
+		bad_icrcs += spx_transport_counter(rig.host[0], SPX_ICRC_ERRORS);
+		close_ends();
+	}
+	assert_true(bad_icrcs > 100);
+}
+
+static void unreliable_messages_arrive_whole_or_not_at_all(void **state)
+{
+	for (unsigned int variant = 0; variant < 8; variant++) {
+		enum spx_qp_type type = variant & 1 ? SPX_QP_UC : SPX_QP_UD;
+
+		if (variant & 2)
+			build_with_uplinks();
+		else
+			rig_build(&rig, 2, 2, 1, 2);
+		ipv6 = variant & 4;
+		for (unsigned int plane = 0; plane < rig.planes; plane++)
+			rig_set_port(rig.host[1], plane, SPX_PARAM_LOSS, SPX_ONE / 20);
+		open_ends(type, 1024, 5);
+		for (unsigned int i = 0; i < REQUESTS; i++) {
+			post(0, type == SPX_QP_UC ? i % 3 : SPX_OP_SEND, 1 + i * 33, GOOD_KEY);
+			rig_advance(&rig, SPX_US);
+		}
+		assert_int_equal(ends[0].completed, REQUESTS);
+		/* Packets have their own copies, so they outlive the QP. */
+		spx_qp_destroy(ends[0].qp);
+		ends[0].qp = NULL;
+		rig_drain(&rig);
+		assert_in_range(ends[1].messages, REQUESTS / 2, REQUESTS - 1);
+		close_ends();
+	}
+}
+
+static void multicast_reaches_the_members_on_this_nic(void **state)
+{
+	rig_build(&rig, 1, 0, 1, 1);
+	shape = (struct spx_av){
+		.dst = spx_ip4(0xe0000105), .qpn = SPX_QPN_MULTICAST, .where = SPX_ON_THIS_NIC
+	};
+	open_ends(SPX_QP_UD, 4096, 0);
+	for (unsigned int i = 0; i < 3; i++) {
+		if (i)
+			assert_int_equal((i == 1 ? spx_qp_join : spx_qp_leave)(ends[1].qp, shape.dst),
+					 0);
+		post(0, SPX_OP_SEND, 100, 0);
+		rig_drain(&rig);
+	}
+	assert_int_equal(ends[1].messages, 1);
+	assert_int_equal(ends[1].arrived, 2);
+	close_ends();
 }
 
 static void a_lost_tail_is_probed_long_before_the_timeout(void **state)
 {
-	for (enum spx_op op = SPX_OP_SEND; op <= SPX_OP_READ; op++) {
+	for (enum spx_op op = SPX_OP_SEND; op <= SPX_OP_FETCH_ADD; op++) {
 		rig_build(&rig, 2, 2, 1, 1);
 		open_ends(SPX_QP_RC, 4096, 0);
 		rig_set_port(rig.host[0], 0, SPX_PARAM_LOSS, SPX_ONE);
@@ -231,7 +462,7 @@ static void a_lost_tail_is_probed_long_before_the_timeout(void **state)
 
 static void a_bad_key_fails_both_ends_after_the_earlier_requests(void **state)
 {
-	for (enum spx_op op = SPX_OP_WRITE; op <= SPX_OP_READ; op++) {
+	for (enum spx_op op = SPX_OP_WRITE; op <= SPX_OP_READ; op += 2) {
 		rig_build(&rig, 2, 2, 1, 1);
 		open_ends(SPX_QP_RC, 1024, 0);
 		post(0, SPX_OP_WRITE, 100, GOOD_KEY);
@@ -292,21 +523,6 @@ static void packets_of_a_destroyed_qp_are_dropped(void **state)
 	close_ends();
 }
 
-static void datagrams_arrive_in_order_and_outlive_their_qp(void **state)
-{
-	rig_build(&rig, 2, 2, 1, 2);
-	open_ends(SPX_QP_UD, 4096, 0);
-	for (unsigned int i = 0; i < DEPTH; i++)
-		post(0, SPX_OP_SEND, 1000, 0);
-	rig_advance(&rig, SPX_US);
-	assert_int_equal(ends[0].completed, DEPTH);
-	spx_qp_destroy(ends[0].qp);
-	ends[0].qp = NULL;
-	rig_drain(&rig);
-	assert_int_equal(ends[1].arrived, DEPTH);
-	close_ends();
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -316,7 +532,10 @@ int main(void)
 		cmocka_unit_test(only_timeouts_use_up_the_retries),
 		cmocka_unit_test(rnr_retries_run_out),
 		cmocka_unit_test(packets_of_a_destroyed_qp_are_dropped),
-		cmocka_unit_test(datagrams_arrive_in_order_and_outlive_their_qp),
+		cmocka_unit_test(loopback_needs_no_cable),
+		cmocka_unit_test(every_operation_survives_the_wire),
+		cmocka_unit_test(unreliable_messages_arrive_whole_or_not_at_all),
+		cmocka_unit_test(multicast_reaches_the_members_on_this_nic),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,6 +61,12 @@ struct interface {
 	u32 mtu;
 };
 
+struct next_hop {
+	u32 gateway;
+	u16 port;
+	u16 weight;
+};
+
 /*
  * Never the prefix of one of the switch's own interfaces. Next hops have
  * carrier and a gateway, are sorted by port, and weigh 1 to 255.
@@ -69,7 +75,7 @@ struct route {
 	u32 prefix;
 	u32 length;
 	u32 hop_count;			/* 0: a blackhole */
-	const struct spx_next_hop *hops;
+	const struct next_hop *hops;
 };
 
 struct host_name {

@@ -35,7 +35,7 @@ struct paths {
 	bool weighted;
 	struct vertex *vertices;	/* by node; those of hosts are unused */
 	struct edge *edges;
-	struct spx_next_hop *hops;
+	struct next_hop *hops;
 	u32 *queue;			/* the switches that the last search reached */
 	u32 reached;
 };
@@ -89,7 +89,7 @@ struct paths *paths_new(const struct fabric *fabric, bool weighted)
 			add_edges(fabric, fabric_node(fabric, i), edges, bundles);
 		vertex->edge_count = edges->len - vertex->first_edge;
 	}
-	paths->hops = g_new(struct spx_next_hop, edges->len + 1);
+	paths->hops = g_new(struct next_hop, edges->len + 1);
 	paths->edges = (struct edge *)g_array_free(edges, false);
 	return paths;
 }
@@ -127,7 +127,7 @@ static u32 gcd(u32 a, u32 b)
 }
 
 /* The smallest weights in the ratio of @shares, or the nearest that fit. */
-static void set_weights(struct spx_next_hop *hops, const u32 *shares, u32 count)
+static void set_weights(struct next_hop *hops, const u32 *shares, u32 count)
 {
 	u32 divisor = shares[0], largest = shares[0];
 
@@ -168,7 +168,7 @@ static void enqueue(struct paths *paths, u32 node, u32 distance)
 /* All that is nearer to the goals than @vertex has been visited. */
 static void visit(struct paths *paths, struct vertex *vertex)
 {
-	struct spx_next_hop *hops = &paths->hops[vertex->first_edge];
+	struct next_hop *hops = &paths->hops[vertex->first_edge];
 	u32 shares[SPX_MAX_SWITCH_PORTS];
 	u32 count = 0, funnel = NO_INDEX;
 	u64 capacity = 0;
@@ -184,7 +184,7 @@ static void visit(struct paths *paths, struct vertex *vertex)
 					       edge->to);
 			shares[count] = edge_share(edge, next->capacity);
 			capacity += shares[count];
-			hops[count++] = (struct spx_next_hop){ edge->gateway, edge->port, 1 };
+			hops[count++] = (struct next_hop){ edge->gateway, edge->port, 1 };
 		}
 	}
 	if (!count)
@@ -218,7 +218,7 @@ bool paths_reach(const struct paths *paths, u32 node)
 	return paths->vertices[node].distance != UNREACHED;
 }
 
-u32 paths_next_hops(const struct paths *paths, u32 node, const struct spx_next_hop **hops)
+u32 paths_next_hops(const struct paths *paths, u32 node, const struct next_hop **hops)
 {
 	*hops = &paths->hops[paths->vertices[node].first_edge];
 	return paths->vertices[node].hop_count;

@@ -14,6 +14,6 @@ void paths_free(struct paths *paths);
 void paths_search(struct paths *paths, const u32 *goals, u32 count);
 bool paths_reach(const struct paths *paths, u32 node);
 /* Returns how many @node has: none if it is a goal or cut off. They last until the next search. */
-u32 paths_next_hops(const struct paths *paths, u32 node, const struct spx_next_hop **hops);
+u32 paths_next_hops(const struct paths *paths, u32 node, const struct next_hop **hops);
 
 #endif /* SPX_LIB_PATHS_H */

@@ -34,7 +34,7 @@ void route_table_flush(struct route_table *table)
 }
 
 void route_table_add(struct route_table *table, u32 first, u32 last,
-		     const struct spx_next_hop *hops, u32 hop_count)
+		     const struct next_hop *hops, u32 hop_count)
 {
 	size_t size = hop_count * sizeof(*hops);
 	bool same_hops = hop_count == table->hop_count &&

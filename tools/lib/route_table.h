@@ -12,7 +12,7 @@ struct route_table {
 	/* The range that is still growing, from @first to before @end */
 	u64 first;
 	u64 end;
-	const struct spx_next_hop *hops;
+	const struct next_hop *hops;
 	u32 hop_count;
 };
 
@@ -21,7 +21,7 @@ void route_table_init(struct route_table *table);
 void route_table_destroy(struct route_table *table);
 /* Ranges aggregate if they are added in rising order. */
 void route_table_add(struct route_table *table, u32 first, u32 last,
-		     const struct spx_next_hop *hops, u32 hop_count);
+		     const struct next_hop *hops, u32 hop_count);
 /* Completes @routes. */
 void route_table_flush(struct route_table *table);
 

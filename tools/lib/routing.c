@@ -138,8 +138,8 @@ static void route_own_host(struct routing *routing, struct route_table *table, u
 {
 	const struct node *leaf = fabric_node(routing->fabric, index);
 	const struct node *host = subnet->node;
-	struct spx_next_hop direct[SPX_MAX_PLANES];
-	const struct spx_next_hop *hops;
+	struct next_hop direct[SPX_MAX_PLANES];
+	const struct next_hop *hops;
 	u32 count = 0;
 
 	if (!paths_reach(routing->paths, index) || paths_next_hops(routing->paths, index, &hops)) {
@@ -148,7 +148,7 @@ static void route_own_host(struct routing *routing, struct route_table *table, u
 	} else if (attachments(subnet, index) > 1) {
 		for (u32 i = 0; i < leaf->port_count; i++)
 			if (leaf->ports[i].peer_node == host->index && leaf->ports[i].carrier)
-				direct[count++] = (struct spx_next_hop){ host->address, i, 1 };
+				direct[count++] = (struct next_hop){ host->address, i, 1 };
 		route_table_add(table, host->address, host->address, direct, count);
 	}
 }
@@ -160,7 +160,7 @@ static void route_switches(struct routing *routing, const struct destination *de
 	for (u32 i = 0; i < routing->switches->len; i++) {
 		u32 index = g_array_index(routing->switches, u32, i);
 		struct route_table *table = &routing->tables[i];
-		const struct spx_next_hop *hops;
+		const struct next_hop *hops;
 		u32 count = paths_next_hops(routing->paths, index, &hops);
 
 		if (!attachments(subnets, index))

@@ -371,8 +371,8 @@ static bool sim_interfaces_set(struct backend *be, const char *fabric,
 			continue;
 		}
 		spx_port_set_mac(port, interface->mac);
-		if (!check(spx_neighbour_set(port, interface->peer_address, interface->peer_mac,
-					     &why), &why, error))
+		if (!check(spx_neighbour_set(port, spx_ip4(interface->peer_address),
+					     interface->peer_mac, &why), &why, error))
 			return false;
 	}
 	return true;
@@ -389,7 +389,7 @@ static bool add_connected_routes(struct spx_node *node, GError **error)
 		struct spx_port *peer = spx_port_peer(port);
 
 		if (peer && spx_node_kind(spx_port_node(peer)) == SPX_NODE_HOST &&
-		    !check(spx_route_set(node, spx_port_param(port, SPX_PARAM_ADDRESS), 31,
+		    !check(spx_route_set(node, spx_ip4(spx_port_param(port, SPX_PARAM_ADDRESS)), 31,
 					 SPX_ROUTE_FORWARD, &hop, 1, &why), &why, error))
 			return false;
 	}
@@ -400,15 +400,19 @@ static bool sim_routes_set(struct backend *be, const char *fabric, u32 index,
 			   const struct route *routes, u32 count, GError **error)
 {
 	struct spx_node *node = find_node(be, fabric, index);
+	struct spx_next_hop hops[SPX_MAX_SWITCH_PORTS];
 	const char *why;
 
-	spx_route_flush(node);
+	spx_route_flush(node, false);
 	for (u32 i = 0; i < count; i++) {
 		const struct route *route = &routes[i];
 
-		if (!check(spx_route_set(node, route->prefix, route->length,
+		for (u32 n = 0; n < route->hop_count; n++)
+			hops[n] = (struct spx_next_hop){ spx_ip4(route->hops[n].gateway),
+							 route->hops[n].port, route->hops[n].weight };
+		if (!check(spx_route_set(node, spx_ip4(route->prefix), route->length,
 					 route->hop_count ? SPX_ROUTE_FORWARD : SPX_ROUTE_BLACKHOLE,
-					 route->hops, route->hop_count, &why), &why, error))
+					 hops, route->hop_count, &why), &why, error))
 			return false;
 	}
 	return add_connected_routes(node, error);

@@ -3,9 +3,9 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
+#include "kernel/model/model.h"
 #include "tools/lib/units.h"
 
-#define TRAFFIC_CLASSES	8
 
 struct suffix {
 	const char *text;
@@ -45,6 +45,7 @@ static const struct unit units[] = {
 	[SPX_UNIT_FACTOR] = { "FACTOR", "a number such as 0.5 or 8", {
 		{ "", SPX_ONE }, { "%", SPX_ONE / 100 },
 	} },
+	[SPX_UNIT_DSCPS] = { "DSCPS", "DSCPs from 0 to 63, such as 26 or 8,24-31, or none" },
 	[SPX_UNIT_CLASSES] = { "CLASSES", "classes from 0 to 7, such as 3 or 0,3, or none" },
 	[SPX_UNIT_ADDRESS] = { "ADDRESS", "an IPv4 address such as 198.18.0.1" },
 };
@@ -144,17 +145,25 @@ static bool parse_number(enum spx_unit unit, const char *text, __uint128_t *numb
 	return exact || (scale > 1 && *number);
 }
 
-static bool parse_classes(const char *text, u64 *mask)
+/* Numbers and ranges below @limit, such as 0,24-31. */
+static bool parse_set(const char *text, unsigned int limit, u64 *mask)
 {
+	char *end;
+
 	*mask = 0;
 	if (same_word(text, "none"))
 		return true;
-	for (;; text += 2) {
-		if (*text < '0' || *text >= '0' + TRAFFIC_CLASSES)
+	for (;; text = end + 1) {
+		u64 first = g_ascii_strtoull(text, &end, 10), last = first;
+
+		if (*end == '-' && g_ascii_isdigit(end[1]))
+			last = g_ascii_strtoull(end + 1, &end, 10);
+		if (!g_ascii_isdigit(*text) || first > last || last >= limit)
 			return false;
-		*mask |= BIT(*text - '0');
-		if (text[1] != ',')
-			return !text[1];
+		while (first <= last)
+			*mask |= BIT_ULL(first++);
+		if (*end != ',')
+			return !*end;
 	}
 }
 
@@ -184,8 +193,10 @@ bool value_parse(const struct spx_param_info *info, const char *text, u64 *value
 		       fail(error, "%s takes %s, not '%s'", info->name, syntax, text);
 	}
 
-	if (info->unit == SPX_UNIT_CLASSES) {
-		valid = parse_classes(text, value);
+	if (info->unit == SPX_UNIT_DSCPS) {
+		valid = parse_set(text, 64, value);
+	} else if (info->unit == SPX_UNIT_CLASSES) {
+		valid = parse_set(text, SPX_CLASSES, value);
 	} else if (info->unit == SPX_UNIT_ADDRESS) {
 		valid = parse_address(text, value);
 	} else {
@@ -213,14 +224,23 @@ static void format_fraction(struct value_text *out, u64 value)
 	*end = '\0';
 }
 
-static void format_classes(struct value_text *out, u64 mask)
+static void format_set(struct value_text *out, u64 mask)
 {
 	char *end = out->text;
 
 	strcpy(out->text, "none");
-	for (unsigned int i = 0; i < TRAFFIC_CLASSES; i++)
-		if (mask & BIT(i))
-			end += sprintf(end, "%s%u", end == out->text ? "" : ",", i);
+	while (mask) {
+		unsigned int first = spx_lowest_bit(mask), last = first;
+
+		while (last < 63 && (mask & BIT_ULL(last + 1)))
+			last++;
+		if (last == first + 1)
+			last = first;
+		end += sprintf(end, "%s%u", end == out->text ? "" : ",", first);
+		if (last > first)
+			end += sprintf(end, "-%u", last);
+		mask &= ~1ULL << last;
+	}
 }
 
 struct value_text unit_format(enum spx_unit unit, u64 value)
@@ -230,8 +250,8 @@ struct value_text unit_format(enum spx_unit unit, u64 value)
 
 	if (unit == SPX_UNIT_PROBABILITY || unit == SPX_UNIT_FACTOR) {
 		format_fraction(&out, value);
-	} else if (unit == SPX_UNIT_CLASSES) {
-		format_classes(&out, value);
+	} else if (unit == SPX_UNIT_CLASSES || unit == SPX_UNIT_DSCPS) {
+		format_set(&out, value);
 	} else if (unit == SPX_UNIT_ADDRESS) {
 		struct in_addr address = { htonl(value) };
 

@@ -8,7 +8,7 @@
 
 /* Returned by value, so that a call can be an argument of printf(). */
 struct value_text {
-	char text[48];
+	char text[160];
 };
 
 /* Users' words match in any letter case. */
