@@ -289,8 +289,12 @@ counted()
 # only rping reads from h1.
 await_progress()
 {
-	wait_for 60 counted $server rx_write_requests $(($(hw_counter $server rx_write_requests) + 200))
-	wait_for 60 counted $pinger rx_read_requests $(($(hw_counter $pinger rx_read_requests) + 3))
+	local writes reads
+
+	writes=$(hw_counter "$server" rx_write_requests)
+	reads=$(hw_counter "$pinger" rx_read_requests)
+	wait_for 60 counted "$server" rx_write_requests $((writes + 200))
+	wait_for 60 counted "$pinger" rx_read_requests $((reads + 3))
 }
 
 machine_state()
