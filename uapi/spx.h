@@ -23,6 +23,7 @@
 #define SPX_AUTO		(~0ULL)	/* the model derives the value */
 #define SPX_CC_PARAMS		16
 #define SPX_MAX_WAIT_MS		1000	/* a longer WAIT_MS counts as this */
+#define SPX_MAX_REPLY		32768	/* bytes in one netlink message */
 
 /**
  * enum spx_cmd - requests, with their attributes ([optional]) and replies
@@ -35,10 +36,13 @@
  * @SPX_CMD_NODE_DEL: FABRIC NODE; only the newest node, without cables
  * @SPX_CMD_NODE_GET: dump of FABRIC [NODE]; gives NODE NAME KIND PORT_COUNT
  *	PARAMS [RDMA_NAME]
- * @SPX_CMD_LINK_NEW: FABRIC NODE PORT PEER_NODE PEER_PORT
- * @SPX_CMD_LINK_DEL: FABRIC NODE PORT
- * @SPX_CMD_PORT_GET: dump of FABRIC [NODE]; gives NODE PORT IFINDEX [CARRIER]
- *	[PEER_NODE PEER_PORT] PARAMS COUNTERS
+ * @SPX_CMD_LINK_NEW: FABRIC NODE PORT PEER_NODE PEER_PORT; or, for an uplink
+ *	from a switch to a Linux interface, FABRIC NODE PORT NETNS_FD IFINDEX [NOTE]
+ * @SPX_CMD_LINK_DEL: FABRIC NODE PORT; a cable or an uplink
+ * @SPX_CMD_PORT_GET: dump of FABRIC [NODE]; gives NODE PORT IFINDEX IFNAME
+ *	[CARRIER] [PEER_NODE PEER_PORT] [UPLINK_NAME NOTE [UPLINK_IFINDEX]] PARAMS
+ *	COUNTERS. An uplink whose interface was deleted or left its namespace has
+ *	no UPLINK_IFINDEX and no carrier, and stays until LINK_DEL.
  * @SPX_CMD_SET: FABRIC [NODE [PORT]] PARAMS; sets all of them or none
  * @SPX_CMD_REACH_SET: FABRIC NODE [REACH]...; replaces a host's list
  * @SPX_CMD_SYNC: FABRIC; returns when all that Linux has told the drivers is in
@@ -58,6 +62,13 @@
  *	the first that is refused
  * @SPX_CMD_FLOW_GET: dump of FABRIC JOB; gives FLOW..., in order
  * @SPX_CMD_SERIES_GET: dump of FABRIC JOB; gives SAMPLE..., in order
+ * @SPX_CMD_CAPTURE_START: FABRIC NODE PORT; keeps the frames that the port sends
+ *	and receives for this socket, which can have one capture in each fabric
+ * @SPX_CMD_CAPTURE_READ: FABRIC WAIT_MS; sleeps until there is a frame, or for
+ *	WAIT_MS of wall time. Gives TIME LOST [FRAME]...: the oldest frames that
+ *	fit in SPX_MAX_REPLY, once each. Fails with ENOENT if the fabric is gone.
+ * @SPX_CMD_CAPTURE_STOP: FABRIC; ends the capture and discards what was not read,
+ *	as closing its socket does
  * @__SPX_CMD_COUNT: not a request
  */
 enum spx_cmd {
@@ -85,6 +96,9 @@ enum spx_cmd {
 	SPX_CMD_FLOW_NEW,
 	SPX_CMD_FLOW_GET,
 	SPX_CMD_SERIES_GET,
+	SPX_CMD_CAPTURE_START,
+	SPX_CMD_CAPTURE_READ,
+	SPX_CMD_CAPTURE_STOP,
 	__SPX_CMD_COUNT
 };
 
@@ -116,7 +130,19 @@ enum spx_attr {
 	SPX_A_RESULTS,		/* nest, enum spx_job_result */
 	SPX_A_FLOW,		/* nest, enum spx_flow_field; repeats */
 	SPX_A_SAMPLE,		/* u64, bytes in one interval; repeats */
+	SPX_A_IFNAME,		/* string */
+	SPX_A_UPLINK_NAME,	/* string, the name of the Linux interface */
+	SPX_A_UPLINK_IFINDEX,	/* u32, in that interface's namespace */
+	SPX_A_FRAME,		/* nest, enum spx_frame_attr; repeats */
+	SPX_A_LOST,		/* u64, frames that the capture has missed in all */
 	__SPX_A_COUNT
+};
+
+enum spx_frame_attr {
+	SPX_FRAME_UNSPEC,
+	SPX_FRAME_TIME,		/* u64 */
+	SPX_FRAME_BYTES,	/* binary: an Ethernet frame without its FCS */
+	__SPX_FRAME_COUNT
 };
 
 enum spx_node_kind {
