@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs the events, a tick at a time. Jobs end and holds take effect between ticks. */
+/* Runs the events, a step at a time. Jobs end and holds take effect between steps. */
 #include "kernel/model/job.h"
 #include "kernel/model/nic.h"
 #include "kernel/model/switch.h"
@@ -55,50 +55,71 @@ static inline void expire(struct spx_wheel *wheel, struct spx_timer *timer)
 		spx_wheel_add(wheel, &timer->event, timer->deadline);
 }
 
-static inline unsigned int run_node(struct spx_wheel *wheel, struct spx_event **due)
+static inline void dispatch(struct spx_wheel *wheel, struct spx_event *event)
 {
-	struct spx_event *event;
+	event->link = NULL;
+	wheel->now = event->time;
+	if (event->order < SPX_ORDER_ARRIVAL)
+		transmit(wheel, container_of(event, struct spx_port, transmit));
+	else if (event->order < SPX_ORDER_LOOPBACK)
+		arrive(container_of(event, struct spx_packet, event));
+	else if (event->order < SPX_ORDER_TIMER)
+		spx_nic_receive(container_of(event, struct spx_packet, event));
+	else
+		expire(wheel, container_of(event, struct spx_timer, event));
+}
+
+static inline unsigned int run_bins(struct spx_wheel *wheel)
+{
 	unsigned int count = 0;
 
-	while ((event = *due)) {
-		*due = event->next;
-		event->link = NULL;
-		wheel->now = event->time;
-		if (event->order < SPX_ORDER_ARRIVAL)
-			transmit(wheel, container_of(event, struct spx_port, transmit));
-		else if (event->order < SPX_ORDER_LOOPBACK)
-			arrive(container_of(event, struct spx_packet, event));
-		else if (event->order < SPX_ORDER_TIMER)
-			spx_nic_receive(container_of(event, struct spx_packet, event));
-		else
-			expire(wheel, container_of(event, struct spx_timer, event));
-		count++;
+	for (unsigned int word = 0; word < ARRAY_SIZE(wheel->bin_map); word++) {
+		for (u64 bits; (bits = wheel->bin_map[word]); count++) {
+			struct spx_event **bin = &wheel->bins[word * 64 + spx_lowest_bit(bits)];
+			struct spx_event *event = *bin;
+
+			*bin = event->next;
+			wheel->bin_map[word] = bits & (bits - !event->next);
+			dispatch(wheel, event);
+		}
 	}
 	return count;
+}
+
+static inline u64 earlier(u64 a, u64 b)
+{
+	return spx_before(a, b) ? a : b;
+}
+
+/* Where the clock must stand still for a moment, or for longer. */
+static inline u64 next_stop(const struct spx_fabric *fabric, u64 until)
+{
+	if (fabric->holding)
+		until = earlier(until, fabric->hold_at);
+	return fabric->jobs_running ? earlier(until, fabric->reap_at) : until;
 }
 
 unsigned int spx_engine_run(struct spx_fabric *fabric, u64 until, unsigned int budget)
 {
 	struct spx_wheel *wheel = &fabric->wheel;
 	unsigned int count = 0;
+	u64 end;
 
-	until = spx_tick_up(until);
-	do {
-		u32 nodes;
+	while (spx_before(wheel->now, end = next_stop(fabric, until)) && count < budget) {
+		struct spx_tray *tray = spx_wheel_open(wheel, end);
 
-		if (fabric->holding && spx_before(fabric->hold_at, until))
-			until = fabric->hold_at;
-		if (!spx_before(wheel->base, until))
-			break;
-		nodes = spx_wheel_open_tick(wheel, until);
-		if (!nodes)
-			break;
-		while (nodes--)
-			count += run_node(wheel, &wheel->due[wheel->active[nodes]]);
-		spx_wheel_close_tick(wheel);
-		if (unlikely(fabric->jobs_due))
+		if (tray) {
+			end = earlier(end, earlier(wheel->window + SPX_WINDOW,
+						   wheel->now + fabric->lookahead));
+			do {
+				tray = spx_wheel_sort(wheel, tray, end);
+				count += run_bins(wheel);
+			} while (tray);
+			spx_wheel_close(wheel, end);
+		}
+		if (fabric->jobs_running && unlikely(wheel->now == fabric->reap_at))
 			spx_jobs_reap(fabric);
-	} while (count < budget);
+	}
 	return count;
 }
 
@@ -109,24 +130,22 @@ static bool is_held(const struct spx_fabric *fabric)
 
 bool spx_engine_next(struct spx_fabric *fabric, u64 *until)
 {
-	bool pending;
-
 	if (is_held(fabric))
 		return false;
-	pending = spx_wheel_next(&fabric->wheel, until);
-	if (pending)
-		*until += SPX_TICK;
-	if (fabric->holding && (!pending || spx_before(fabric->hold_at, *until)))
-		*until = fabric->hold_at;
-	return pending || fabric->holding;
+	if (spx_wheel_next(&fabric->wheel, until))
+		*until += SPX_WINDOW;
+	else if (fabric->holding || fabric->jobs_running)
+		*until = fabric->holding ? fabric->hold_at : fabric->reap_at;
+	else
+		return false;
+	*until = next_stop(fabric, *until);
+	return true;
 }
 
 void spx_engine_hold(struct spx_fabric *fabric, u64 time)
 {
-	u64 now = fabric->wheel.now;
-
 	fabric->holding = true;
-	fabric->hold_at = spx_before(now, spx_tick_up(time)) ? spx_tick_up(time) : now;
+	fabric->hold_at = spx_before(fabric->wheel.now, time) ? time : fabric->wheel.now;
 }
 
 void spx_engine_pull_hold(struct spx_fabric *fabric)

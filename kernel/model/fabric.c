@@ -14,6 +14,7 @@ struct spx_fabric *spx_fabric_create(const struct spx_fabric_ops *ops)
 		return NULL;
 	fabric->ops = ops;
 	fabric->wheel.ops = ops;
+	fabric->lookahead = SPX_WINDOW;
 	spx_list_init(&fabric->jobs);
 	spx_params_init(fabric->params, SPX_PARAM_SEED, SPX_PARAM_WEIGHTS);
 	return fabric;
@@ -47,10 +48,10 @@ void spx_fabric_destroy(struct spx_fabric *fabric)
 	/* Events link to each other, so all leave the wheel before any is freed. */
 	for (u32 i = 0; i < fabric->node_count; i++)
 		destroy_ports(fabric->nodes[i]);
+	spx_wheel_destroy(&fabric->wheel);
 	spx_pool_destroy(fabric);
 	for (u32 i = 0; i < fabric->node_count; i++)
 		free_node(fabric->nodes[i]);
-	spx_wheel_destroy(&fabric->wheel);
 	fabric->ops->free(fabric->nodes);
 	fabric->ops->free(fabric);
 }
@@ -97,8 +98,6 @@ static struct spx_node *alloc_node(struct spx_fabric *fabric, enum spx_node_kind
 	if (!nodes)
 		return NULL;
 	fabric->nodes = nodes;
-	if (spx_wheel_reserve(&fabric->wheel, fabric->node_count + 1))
-		return NULL;
 
 	node = kind == SPX_NODE_SWITCH ? spx_switch_alloc(fabric) : spx_nic_alloc(fabric, ports);
 	if (!node)
@@ -107,7 +106,8 @@ static struct spx_node *alloc_node(struct spx_fabric *fabric, enum spx_node_kind
 	node->kind = kind;
 	node->ports = ops->alloc(ports * sizeof(*node->ports));
 	node->params = ops->alloc(__SPX_PARAM_COUNT * sizeof(*node->params));
-	if (node->ports && node->params)
+	if (node->ports && node->params &&
+	    !spx_wheel_add_node(&fabric->wheel, fabric->node_count, &node->inbox))
 		return node;
 	free_node(node);
 	return NULL;
@@ -179,6 +179,7 @@ int spx_node_remove(struct spx_node *node, const char **why)
 		spx_nic_drop_queued(spx_nic_of(node));
 	spx_pool_visit(fabric, drop_inbound, node);
 	destroy_ports(node);
+	spx_wheel_remove_node(&fabric->wheel, node->index);
 	free_node(node);
 	fabric->node_count--;
 	return 0;

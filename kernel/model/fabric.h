@@ -23,8 +23,9 @@ struct spx_fabric {
 	u32 node_capacity;
 
 	bool holding;
-	bool jobs_due;		/* one may have ended in this tick */
 	u64 hold_at;
+	u64 reap_at;		/* no running job ends sooner */
+	u64 lookahead;		/* no cable is quicker */
 
 	struct spx_list jobs;
 	u32 job_count;
@@ -50,6 +51,7 @@ struct spx_node {
 	void *driver;
 	u64 *params;		/* indexed by enum spx_param */
 	char name[SPX_NAME_SIZE];
+	struct spx_inbox inbox;
 };
 
 static inline u64 spx_now(const struct spx_node *node)

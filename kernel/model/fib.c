@@ -36,6 +36,7 @@ void spx_fib_flatten(struct spx_fib *fib)
 			add_range(fib, fib->routes[i].first, fib->routes[i].group);
 		}
 	}
+	fib->wide = fib->starts[fib->range_count - 1] >> 64;
 }
 
 /* False if that is no prefix. */

@@ -71,8 +71,7 @@ static void add_sample(struct spx_job *job, u64 elapsed, u32 bytes)
 	series = spx_array_reserve(job->fabric->ops, job->series, &job->series_capacity, index + 1,
 				   sizeof(*series));
 	if (!series) {
-		job->broken = true;
-		job->fabric->jobs_due = true;
+		spx_job_over(job, elapsed);
 		return;
 	}
 	job->series = series;
@@ -88,8 +87,6 @@ static enum spx_status flow_place(void *owner, const struct spx_segment *segment
 	u64 elapsed = job->fabric->wheel.now - results[SPX_RESULT_START];
 	u64 place = (u64)flow->dst << 40;
 
-	if (unlikely(elapsed > job->limit))
-		return SPX_OK;
 	flow->bytes += segment->length;
 	flow->last_delivery = elapsed;
 	results[SPX_RESULT_BYTES] += segment->length;
@@ -109,11 +106,15 @@ static enum spx_status flow_place(void *owner, const struct spx_segment *segment
 static void finish(struct spx_connection *conn, enum spx_flow_state state)
 {
 	struct spx_job *job = conn->job;
+	u64 elapsed = job->fabric->wheel.now - job->info.results[SPX_RESULT_START];
 
 	conn->flow->state = state;
-	job->broken |= state == SPX_FLOW_FAILED && conn->followers;
-	if (!--job->unfinished || job->broken)
-		job->fabric->jobs_due = true;
+	job->last_finish = spx_max(job->last_finish, elapsed);
+	if (!--job->unfinished)
+		spx_job_over(job, job->last_finish);
+	/* The flows that wait for this one can never finish. */
+	if (state == SPX_FLOW_FAILED && conn->followers)
+		spx_job_over(job, elapsed);
 }
 
 static void flow_complete(void *owner, u32 request, enum spx_status status)

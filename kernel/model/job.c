@@ -157,9 +157,19 @@ static int check_flows(const struct spx_job *job, const char **why)
 	return 0;
 }
 
-static void deadline_passed(struct spx_timer *timer)
+static void end_after(struct spx_job *job, u64 elapsed)
 {
-	container_of(timer, struct spx_job, deadline)->fabric->jobs_due = true;
+	struct spx_fabric *fabric = job->fabric;
+	u64 time = job->info.results[SPX_RESULT_START] + elapsed;
+
+	job->ends_after = elapsed;
+	if (spx_before(time, fabric->reap_at))
+		fabric->reap_at = time;
+}
+
+void spx_job_over(struct spx_job *job, u64 elapsed)
+{
+	end_after(job, spx_min(job->ends_after, elapsed + SPX_WINDOW));
 }
 
 static void start(struct spx_job *job)
@@ -170,9 +180,9 @@ static void start(struct spx_job *job)
 	job->info.results[SPX_RESULT_START] = fabric->wheel.now;
 	job->totals_before = fabric->totals;
 	job->unfinished = job->flow_count;
-	fabric->jobs_running++;
-	spx_timer_init(&job->deadline, fabric->nodes[job->flows[0].src], deadline_passed);
-	spx_timer_start(&fabric->wheel, &job->deadline, fabric->wheel.now + job->limit);
+	if (!fabric->jobs_running++)
+		fabric->reap_at = fabric->wheel.now + SPX_MAX_TIME;
+	end_after(job, job->limit);
 	spx_flows_start(job);
 }
 
@@ -207,7 +217,7 @@ static void take_totals(const struct spx_job *job, u64 *results)
 {
 	const struct spx_totals *now = &job->fabric->totals, *before = &job->totals_before;
 
-	results[SPX_RESULT_ELAPSED] = spx_min(age_of(job), job->limit);
+	results[SPX_RESULT_ELAPSED] = age_of(job);
 	results[SPX_RESULT_DROPS] = now->drops - before->drops;
 	results[SPX_RESULT_ECN_MARKS] = now->ecn_marks - before->ecn_marks;
 	results[SPX_RESULT_PAUSES] = now->pauses - before->pauses;
@@ -232,7 +242,6 @@ static void end(struct spx_job *job, enum spx_flow_state unfinished)
 	if (all_finished)
 		results[SPX_RESULT_ELAPSED] = last_delivery;
 	results[SPX_RESULT_STATE] = SPX_JOB_ENDED;
-	spx_timer_stop(&fabric->wheel, &job->deadline);
 	spx_flows_disconnect(job);
 	fabric->jobs_running--;
 	spx_engine_pull_hold(fabric);
@@ -240,15 +249,16 @@ static void end(struct spx_job *job, enum spx_flow_state unfinished)
 
 void spx_jobs_reap(struct spx_fabric *fabric)
 {
-	fabric->jobs_due = false;
+	fabric->reap_at = fabric->wheel.now + SPX_MAX_TIME;
 	for (struct spx_job *job = first_job(fabric); job; job = next_job(job)) {
 		if (state_of(job) != SPX_JOB_RUNNING)
 			continue;
-		if (!job->unfinished || job->broken)
+		if (age_of(job) < job->ends_after)
+			end_after(job, job->ends_after);
+		else if (job->ends_after == job->info.settings[SPX_JOB_DURATION])
+			end(job, SPX_FLOW_UNFINISHED);
+		else
 			end(job, SPX_FLOW_FAILED);
-		else if (!spx_timer_pending(&job->deadline))
-			end(job, job->limit == job->info.settings[SPX_JOB_DURATION] ?
-				 SPX_FLOW_UNFINISHED : SPX_FLOW_FAILED);
 	}
 }
 
@@ -272,8 +282,7 @@ void spx_job_remove(struct spx_job *job)
 
 static u64 elapsed_of(const struct spx_job *job)
 {
-	return state_of(job) == SPX_JOB_RUNNING ? spx_min(age_of(job), job->limit) :
-						  job->info.results[SPX_RESULT_ELAPSED];
+	return state_of(job) == SPX_JOB_RUNNING ? age_of(job) : job->info.results[SPX_RESULT_ELAPSED];
 }
 
 static u32 sample_count(const struct spx_job *job)

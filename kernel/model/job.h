@@ -43,22 +43,24 @@ struct spx_flow {
 struct spx_job {
 	struct spx_fabric *fabric;
 	struct spx_list link;
-	u64 limit;		/* on its elapsed time */
+	u64 limit;		/* these three since its start */
+	u64 ends_after;
+	u64 last_finish;
 	u32 unfinished;
-	bool broken;		/* a flow failed that others wait for */
 	struct spx_flow *flows;
 	u32 flow_count;
 	u32 flow_capacity;
 	u64 *series;
 	u32 series_capacity;
 	struct spx_totals totals_before;
-	struct spx_timer deadline;
 	struct spx_job_info info;
 	struct spx_histogram latency;
 };
 
-/* Ends the jobs that are over. Called between ticks. */
+/* Ends the jobs whose time has come. Called between steps. */
 void spx_jobs_reap(struct spx_fabric *fabric);
+/* The job was over at @elapsed. It ends a window later, which no node has reached yet. */
+void spx_job_over(struct spx_job *job, u64 elapsed);
 bool spx_jobs_use(const struct spx_fabric *fabric, const struct spx_node *node);
 
 /* Connects all the job's flows, or none. */

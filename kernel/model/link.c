@@ -28,6 +28,7 @@ static u64 nic_latency(const struct spx_port *port)
  */
 static void configure_wire(struct spx_port *port)
 {
+	struct spx_fabric *fabric = port->node->fabric;
 	const struct spx_port *peer = port->peer;
 
 	port->byte_time = (8000000ULL << SPX_BYTE_TIME_SHIFT) / port->params[SPX_PARAM_SPEED];
@@ -41,8 +42,9 @@ static void configure_wire(struct spx_port *port)
 	port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
 	port->delay = nic_latency(port) + port->params[SPX_PARAM_LENGTH] * PS_PER_MM +
 		      nic_latency(peer);
-	if (port->delay + port->pipeline < SPX_TICK)
-		port->delay = SPX_TICK;
+	if (port->delay + port->pipeline < SPX_MIN_LOOKAHEAD)
+		port->delay = SPX_MIN_LOOKAHEAD;
+	fabric->lookahead = spx_min(fabric->lookahead, port->delay + port->pipeline);
 }
 
 static u32 ecn_cells(u64 bytes)

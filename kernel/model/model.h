@@ -158,7 +158,7 @@ void spx_params_get(const struct spx_fabric *fabric, const struct spx_node *node
 u64 spx_port_param(const struct spx_port *port, enum spx_param id);
 void spx_port_set_mtu(struct spx_port *port, unsigned int mtu);
 
-/* The clock. It moves in ticks of about 4 ns; times given here are rounded up. */
+/* The clock */
 
 struct spx_status_report {
 	u64 now;
@@ -175,7 +175,7 @@ void spx_engine_status(const struct spx_fabric *fabric, struct spx_status_report
  */
 unsigned int spx_engine_run(struct spx_fabric *fabric, u64 until, unsigned int budget);
 /*
- * The least @until for which spx_engine_run() has work, or reaches the hold.
+ * An @until for which spx_engine_run() may have work, at most 262 ns late, or the hold.
  * False if there is none: the fabric is idle or held.
  */
 bool spx_engine_next(struct spx_fabric *fabric, u64 *until);

@@ -43,6 +43,7 @@ struct spx_fib {
 	struct spx_group **targets;	/* NULL where there is no route */
 	u32 range_count;		/* 0 after a change */
 	u32 route_count;
+	bool wide;			/* some range starts beyond 2^64 */
 	struct spx_route *routes;	/* by first address, then the widest first */
 	u32 route_capacity;
 	u32 start_capacity;
@@ -94,17 +95,21 @@ static inline spx_u128 spx_ip_number(struct spx_ip ip)
 
 static inline const struct spx_group *spx_fib_lookup(struct spx_fib *fib, struct spx_ip ip)
 {
-	spx_u128 address = spx_ip_number(ip);
-	u32 low = 0, count;
+	const spx_u128 *start = fib->starts;
+	u32 count;
 
 	if (unlikely(!fib->range_count)) {
 		if (!fib->route_count)
 			return NULL;
 		spx_fib_flatten(fib);
 	}
-	for (count = fib->range_count; count > 1; count -= count / 2)
-		low += fib->starts[low + count / 2] <= address ? count / 2 : 0;
-	return fib->targets[low];
+	if (likely(!fib->wide && !ip.high))
+		for (count = fib->range_count; count > 1; count -= count / 2)
+			start += (u64)start[count / 2] <= ip.low ? count / 2 : 0;
+	else
+		for (count = fib->range_count; count > 1; count -= count / 2)
+			start += start[count / 2] <= spx_ip_number(ip) ? count / 2 : 0;
+	return fib->targets[start - fib->starts];
 }
 
 #endif /* SPX_MODEL_SWITCH_H */

@@ -2,32 +2,12 @@
 #include "kernel/model/wheel.h"
 #include "kernel/model/table.h"
 
-/* A far bucket is half the horizon, and moves to the ticks one bucket early. */
-#define BUCKET		(SPX_HORIZON / 2)
+/* A coarse slot is a whole turn of the fine wheel, and is emptied as that turn begins. */
+#define FINE_TURN	(SPX_WHEEL_SLOTS * SPX_WINDOW)
 
-static unsigned int bucket_of(u64 time)
+static unsigned int slot_of(u64 time, u64 width)
 {
-	return time / BUCKET % SPX_SLOTS;
-}
-
-static void map_clear(struct spx_slot_map *map, unsigned int slot)
-{
-	map->words[slot / 64] &= ~BIT_ULL(slot % 64);
-	if (!map->words[slot / 64])
-		map->summary &= ~BIT_ULL(slot / 64);
-}
-
-/* How far the first set slot is from @slot, going round. There is one. */
-static inline unsigned int map_distance(const struct spx_slot_map *map, unsigned int slot)
-{
-	u64 rest = map->words[slot / 64] >> (slot % 64);
-	unsigned int word;
-
-	if (rest)
-		return spx_lowest_bit(rest);
-	rest = map->summary & (~1ULL << (slot / 64));
-	word = spx_lowest_bit(rest ? rest : map->summary);
-	return (word * 64 + spx_lowest_bit(map->words[word]) - slot) % SPX_SLOTS;
+	return time / width % SPX_WHEEL_SLOTS;
 }
 
 static void chain_push(struct spx_event **link, struct spx_event *event)
@@ -39,205 +19,228 @@ static void chain_push(struct spx_event **link, struct spx_event *event)
 	*link = event;
 }
 
-static inline bool runs_before(const struct spx_event *a, const struct spx_event *b)
+static void dial_add(struct spx_dial *dial, unsigned int slot, struct spx_event *event)
 {
-	return a->time < b->time || (a->time == b->time && a->order < b->order);
+	dial->map[slot / 64] |= BIT_ULL(slot % 64);
+	dial->summary |= BIT_ULL(slot / 64);
+	chain_push(&dial->slots[slot], event);
 }
 
-static inline void make_due(struct spx_event **link, struct spx_event *event)
+static struct spx_event *dial_take(struct spx_dial *dial, unsigned int slot)
 {
-	while (*link && runs_before(*link, event))
-		link = &(*link)->next;
-	event->next = *link;
-	*link = event;
+	struct spx_event *chain = dial->slots[slot];
+
+	dial->slots[slot] = NULL;
+	dial->map[slot / 64] &= ~BIT_ULL(slot % 64);
+	if (!dial->map[slot / 64])
+		dial->summary &= ~BIT_ULL(slot / 64);
+	return chain;
 }
 
-static void add_near(struct spx_wheel *wheel, struct spx_event *event)
+/* From @time to the start of the next slot in use, going round. There is one. */
+static inline u64 dial_wait(const struct spx_dial *dial, u64 time, u64 width)
 {
-	struct spx_slot *slot = &wheel->near[(event->time >> SPX_TICK_SHIFT) % SPX_SLOTS];
+	unsigned int slot = slot_of(time + width, width), word = slot / 64;
+	u64 bits = dial->map[word] & (~0ULL << slot % 64);
+
+	if (!bits) {
+		u64 later = dial->summary & (~1ULL << word);
+
+		word = spx_lowest_bit(later ? later : dial->summary);
+		bits = dial->map[word];
+	}
+	return ((word * 64 + spx_lowest_bit(bits) - slot) % SPX_WHEEL_SLOTS + 1) * width -
+	       time % width;
+}
+
+static void add_to_inbox(struct spx_wheel *wheel, struct spx_event *event)
+{
+	unsigned int index = spx_tray_of(event->time);
+	struct spx_tray *tray = &wheel->inboxes[event->node]->trays[index];
 	struct spx_chunk *chunk = wheel->spare;
 
-	if (chunk)
+	if (!tray->listed) {
+		*(wheel->first[index] ? &wheel->last[index]->next : &wheel->first[index]) = tray;
+		wheel->last[index] = tray;
+		tray->next = NULL;
+		tray->listed = true;
+	}
+	if (likely(chunk))
 		wheel->spare = chunk->next;
 	else
 		chunk = wheel->ops->alloc(sizeof(*chunk));
-	if (!chunk) {
-		chain_push(&slot->chain, event);
+	if (unlikely(!chunk)) {
+		chain_push(&tray->chain, event);
 		return;
 	}
-	chunk->next = slot->chunks;
+	chunk->next = tray->chunks;
 	chunk->count = 1;
-	chunk->events[0] = NULL;
-	slot->chunks = chunk;
-	chain_push(&chunk->events[0], event);
-}
-
-static void add_far(struct spx_wheel *wheel, struct spx_event *event)
-{
-	u64 cascade_at = (event->time & ~(BUCKET - 1)) - BUCKET;
-
-	/* An event that is turns away comes up early, and goes back. */
-	cascade_at = wheel->base + (cascade_at - wheel->base - 1) % (SPX_SLOTS * BUCKET) + 1;
-	if (!wheel->far_map.summary || spx_before(cascade_at, wheel->cascade_at))
-		wheel->cascade_at = cascade_at;
-	spx_slot_map_set(&wheel->far_map, bucket_of(event->time));
-	chain_push(&wheel->far[bucket_of(event->time)], event);
+	chunk->events[0] = event;
+	tray->chunks = chunk;
+	event->next = NULL;
+	event->link = &chunk->events[0];
 }
 
 void spx_wheel_add_slow(struct spx_wheel *wheel, struct spx_event *event)
 {
-	u64 ahead = event->time - wheel->base;
+	u64 ahead = event->time - wheel->window;
 
-	if (ahead < wheel->open) {
-		event->link = &wheel->due[event->node];
-		make_due(event->link, event);
-	} else if (ahead < SPX_HORIZON) {
-		add_near(wheel, event);
-	} else {
-		add_far(wheel, event);
-	}
+	if (likely(ahead < SPX_INBOX_WINDOWS * SPX_WINDOW))
+		add_to_inbox(wheel, event);
+	else if (ahead < FINE_TURN)
+		dial_add(&wheel->fine, slot_of(event->time, SPX_WINDOW), event);
+	else
+		dial_add(&wheel->coarse, slot_of(event->time, FINE_TURN), event);
 }
 
 void spx_wheel_remove(struct spx_wheel *wheel, struct spx_event *event)
 {
-	unsigned int index = (event->time >> SPX_TICK_SHIFT) % SPX_SLOTS;
-	unsigned int bucket = bucket_of(event->time);
+	unsigned int fine = slot_of(event->time, SPX_WINDOW), bin = spx_bin_of(event->time);
+	unsigned int coarse = slot_of(event->time, FINE_TURN);
 	struct spx_event **link = event->link;
 
 	event->link = NULL;
-	if (event->time - wheel->base < wheel->open) {
-		for (link = &wheel->due[event->node]; *link != event;)
+	if (event->time - wheel->window < wheel->sorted) {
+		for (link = &wheel->bins[bin]; *link != event;)
 			link = &(*link)->next;
 		*link = event->next;
+		if (!wheel->bins[bin])
+			wheel->bin_map[bin / 64] &= ~BIT_ULL(bin % 64);
 		return;
 	}
 
 	*link = event->next;
 	if (event->next)
 		event->next->link = link;
-	else if (link == &wheel->far[bucket])
-		map_clear(&wheel->far_map, bucket);
-	else if (link == &wheel->near[index].chain && !wheel->near[index].chunks)
-		map_clear(&wheel->near_map, index);
+	else if (link == &wheel->fine.slots[fine])
+		dial_take(&wheel->fine, fine);
+	else if (link == &wheel->coarse.slots[coarse])
+		dial_take(&wheel->coarse, coarse);
 }
 
-static void cascade(struct spx_wheel *wheel)
+/* From the present window to the next that needs a look; 0 if there is none. */
+static inline u64 wait_for_window(const struct spx_wheel *wheel)
 {
-	u64 start = (wheel->base & ~(BUCKET - 1)) + BUCKET;
-	unsigned int bucket = bucket_of(start);
-	struct spx_event *event = wheel->far[bucket], *next;
+	u64 wait = ~0ULL;
 
-	wheel->far[bucket] = NULL;
-	map_clear(&wheel->far_map, bucket);
-	if (wheel->far_map.summary)
-		wheel->cascade_at = start + map_distance(&wheel->far_map,
-							 bucket_of(start + BUCKET)) * BUCKET;
-	for (; event; event = next) {
-		next = event->next;
+	for (u64 ahead = SPX_WINDOW; ahead < SPX_INBOX_WINDOWS * SPX_WINDOW; ahead += SPX_WINDOW) {
+		if (wheel->first[spx_tray_of(wheel->window + ahead)]) {
+			if (ahead == SPX_WINDOW)
+				return ahead;
+			wait = ahead;
+			break;
+		}
+	}
+	if (wheel->fine.summary)
+		wait = spx_min(wait, dial_wait(&wheel->fine, wheel->window, SPX_WINDOW));
+	if (wheel->coarse.summary)
+		wait = spx_min(wait, dial_wait(&wheel->coarse, wheel->window, FINE_TURN));
+	return wait == ~0ULL ? 0 : wait;
+}
+
+bool spx_wheel_next(const struct spx_wheel *wheel, u64 *window)
+{
+	*window = wheel->window;
+	if (wheel->first[spx_tray_of(wheel->window)])
+		return true;
+	*window += wait_for_window(wheel);
+	return *window != wheel->window;
+}
+
+/* An event that is whole turns away goes back where it was. */
+static void add_chain(struct spx_wheel *wheel, struct spx_event *event)
+{
+	while (event) {
+		struct spx_event *next = event->next;
+
 		spx_wheel_add(wheel, event, event->time);
+		event = next;
 	}
 }
 
-static inline u64 next_near(const struct spx_wheel *wheel)
+static inline void enter_window(struct spx_wheel *wheel, u64 window)
 {
-	unsigned int index = (wheel->base >> SPX_TICK_SHIFT) % SPX_SLOTS;
-
-	return wheel->base + map_distance(&wheel->near_map, index) * SPX_TICK;
+	wheel->window = window;
+	wheel->now = window;
+	if (unlikely(window % FINE_TURN == 0))
+		add_chain(wheel, dial_take(&wheel->coarse, slot_of(window, FINE_TURN)));
+	if (wheel->fine.slots[slot_of(window, SPX_WINDOW)])
+		add_chain(wheel, dial_take(&wheel->fine, slot_of(window, SPX_WINDOW)));
 }
 
-bool spx_wheel_next(const struct spx_wheel *wheel, u64 *time)
+struct spx_tray *spx_wheel_open(struct spx_wheel *wheel, u64 until)
 {
-	bool near = wheel->near_map.summary, far = wheel->far_map.summary;
+	for (;;) {
+		struct spx_tray *trays = wheel->first[spx_tray_of(wheel->window)];
+		u64 rest = until - wheel->window, wait;
 
-	if (near)
-		*time = next_near(wheel);
-	if (far && (!near || spx_before(wheel->cascade_at + BUCKET, *time)))
-		*time = wheel->cascade_at + BUCKET;
-	return near || far;
+		if (trays && wheel->now != until) {
+			wheel->first[spx_tray_of(wheel->window)] = NULL;
+			return trays;
+		}
+		if (rest < SPX_WINDOW) {
+			wheel->now = until;
+			return NULL;
+		}
+		wait = wait_for_window(wheel);
+		if (!wait || wait > rest)
+			wait = rest - rest % SPX_WINDOW;
+		enter_window(wheel, wheel->window + wait);
+	}
 }
 
-static inline u32 *sort_in(struct spx_wheel *wheel, struct spx_event *event, u32 *active)
+void spx_wheel_close(struct spx_wheel *wheel, u64 end)
 {
-	struct spx_event **link = &wheel->due[event->node];
+	wheel->sorted = 0;
+	wheel->now = end;
+	if (end - wheel->window == SPX_WINDOW)
+		enter_window(wheel, end);
+}
 
-	if (!*link)
-		*active++ = event->node;
-	make_due(link, event);
-	return active;
+static inline void sort_in(struct spx_wheel *wheel, struct spx_event *event)
+{
+	if (likely(event->time - wheel->window < wheel->sorted))
+		spx_wheel_bin(wheel, event);
+	else
+		spx_wheel_add(wheel, event, event->time);
 }
 
 /* Newest first, since events mostly come in the order that they will run in. */
-static inline u32 sort_tick(struct spx_wheel *wheel)
+struct spx_tray *spx_wheel_sort(struct spx_wheel *wheel, struct spx_tray *tray, u64 end)
 {
-	unsigned int index = (wheel->base >> SPX_TICK_SHIFT) % SPX_SLOTS;
-	struct spx_slot *slot = &wheel->near[index];
-	struct spx_event *event, *next;
-	u32 *active = wheel->active;
+	struct spx_tray taken = *tray;
 	struct spx_chunk *chunk;
 
-	while ((chunk = slot->chunks)) {
+	*tray = (struct spx_tray){};
+	wheel->sorted = end - wheel->window;
+	for (chunk = taken.chunks; chunk; chunk = chunk->next)
 		for (u32 i = 0; i < chunk->count; i++)
 			__builtin_prefetch(chunk->events[i]);
+	if (taken.next)
+		__builtin_prefetch(taken.next->chunks);
+
+	while ((chunk = taken.chunks)) {
 		for (u32 i = chunk->count; i--;)
 			if (likely(chunk->events[i]))
-				active = sort_in(wheel, chunk->events[i], active);
-		slot->chunks = chunk->next;
+				sort_in(wheel, chunk->events[i]);
+		taken.chunks = chunk->next;
 		chunk->next = wheel->spare;
 		wheel->spare = chunk;
 	}
-	for (event = slot->chain; event; event = next) {
-		next = event->next;
-		active = sort_in(wheel, event, active);
-	}
-	slot->chain = NULL;
-	map_clear(&wheel->near_map, index);
-	return active - wheel->active;
+	add_chain(wheel, taken.chain);
+	return taken.next;
 }
 
-u32 spx_wheel_open_tick(struct spx_wheel *wheel, u64 until)
+int spx_wheel_add_node(struct spx_wheel *wheel, u32 node, struct spx_inbox *inbox)
 {
-	for (;;) {
-		u64 next = until;
-		u32 nodes;
+	struct spx_inbox **inboxes = spx_array_reserve(wheel->ops, wheel->inboxes,
+						       &wheel->inbox_capacity, node + 1,
+						       sizeof(struct spx_inbox *));
 
-		if (likely(wheel->near_map.summary)) {
-			u64 near = next_near(wheel);
-
-			if (spx_before(near, until))
-				next = near;
-		}
-		if (wheel->far_map.summary && unlikely(!spx_before(next, wheel->cascade_at))) {
-			wheel->base = wheel->cascade_at;
-			cascade(wheel);
-			continue;
-		}
-		wheel->base = next;
-		if (next == until) {
-			wheel->now = until;
-			return 0;
-		}
-		nodes = sort_tick(wheel);
-		if (likely(nodes)) {
-			wheel->open = SPX_TICK;
-			return nodes;
-		}
-	}
-}
-
-int spx_wheel_reserve(struct spx_wheel *wheel, u32 nodes)
-{
-	void *array;
-
-	array = spx_array_reserve(wheel->ops, wheel->due, &wheel->due_capacity, nodes,
-				  sizeof(struct spx_event *));
-	if (!array)
+	if (!inboxes)
 		return -ENOMEM;
-	wheel->due = array;
-	array = spx_array_reserve(wheel->ops, wheel->active, &wheel->active_capacity, nodes,
-				  sizeof(*wheel->active));
-	if (!array)
-		return -ENOMEM;
-	wheel->active = array;
+	wheel->inboxes = inboxes;
+	inboxes[node] = inbox;
 	return 0;
 }
 
@@ -251,11 +254,28 @@ static void free_chunks(struct spx_wheel *wheel, struct spx_chunk *chunk)
 	}
 }
 
+void spx_wheel_remove_node(struct spx_wheel *wheel, u32 node)
+{
+	for (unsigned int i = 0; i < SPX_INBOX_WINDOWS; i++) {
+		struct spx_tray *tray = &wheel->inboxes[node]->trays[i];
+		struct spx_tray **link = &wheel->first[i], *before = NULL;
+
+		if (!tray->listed)
+			continue;
+		for (; *link != tray; link = &before->next)
+			before = *link;
+		*link = tray->next;
+		if (!tray->next)
+			wheel->last[i] = before;
+		free_chunks(wheel, tray->chunks);
+	}
+}
+
 void spx_wheel_destroy(struct spx_wheel *wheel)
 {
-	for (unsigned int i = 0; i < SPX_SLOTS; i++)
-		free_chunks(wheel, wheel->near[i].chunks);
+	for (unsigned int i = 0; i < SPX_INBOX_WINDOWS; i++)
+		for (struct spx_tray *tray = wheel->first[i]; tray; tray = tray->next)
+			free_chunks(wheel, tray->chunks);
 	free_chunks(wheel, wheel->spare);
-	wheel->ops->free(wheel->due);
-	wheel->ops->free(wheel->active);
+	wheel->ops->free(wheel->inboxes);
 }

@@ -16,7 +16,7 @@ static struct alarm {
 static u64 last_rung;
 static unsigned int rings;
 
-/* From the same tick to several turns of the far wheel ahead. */
+/* From the same window to several turns of the coarse wheel ahead. */
 static void meddle(struct alarm *alarm)
 {
 	struct spx_wheel *wheel = &rig.fabric->wheel;
@@ -26,7 +26,7 @@ static void meddle(struct alarm *alarm)
 		spx_timer_stop(wheel, &alarm->timer);
 		return;
 	}
-	alarm->due = wheel->now + ((u64)spx_random(&dice) << 5 >> rig_below(&dice, 37));
+	alarm->due = wheel->now + ((u64)spx_random(&dice) << 12 >> rig_below(&dice, 44));
 	spx_timer_start(wheel, &alarm->timer, alarm->due);
 }
 
@@ -56,7 +56,7 @@ static void timers_fire_on_time_and_in_order(void **state)
 	}
 	while (spx_engine_next(rig.fabric, &until)) {
 		for (unsigned int i = 0; i < TIMERS && rings % 64 == 0; i++)
-			assert_false(alarms[i].armed && alarms[i].due < until - SPX_TICK);
+			assert_false(alarms[i].armed && alarms[i].due < until - SPX_WINDOW);
 		if (rig_below(&dice, 2))
 			until += rig_below(&dice, SPX_MS);
 		spx_engine_run(rig.fabric, until, 9);
@@ -78,7 +78,7 @@ static void the_clock_stops_at_a_hold_or_at_the_end_of_a_job(void **state)
 	rig_advance(&rig, SPX_SEC);
 	spx_engine_status(rig.fabric, &status);
 	assert_true(status.held && status.jobs_running && status.packets);
-	assert_int_equal(status.now, spx_tick_up(10 * SPX_US));
+	assert_int_equal(status.now, 10 * SPX_US);
 
 	spx_engine_hold(rig.fabric, SPX_MS);
 	rig_advance(&rig, SPX_SEC);

@@ -31,6 +31,9 @@ static void build_at_random(u64 *dice)
 	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_ROCE_MTU, 1024 << rig_below(dice, 3));
 	rig_set_all(&rig, SPX_NODE_SWITCH, SPX_PARAM_BUFFER, 64 * KB << rig_below(dice, 6));
 	rig_set_all(&rig, SPX_NODE_SWITCH, SPX_PARAM_ALPHA, SPX_ONE / 16 << rig_below(dice, 9));
+	/* Quick nodes shorten the engine's steps. */
+	if (!rig_below(dice, 4))
+		rig_set_all(&rig, SPX_NODE_SWITCH, SPX_PARAM_SWITCH_LATENCY, 0);
 	for (unsigned int i = 0; i < 4; i++) {
 		set_any_link(dice, SPX_PARAM_SPEED, speeds[rig_below(dice, 4)]);
 		set_any_link(dice, SPX_PARAM_LENGTH, rig_below(dice, 500000));

@@ -2,7 +2,7 @@
 /*
  * A fabric's clock, under this session's hold, and what happens as it moves:
  * `at` commands, and new routes when the convergence delay has passed. Since the
- * clock stands still for each, they land on the same tick in both back ends.
+ * clock stands still for each, they land on the same picosecond in both back ends.
  *
  * Other sessions get turns during these calls, so no struct node outlives one.
  */
