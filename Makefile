@@ -4,6 +4,7 @@
 #   make demo         stock perftest across a fabric, in a guest
 #   make test         unit, simulator and guest tests
 #   make test-debug   guest tests under KASAN, UBSAN, lockdep and kmemleak
+#   make test-stacks  UCX, MPI, NVMe and other RDMA software; KERNEL=6.1 or debug
 #   make image        a QEMU image for CI; PACKAGES="..." adds Debian packages
 #   make bench        every benchmark beside its peer
 #   make experiments  published results beside ours
@@ -25,7 +26,7 @@ say = @printf '  %-7s %s\n' $(1) $(2)
 # For goals that must set up first.  An explicit -j is left alone.
 submake = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo test test-debug image bench experiments clean
+.PHONY: all demo test test-debug test-stacks image bench experiments clean
 all: programs modules
 
 include mk/programs.mk mk/modules.mk mk/lint.mk
@@ -48,9 +49,13 @@ test-debug:
 	$(Q)tools/setup test debug
 	$(Q)selftests/run --kernel debug guest
 
+test-stacks:
+	$(Q)tools/setup test stacks $(filter debug,$(KERNEL))
+	$(Q)selftests/run $(KERNEL:%=--kernel %) stacks
+
 image:
 	$(Q)tools/setup image
-	+$(Q)$(submake) programs modules $(GUEST_TESTS)
+	+$(Q)$(submake) programs modules $(GUEST_TESTS) stack-programs
 	$(Q)tools/image/build $(PACKAGES)
 
 bench:

@@ -22,6 +22,8 @@ SPX_SRCS := $(wildcard tools/spx/*.c)
 DAEMON_SRCS := $(wildcard daemon/*.c)
 UNIT_SRCS := $(wildcard selftests/unit/*.c)
 GUEST_SRCS := $(wildcard selftests/guest/*.c)
+# Not in USER_SRCS, because only make test-stacks and make image install their headers.
+STACK_SRCS := $(wildcard selftests/stacks/*.c)
 USER_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(SPX_SRCS) $(DAEMON_SRCS) $(UNIT_SRCS) $(GUEST_SRCS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -29,16 +31,20 @@ san-objects = $(patsubst %.c,$(BUILD)/obj-san/%.o,$(1))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SRCS)))
 GUEST_TESTS := $(patsubst %.c,$(BUILD)/%,$(GUEST_SRCS))
+STACK_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(STACK_SRCS))
 
-.PHONY: programs test-programs
+.PHONY: programs test-programs stack-programs
 programs: $(BUILD)/spx $(BUILD)/spxd
 test-programs: $(UNIT_TESTS) $(GUEST_TESTS)
+stack-programs: $(STACK_PROGRAMS)
 
 $(BUILD)/spxd $(call objects,$(DAEMON_SRCS)): private PKGS += $(DAEMON_PKGS)
 $(UNIT_TESTS) $(call san-objects,$(UNIT_SRCS)): private PKGS += cmocka
 $(GUEST_TESTS) $(call objects,$(GUEST_SRCS)): private PKGS = libibverbs libmnl
 $(call objects,$(GUEST_SRCS)): private SPX_CFLAGS += -isystem $(KSELFTEST) -Wno-missing-prototypes
 $(call objects,$(GUEST_SRCS)): | $(CACHE)/source
+$(BUILD)/%/stacks/mpi_check $(BUILD)/%/stacks/mpi_check.o: private PKGS = ompi-c
+$(BUILD)/%/stacks/srq_churn $(BUILD)/%/stacks/srq_churn.o: private PKGS = librdmacm libibverbs
 
 define compile
 	$(call say,CC,$@)
@@ -82,7 +88,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj-san/%.o \
 		$(call san-objects,$(filter-out %_test.c,$(UNIT_SRCS))) $(BUILD)/obj-san/libspx.a
 	$(call link,$(SANITIZE))
 
-$(GUEST_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o
+$(GUEST_TESTS) $(STACK_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o
 	$(call link,$(CFLAGS))
 
 -include $(patsubst %.o,%.d,$(call objects,$(USER_SRCS)) $(call san-objects,$(USER_SRCS)))
