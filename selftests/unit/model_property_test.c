@@ -25,7 +25,7 @@ static void build_at_random(u64 *dice)
 	unsigned int per_leaf = 2 + rig_below(dice, 4), planes = 1 << rig_below(dice, 3);
 
 	rig_build(&rig, leaves, spines, per_leaf, planes);
-	rig_set_cc(&rig, spx_cc_name(rig_below(dice, 3)));
+	rig_set_cc(&rig, rig_any_cc(dice));
 	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_TRANSPORT, rig_below(dice, 2));
 	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_PLB, rig_below(dice, 3));
 	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_ROCE_MTU, 1024 << rig_below(dice, 3));

@@ -189,6 +189,15 @@ void rig_set_cc(struct rig *rig, const char *name)
 	rig_set_all(rig, SPX_NODE_HOST, SPX_PARAM_CC, cc);
 }
 
+const char *rig_any_cc(u64 *dice)
+{
+	unsigned int count = 0;
+
+	while (spx_cc_name(count))
+		count++;
+	return spx_cc_name(rig_below(dice, count));
+}
+
 u64 rig_counter(struct spx_node *node, unsigned int port, enum spx_counter id)
 {
 	u64 counters[__SPX_COUNTER_COUNT];

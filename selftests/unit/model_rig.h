@@ -60,6 +60,7 @@ struct spx_ip rig_ip(u32 address, bool ipv6);
 void rig_set_all(struct rig *rig, enum spx_node_kind kind, enum spx_param id, u64 value);
 void rig_set_port(struct spx_node *node, unsigned int port, enum spx_param id, u64 value);
 void rig_set_cc(struct rig *rig, const char *name);
+const char *rig_any_cc(u64 *dice);
 u64 rig_counter(struct spx_node *node, unsigned int port, enum spx_counter id);
 u64 rig_total(const struct rig *rig, enum spx_counter id);
 

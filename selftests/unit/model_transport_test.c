@@ -267,7 +267,7 @@ static void mix_operations(u64 seed, u64 *dice)
 	bool up = true;
 
 	ipv6 = rig_below(dice, 2);
-	rig_set_cc(&rig, spx_cc_name(rig_below(dice, 3)));
+	rig_set_cc(&rig, rig_any_cc(dice));
 	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_WINDOW, 1 << rig_below(dice, 11));
 	open_ends(SPX_QP_RC, 256 << rig_below(dice, 5), seed % 2 ? U32_MAX - 500 : 77);
 	rig_failing = seed % 5 ? 0 : shape.where == SPX_BEYOND_UPLINK ? -101 : -3;
