@@ -46,7 +46,7 @@ static void spx_events_apply(struct spx_work *work)
 	spx_work_queue(sw->sdev->core, work);
 }
 
-/* Room for a structure that starts with struct spx_event. On failure, offload ends. */
+/* Zeroed room for an event, or for what it carries. On failure, offload ends. */
 void *spx_event_alloc(struct spx_switch *sw, size_t size)
 {
 	struct spx_events *events = &sw->events;

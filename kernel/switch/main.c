@@ -2,7 +2,7 @@
 /* The switch driver's life cycle. */
 #include <linux/module.h>
 
-#include "kernel/switch/switch.h"
+#include "kernel/switch/route.h"
 
 /* The switch that @netdev is a port of, if any. It lasts as long as the netdev. */
 struct spx_switch *spx_switch_of(const struct net_device *netdev)
@@ -65,7 +65,7 @@ static void spx_switch_resolve(struct spx_device *sdev, unsigned int port, struc
 {
 	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
 
-	spx_neighbour_resolve(sw->ports[port], htonl(address.low));
+	spx_neighbour_resolve(sw->ports[port], address);
 }
 
 static struct spx_driver spx_switch_driver = {
@@ -77,6 +77,21 @@ static struct spx_driver spx_switch_driver = {
 	.resolve	= spx_switch_resolve,
 };
 
+/* The model knows nothing of bridges, bonds, VLANs and VRFs, and would lose their RDMA. */
+static int spx_port_notify(struct notifier_block *block, unsigned long event, void *data)
+{
+	struct netdev_notifier_changeupper_info *info = data;
+
+	if (event != NETDEV_PRECHANGEUPPER || !info->linking || !spx_switch_of(info->info.dev))
+		return NOTIFY_DONE;
+	return spx_veto(info->info.extack,
+			"a port of an spx switch only routes; give it an address instead");
+}
+
+static struct notifier_block spx_port_notifier = {
+	.notifier_call = spx_port_notify,
+};
+
 static int __init spx_switch_init(void)
 {
 	int err;
@@ -85,15 +100,26 @@ static int __init spx_switch_init(void)
 	if (err)
 		return err;
 
+	err = register_netdevice_notifier(&spx_port_notifier);
+	if (err)
+		goto unregister_neighbours;
+
 	err = spx_driver_register(&spx_switch_driver, THIS_MODULE);
 	if (err)
-		spx_neighbour_notifier_unregister();
+		goto unregister_ports;
+	return 0;
+
+unregister_ports:
+	unregister_netdevice_notifier(&spx_port_notifier);
+unregister_neighbours:
+	spx_neighbour_notifier_unregister();
 	return err;
 }
 
 static void __exit spx_switch_exit(void)
 {
 	spx_driver_unregister(&spx_switch_driver);
+	unregister_netdevice_notifier(&spx_port_notifier);
 	spx_neighbour_notifier_unregister();
 }
 
@@ -102,4 +128,3 @@ module_exit(spx_switch_exit);
 
 MODULE_DESCRIPTION("Driver for the switches of an spx fabric");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS("spx:switch");

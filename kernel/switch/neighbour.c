@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mirrors the ARP table into the model, and tells Linux which entries are in use. */
+/* Mirrors the ARP and IPv6 neighbour tables into the model, and tells Linux what is in use. */
 #include <linux/etherdevice.h>
 #include <net/arp.h>
+#include <net/ndisc.h>
 #include <net/netevent.h>
 
 #include "kernel/switch/switch.h"
@@ -13,23 +14,30 @@
 struct spx_neighbour_event {
 	struct spx_event event;
 	struct net_device *netdev;
-	__be32 address;
+	struct spx_ip address;
 };
 
-static unsigned long spx_neighbour_key(unsigned int port, u32 address)
+/* Returns a reference, or NULL. */
+static struct neighbour *spx_neighbour_get(struct net_device *netdev, struct spx_ip address,
+					   bool create)
 {
-	return (unsigned long)port << 32 | address;
+	struct in6_addr key;
+
+	spx_ip_store(key.s6_addr, address);
+	if (spx_ip_is4(address))
+		return __neigh_lookup(&arp_tbl, &key.s6_addr32[3], netdev, create);
+	return __neigh_lookup(&nd_tbl, &key, netdev, create);
 }
 
 /* Has Linux find or confirm a neighbour, as if it had sent a packet there itself. */
-void spx_neighbour_resolve(struct net_device *netdev, __be32 address)
+void spx_neighbour_resolve(struct net_device *netdev, struct spx_ip address)
 {
 	struct neighbour *neighbour;
 
 	if (!netif_carrier_ok(netdev))
 		return;
 
-	neighbour = __neigh_lookup(&arp_tbl, &address, netdev, true);
+	neighbour = spx_neighbour_get(netdev, address, true);
 	if (!neighbour)
 		return;
 
@@ -39,7 +47,7 @@ void spx_neighbour_resolve(struct net_device *netdev, __be32 address)
 
 static void spx_neighbours_schedule(struct spx_neighbours *neighbours)
 {
-	if (!xa_empty(&neighbours->ageing))
+	if (!RB_EMPTY_ROOT(&neighbours->ageing))
 		queue_delayed_work(system_power_efficient_wq, &neighbours->keep_alive,
 				   SPX_KEEP_ALIVE_PERIOD);
 }
@@ -47,16 +55,14 @@ static void spx_neighbours_schedule(struct spx_neighbours *neighbours)
 static void spx_neighbours_keep_alive(struct work_struct *work)
 {
 	struct spx_switch *sw = container_of(work, struct spx_switch, neighbours.keep_alive.work);
-	struct net_device *netdev;
-	unsigned long key;
+	struct spx_key *key, *next;
 
 	spx_core_lock(sw->sdev->core);
-	xa_for_each(&sw->neighbours.ageing, key, netdev) {
-		struct spx_port *port = spx_node_port(sw->sdev->node, spx_netdev_port(netdev));
-		u32 address = lower_32_bits(key);
+	rbtree_postorder_for_each_entry_safe(key, next, &sw->neighbours.ageing, node) {
+		struct spx_port *port = spx_node_port(sw->sdev->node, key->number);
 
-		if (spx_neighbour_was_used(port, spx_ip4(address)))
-			spx_neighbour_resolve(netdev, htonl(address));
+		if (spx_neighbour_was_used(port, key->address))
+			spx_neighbour_resolve(sw->ports[key->number], key->address);
 	}
 	spx_neighbours_schedule(&sw->neighbours);
 	spx_core_unlock(sw->sdev->core);
@@ -92,27 +98,28 @@ static void spx_neighbour_apply(struct spx_switch *sw, struct spx_event *event)
 	struct spx_neighbour_event *change = container_of(event, struct spx_neighbour_event, event);
 	unsigned int index = spx_netdev_port(change->netdev);
 	struct spx_port *port = spx_node_port(sw->sdev->node, index);
-	u32 address = ntohl(change->address);
-	unsigned long key = spx_neighbour_key(index, address);
+	struct rb_root *ageing = &sw->neighbours.ageing;
+	struct spx_ip address = change->address;
 	struct neighbour *neighbour;
 	u8 state = NUD_NONE;
 	const char *why;
 	bool offloaded;
 	u64 mac;
 
-	neighbour = neigh_lookup(&arp_tbl, &change->address, change->netdev);
+	neighbour = spx_neighbour_get(change->netdev, address, false);
 	if (neighbour)
 		state = spx_neighbour_read(neighbour, &mac);
 
 	/* Packets for a neighbour that the model has no room for are trapped. */
-	offloaded = state && !spx_neighbour_set(port, spx_ip4(address), mac, &why);
+	offloaded = state && !spx_neighbour_set(port, address, mac, &why);
 	if (!offloaded)
-		spx_neighbour_remove(port, spx_ip4(address));
+		spx_neighbour_remove(port, address);
 
 	/* Should this fail, the entry expires in time and is resolved afresh. */
-	xa_store(&sw->neighbours.ageing, key,
-		 offloaded && !(state & (NUD_PERMANENT | NUD_NOARP)) ? change->netdev : NULL,
-		 GFP_KERNEL);
+	if (offloaded && !(state & (NUD_PERMANENT | NUD_NOARP)))
+		spx_tree_get(ageing, address, index, sizeof(struct spx_key));
+	else
+		spx_tree_delete(ageing, spx_tree_find(ageing, address, index));
 	spx_neighbours_schedule(&sw->neighbours);
 
 	if (neighbour) {
@@ -127,7 +134,8 @@ static int spx_neighbour_notify(struct notifier_block *block, unsigned long type
 	struct spx_neighbour_event *change;
 	struct spx_switch *sw;
 
-	if (type != NETEVENT_NEIGH_UPDATE || neighbour->tbl != &arp_tbl)
+	if (type != NETEVENT_NEIGH_UPDATE ||
+	    (neighbour->tbl != &arp_tbl && neighbour->tbl != &nd_tbl))
 		return NOTIFY_DONE;
 
 	sw = spx_switch_of(neighbour->dev);
@@ -137,7 +145,7 @@ static int spx_neighbour_notify(struct notifier_block *block, unsigned long type
 
 	/* Ports outlast the events, so this takes no reference. */
 	change->netdev = neighbour->dev;
-	memcpy(&change->address, neighbour->primary_key, sizeof(change->address));
+	change->address = spx_ip_of(neighbour->tbl->family, neighbour->primary_key);
 	change->event.apply = spx_neighbour_apply;
 	spx_event_queue(sw, &change->event);
 	return NOTIFY_DONE;
@@ -159,7 +167,6 @@ void spx_neighbour_notifier_unregister(void)
 
 void spx_neighbours_init(struct spx_switch *sw)
 {
-	xa_init(&sw->neighbours.ageing);
 	/* Deferrable, so that it wakes no idle CPU. */
 	INIT_DEFERRABLE_WORK(&sw->neighbours.keep_alive, spx_neighbours_keep_alive);
 }
@@ -167,6 +174,9 @@ void spx_neighbours_init(struct spx_switch *sw)
 /* The events are closed. */
 void spx_neighbours_stop(struct spx_switch *sw)
 {
+	struct spx_key *key, *next;
+
 	cancel_delayed_work_sync(&sw->neighbours.keep_alive);
-	xa_destroy(&sw->neighbours.ageing);
+	rbtree_postorder_for_each_entry_safe(key, next, &sw->neighbours.ageing, node)
+		kfree(key);
 }

@@ -1,46 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Follows the namespace's FIB, and decides whether the model routes at all. A
- * model without routes traps every packet, and Linux then forwards it.
- */
-#include <net/fib_notifier.h>
+/* Follows the namespace's FIB and its rules, which decide whether the model routes at all. */
 #include <net/fib_rules.h>
-#include <net/ip_fib.h>
 
-#include "kernel/switch/switch.h"
+#include "kernel/switch/route.h"
 
 struct spx_rule_event {
 	struct spx_event event;
-	int main_rules;		/* by how much each count changes */
-	int custom_rules;
+	bool ipv6;
+	int step;		/* in the count of main rules */
 };
+
+static bool spx_route_is_of(const struct spx_fib_route *route, const void *ipv6)
+{
+	return route->family->ipv6 == *(const bool *)ipv6;
+}
 
 static void spx_router_apply_rule(struct spx_switch *sw, struct spx_event *event)
 {
 	struct spx_rule_event *change = container_of(event, struct spx_rule_event, event);
-	struct spx_router *router = &sw->router;
-	bool offloaded = spx_router_offloads(router);
+	int *rules = &sw->router.main_rules[change->ipv6];
+	bool routed = *rules > 0;
 
-	router->main_rules += change->main_rules;
-	router->custom_rules += change->custom_rules;
-	if (spx_router_offloads(router) != offloaded)
-		spx_route4_update_all(sw);
-}
-
-static void spx_router_notify_rule(struct spx_switch *sw, struct fib_notifier_info *info, int step)
-{
-	const struct fib_rule *rule = container_of(info, struct fib_rule_notifier_info, info)->rule;
-	struct spx_rule_event *change = spx_event_alloc(sw, sizeof(*change));
-
-	if (!change)
+	*rules += change->step;
+	if (routed == (*rules > 0))
 		return;
 
-	if (!fib4_rule_default(rule) || rule->flags & FIB_RULE_INVERT)
-		change->custom_rules = step;
-	else if (rule->table == RT_TABLE_MAIN)
-		change->main_rules = step;
-	change->event.apply = spx_router_apply_rule;
-	spx_event_queue(sw, &change->event);
+	if (routed)
+		dev_warn_ratelimited(&sw->sdev->dev,
+				     "%s drops RDMA until a rule leads to the main table again\n",
+				     spx_node_name(sw->sdev->node));
+	spx_routes_update(sw, spx_route_is_of, &change->ipv6);
+}
+
+static int spx_router_notify_rule(struct spx_switch *sw, struct fib_notifier_info *info, int step)
+{
+	const struct fib_rule *rule = container_of(info, struct fib_rule_notifier_info, info)->rule;
+	bool ipv6 = info->family == AF_INET6;
+	struct spx_rule_event *change;
+	bool plain;
+
+	/* A port cannot join a VRF, so the rule of VRFs matches none of its packets. */
+	plain = rule->l3mdev || (ipv6 ? fib6_rule_default(rule) : fib4_rule_default(rule));
+	if (!plain || rule->flags & FIB_RULE_INVERT)
+		return spx_veto(info->extack,
+				"an spx switch has no policy routing; put routes in the main table");
+
+	change = rule->table == RT_TABLE_MAIN ? spx_event_alloc(sw, sizeof(*change)) : NULL;
+	if (change) {
+		change->ipv6 = ipv6;
+		change->step = step;
+		change->event.apply = spx_router_apply_rule;
+		spx_event_queue(sw, &change->event);
+	}
+	return NOTIFY_DONE;
 }
 
 static int spx_router_notify(struct notifier_block *block, unsigned long type, void *data)
@@ -48,14 +60,13 @@ static int spx_router_notify(struct notifier_block *block, unsigned long type, v
 	struct spx_switch *sw = container_of(block, struct spx_switch, router.fib_notifier);
 	struct fib_notifier_info *info = data;
 
-	if (info->family != AF_INET)
+	if (info->family != AF_INET && info->family != AF_INET6)
 		return NOTIFY_DONE;
-
 	if (type == FIB_EVENT_RULE_ADD || type == FIB_EVENT_RULE_DEL)
-		spx_router_notify_rule(sw, info, type == FIB_EVENT_RULE_ADD ? 1 : -1);
-	else
-		spx_route4_notify(sw, type, info);
-	return NOTIFY_DONE;
+		return spx_router_notify_rule(sw, info, type == FIB_EVENT_RULE_ADD ? 1 : -1);
+	if (info->family == AF_INET6)
+		return spx_route6_notify(sw, type, info);
+	return spx_route4_notify(sw, type, info);
 }
 
 /* The model no longer matches Linux, and must not route by what it has. */
@@ -64,18 +75,17 @@ void spx_router_fail(struct spx_switch *sw, const char *why)
 	if (sw->router.failed)
 		return;
 
-	dev_warn(&sw->sdev->dev, "%s no longer offloads routes, until it is added again: %s\n",
+	dev_warn(&sw->sdev->dev, "%s routes no RDMA until it is added again: %s\n",
 		 spx_node_name(sw->sdev->node), why);
 	sw->router.failed = true;
-	spx_route4_forget_all(sw);
+	spx_routes_forget(sw);
 }
 
 static void spx_router_reset(struct spx_switch *sw)
 {
 	spx_core_lock(sw->sdev->core);
-	spx_route4_forget_all(sw);
-	sw->router.main_rules = 0;
-	sw->router.custom_rules = 0;
+	spx_routes_forget(sw);
+	memset(sw->router.main_rules, 0, sizeof(sw->router.main_rules));
 	spx_core_unlock(sw->sdev->core);
 }
 
@@ -94,7 +104,11 @@ int spx_router_start(struct spx_switch *sw, struct netlink_ext_ack *extack)
 	struct spx_router *router = &sw->router;
 	int err;
 
-	xa_init(&router->prefixes);
+	/* First, so that a route never names an object that is unknown here. */
+	err = spx_objects_start(sw, extack);
+	if (err)
+		return err;
+
 	router->fib_notifier.notifier_call = spx_router_notify;
 	err = register_fib_notifier(sw->sdev->net, &router->fib_notifier, spx_router_restart,
 				    extack);
@@ -108,4 +122,5 @@ void spx_router_stop(struct spx_switch *sw)
 {
 	unregister_fib_notifier(sw->sdev->net, &sw->router.fib_notifier);
 	spx_router_reset(sw);
+	spx_objects_stop(sw);
 }

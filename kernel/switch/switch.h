@@ -8,6 +8,7 @@
 #define SPX_SWITCH_SWITCH_H
 
 #include <linux/notifier.h>
+#include <linux/rbtree.h>
 #include <linux/xarray.h>
 
 #include "kernel/core/core.h"
@@ -24,14 +25,15 @@ struct spx_events {
 
 struct spx_router {
 	struct notifier_block fib_notifier;
-	struct xarray prefixes;
-	int main_rules;			/* policy rules that send all to the main table */
-	int custom_rules;		/* those that the model cannot follow */
+	struct notifier_block object_notifier;
+	struct rb_root prefixes;
+	struct xarray objects;		/* next-hop objects, by id */
+	int main_rules[2];		/* IPv4's and IPv6's rules that lead to the main table */
 	bool failed;			/* for good: Linux does all the routing */
 };
 
 struct spx_neighbours {
-	struct xarray ageing;		/* those in the model that Linux could forget */
+	struct rb_root ageing;		/* those in the model that Linux could forget */
 	struct delayed_work keep_alive;
 };
 
@@ -51,6 +53,26 @@ struct spx_event {
 	void (*release)(struct spx_event *event);
 };
 
+/* The start of an entry of a tree. */
+struct spx_key {
+	struct rb_node node;
+	struct spx_ip address;
+	int number;
+};
+
+/* An address of @family in network byte order. Any other family gives none. */
+static inline struct spx_ip spx_ip_of(u8 family, const void *address)
+{
+	if (family == AF_INET)
+		return spx_ip4(spx_load(address, sizeof(__be32)));
+	return family == AF_INET6 ? spx_ip_load(address) : (struct spx_ip){};
+}
+
+/* tree.c */
+void *spx_tree_find(struct rb_root *tree, struct spx_ip address, int number);
+void *spx_tree_get(struct rb_root *tree, struct spx_ip address, int number, size_t size);
+void spx_tree_delete(struct rb_root *tree, struct spx_key *key);
+
 /* main.c */
 struct spx_switch *spx_switch_of(const struct net_device *netdev);
 
@@ -66,22 +88,11 @@ int spx_router_start(struct spx_switch *sw, struct netlink_ext_ack *extack);
 void spx_router_stop(struct spx_switch *sw);
 void spx_router_fail(struct spx_switch *sw, const char *why);
 
-static inline bool spx_router_offloads(const struct spx_router *router)
-{
-	return !router->failed && router->main_rules > 0 && !router->custom_rules;
-}
-
-/* route4.c */
-struct fib_notifier_info;
-void spx_route4_notify(struct spx_switch *sw, unsigned long type, struct fib_notifier_info *info);
-void spx_route4_update_all(struct spx_switch *sw);
-void spx_route4_forget_all(struct spx_switch *sw);
-
 /* neighbour.c */
 int spx_neighbour_notifier_register(void);
 void spx_neighbour_notifier_unregister(void);
 void spx_neighbours_init(struct spx_switch *sw);
 void spx_neighbours_stop(struct spx_switch *sw);
-void spx_neighbour_resolve(struct net_device *netdev, __be32 address);
+void spx_neighbour_resolve(struct net_device *netdev, struct spx_ip address);
 
 #endif /* SPX_SWITCH_SWITCH_H */
