@@ -6,6 +6,9 @@
 #include <linux/netdevice.h>
 #include <linux/version.h>
 #include <net/genetlink.h>
+#if __has_include(<net/gso.h>)
+#include <net/gso.h>
+#endif
 
 #define SPX_KERNEL_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
 
@@ -44,6 +47,12 @@ static inline void spx_netdev_set_netns_local(struct net_device *netdev)
 #else
 #define spx_create_cq_bundle	struct uverbs_attr_bundle
 #define spx_create_cq_udata(bundle)	((bundle) ? &(bundle)->driver_udata : NULL)
+#endif
+
+/* The provider has these whatever the kernel. */
+#if SPX_KERNEL_BEFORE(6, 2)
+#define IB_WR_ATOMIC_WRITE	15
+#define IB_WC_ATOMIC_WRITE	9
 #endif
 
 #endif /* SPX_COMPAT_H */

@@ -11,7 +11,7 @@
 #include "kernel/model/rdma.h"
 
 static const struct {
-	const char *alias;
+	const char *name;
 	const char *missing;
 } spx_kinds[__SPX_NODE_KIND_COUNT] = {
 	[SPX_NODE_SWITCH] = { "switch", "the switch driver is missing; run modprobe spx_switch" },
@@ -53,10 +53,27 @@ static void spx_device_resolve(void *driver, unsigned int port, struct spx_ip ad
 		sdev->driver->resolve(sdev, port, address);
 }
 
+static void spx_device_emit(void *driver, unsigned int port, const u8 *bytes, unsigned int length)
+{
+	struct spx_device *sdev = driver;
+
+	spx_uplink_emit(sdev->netdevs[port], bytes, length);
+}
+
+static void spx_device_capture(void *driver, unsigned int port, const u8 *bytes,
+			       unsigned int length)
+{
+	struct spx_device *sdev = driver;
+
+	spx_capture_frame(sdev->core, spx_node_port(sdev->node, port), bytes, length);
+}
+
 static const struct spx_node_ops spx_device_ops = {
 	.deliver	= spx_device_deliver,
 	.port_changed	= spx_device_port_changed,
 	.resolve	= spx_device_resolve,
+	.emit		= spx_device_emit,
+	.capture	= spx_device_capture,
 };
 
 /* Cuts the model's ties to the driver. Needs the lock. */
@@ -130,7 +147,8 @@ void spx_driver_unregister(struct spx_driver *driver)
 }
 EXPORT_SYMBOL_GPL(spx_driver_unregister);
 
-static struct spx_driver *spx_driver_try_get(enum spx_node_kind kind)
+/* Loads no module: one that registered a netlink family would wait for this request. */
+static struct spx_driver *spx_driver_get(enum spx_node_kind kind)
 {
 	struct spx_driver *driver;
 
@@ -140,17 +158,6 @@ static struct spx_driver *spx_driver_try_get(enum spx_node_kind kind)
 		driver = NULL;
 	mutex_unlock(&spx_drivers_lock);
 	return driver;
-}
-
-static struct spx_driver *spx_driver_get(enum spx_node_kind kind)
-{
-	struct spx_driver *driver = spx_driver_try_get(kind);
-
-	if (driver)
-		return driver;
-
-	request_module("spx:%s", spx_kinds[kind].alias);
-	return spx_driver_try_get(kind);
 }
 
 static void spx_device_release(struct device *dev)
@@ -207,7 +214,7 @@ static int spx_device_register(struct spx_device *sdev)
 		return err;
 
 	/* NCCL takes NICs whose names differ only near the end for one card. */
-	err = dev_set_name(&sdev->dev, "spx%u.%s", sdev->id, spx_kinds[sdev->driver->kind].alias);
+	err = dev_set_name(&sdev->dev, "spx%u.%s", sdev->id, spx_kinds[sdev->driver->kind].name);
 	if (err)
 		return err;
 
@@ -323,8 +330,10 @@ int spx_device_remove(struct spx_device *sdev, struct netlink_ext_ack *extack)
 	/* Once no request can name the node, it gets no new cable or flow. */
 	spx_core_lock(core);
 	err = spx_node_may_remove(sdev->node, &why);
-	if (!err)
+	if (!err) {
 		xa_erase(&core->devices, spx_node_index(sdev->node));
+		spx_captures_end(core, sdev->node);
+	}
 	spx_core_unlock(core);
 	if (err)
 		return spx_explain(extack, err, why);
@@ -355,8 +364,10 @@ void spx_devices_remove_all(struct spx_core *core)
 	spx_core_unlock(core);
 
 	rtnl_lock();
-	xa_for_each(&core->devices, index, sdev)
+	xa_for_each(&core->devices, index, sdev) {
+		spx_uplinks_destroy(sdev);
 		spx_netdevs_queue_unregister(sdev, &netdevs);
+	}
 	unregister_netdevice_many(&netdevs);
 	rtnl_unlock();
 

@@ -5,7 +5,8 @@
  * Each fabric has one mutex, "the lock". Every call into the model needs it,
  * and every operation that the model calls has it. It nests inside RTNL and the
  * RDMA core's locks, so its holder must not take those, touch user memory, or
- * wait for anything that needs the fabric to run.
+ * wait for anything that needs the fabric to run. Allocations under it start no
+ * I/O, whatever their flags.
  */
 #ifndef SPX_CORE_CORE_H
 #define SPX_CORE_CORE_H
@@ -23,7 +24,7 @@ struct spx_core;
 
 /* The engine */
 
-/* For calls that may sleep. Locking brings an idle clock up to date and runs queued work. */
+/* For calls that may sleep. Locking brings an idle clock up to date, and runs some queued work. */
 void spx_core_lock(struct spx_core *core);
 /* Runs deferred work, and leaves new events and queued work to the thread. */
 void spx_core_unlock(struct spx_core *core);
@@ -118,7 +119,6 @@ struct spx_driver {
 	void (*resolve)(struct spx_device *sdev, unsigned int port, struct spx_ip address);
 };
 
-/* The module needs MODULE_ALIAS("spx:switch") or MODULE_ALIAS("spx:host"). */
 int spx_driver_register(struct spx_driver *driver, struct module *owner);
 void spx_driver_unregister(struct spx_driver *driver);
 
@@ -128,7 +128,7 @@ void spx_driver_unregister(struct spx_driver *driver);
  * Registers a netdev called @name in the node's namespace, over @port, or over
  * all of a host's ports with SPX_ANY_PORT. Only for probe(). The netdev is
  * complete: it carries frames, and keeps its state, MAC, MTU and carrier in step
- * with the model. Its MAC is unique on the machine, and so is a host's ifindex.
+ * with the model. Its MAC and its ifindex are unique on the machine.
  * The core unregisters and frees it after remove(). Takes RTNL and the lock.
  * Returns an ERR_PTR() on failure, with a message in probe()'s extack.
  */
@@ -139,5 +139,7 @@ struct spx_device *spx_netdev_device(const struct net_device *netdev);
 unsigned int spx_netdev_port(const struct net_device *netdev);
 /* In Mb/s, summed over the ports that have carrier. For any context. */
 u32 spx_netdev_speed(const struct net_device *netdev);
+/* Summed over the netdev's ports. For any context, so the counters may be a moment apart. */
+void spx_netdev_counters(const struct net_device *netdev, u64 sums[__SPX_COUNTER_COUNT]);
 
 #endif /* SPX_CORE_CORE_H */

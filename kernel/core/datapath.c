@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Frames on their way from a netdev into the model, and back out. */
 #include <linux/etherdevice.h>
+#include <net/checksum.h>
 
 #include "kernel/core/netdev.h"
 
@@ -8,9 +9,12 @@
 #define SPX_TX_FRAMES		256
 #define SPX_TX_WAKE_FRAMES	(SPX_TX_FRAMES / 2)
 #define SPX_RX_FRAMES		4096
+/* An uplink cannot stop its interface, so it drops what exceeds this. */
+#define SPX_FOREIGN_FRAMES	4096
 
 struct spx_frame_cb {
 	struct spx_netdev *sender;
+	bool foreign;		/* came in by the sender's uplink */
 };
 
 static struct spx_frame_cb *spx_frame_cb(struct sk_buff *skb)
@@ -23,49 +27,95 @@ static unsigned int spx_frame_head_length(const struct sk_buff *skb)
 	return min_t(unsigned int, skb->len, SPX_FRAME_HEAD);
 }
 
-/* Returns how many frames the sender now has under way. */
-static int spx_frame_charge(struct spx_netdev *sender, struct sk_buff *skb)
+/* Returns how many such frames the sender now has under way. */
+static int spx_frame_charge(struct spx_netdev *sender, struct sk_buff *skb, bool foreign)
 {
 	/* A frame can outlive the node that sent it. This keeps only the memory. */
 	get_device(&sender->netdev->dev);
-	spx_frame_cb(skb)->sender = sender;
-	return atomic_inc_return(&sender->in_flight);
+	*spx_frame_cb(skb) = (struct spx_frame_cb){ .sender = sender, .foreign = foreign };
+	return atomic_inc_return(foreign ? &sender->foreign_frames : &sender->in_flight);
 }
 
-static void spx_frame_uncharge(struct spx_netdev *sender)
+static void spx_frame_uncharge(struct sk_buff *skb)
 {
-	if (atomic_dec_return(&sender->in_flight) <= SPX_TX_WAKE_FRAMES && sender->up &&
-	    netif_queue_stopped(sender->netdev))
+	struct spx_netdev *sender = spx_frame_cb(skb)->sender;
+
+	if (spx_frame_cb(skb)->foreign)
+		atomic_dec(&sender->foreign_frames);
+	else if (atomic_dec_return(&sender->in_flight) <= SPX_TX_WAKE_FRAMES && sender->up &&
+		 netif_queue_stopped(sender->netdev))
 		netif_wake_queue(sender->netdev);
 	put_device(&sender->netdev->dev);
 }
 
 void spx_netdev_free_frame(void *frame)
 {
-	struct spx_netdev *sender = spx_frame_cb(frame)->sender;
-
+	spx_frame_uncharge(frame);
 	kfree_skb(frame);
-	spx_frame_uncharge(sender);
+}
+
+/* Bytes that others will see need the checksum that was left to the device. */
+unsigned int spx_netdev_read_frame(void *frame, u8 *bytes)
+{
+	const struct sk_buff *skb = frame;
+	unsigned int start, field;
+	__sum16 sum;
+
+	skb_copy_bits(skb, 0, bytes, skb->len);
+	if (skb->ip_summed != CHECKSUM_PARTIAL)
+		return skb->len;
+
+	start = skb_checksum_start_offset(skb);
+	field = start + skb->csum_offset;
+	if (start < skb->len && field + sizeof(sum) <= skb->len) {
+		sum = csum_fold(csum_partial(bytes + start, skb->len - start, 0)) ?: CSUM_MANGLED_0;
+		memcpy(bytes + field, &sum, sizeof(sum));
+	}
+	return skb->len;
+}
+
+/* The frame may wait for ever in a held fabric, so it must pin nothing. */
+static bool spx_frame_isolate(struct sk_buff *skb)
+{
+	if (skb->len < ETH_HLEN || skb_orphan_frags_rx(skb, GFP_ATOMIC) ||
+	    !pskb_may_pull(skb, spx_frame_head_length(skb)))
+		return false;
+
+	skb_orphan(skb);
+	skb_scrub_packet(skb, true);
+	skb->priority = 0;
+	skb->dev = NULL;
+	return true;
+}
+
+/* Makes a frame from @port's uplink one that the model can take. */
+bool spx_frame_admit_foreign(struct spx_netdev *port, struct sk_buff *skb)
+{
+	if (atomic_read(&port->foreign_frames) >= SPX_FOREIGN_FRAMES)
+		return false;
+	/* Of unfinished checksums, only the Internet's can wait until the frame is read. */
+	if (skb->ip_summed == CHECKSUM_PARTIAL && skb_csum_hwoffload_help(skb, NETIF_F_HW_CSUM))
+		return false;
+	if (!spx_frame_isolate(skb))
+		return false;
+
+	spx_frame_charge(port, skb, true);
+	return true;
 }
 
 netdev_tx_t spx_netdev_xmit(struct sk_buff *skb, struct net_device *netdev)
 {
 	struct spx_netdev *priv = netdev_priv(netdev);
 
-	/* The frame may wait for ever in a held fabric, so it must pin nothing. */
-	if (skb->len < ETH_HLEN || skb_orphan_frags_rx(skb, GFP_ATOMIC) ||
-	    !pskb_may_pull(skb, spx_frame_head_length(skb))) {
+	skb_tx_timestamp(skb);
+	if (!spx_frame_isolate(skb)) {
 		dev_core_stats_tx_dropped_inc(netdev);
 		dev_kfree_skb_any(skb);
 		return NETDEV_TX_OK;
 	}
-	skb_tx_timestamp(skb);
-	skb_orphan(skb);
-	skb_scrub_packet(skb, true);
-	skb->priority = 0;
 
 	/* This frame is yet to be uncharged, so a stopped queue will be woken. */
-	if (spx_frame_charge(priv, skb) >= SPX_TX_FRAMES)
+	if (spx_frame_charge(priv, skb, false) >= SPX_TX_FRAMES)
 		netif_stop_queue(netdev);
 	skb_queue_tail(&priv->inbox, skb);
 	spx_work_queue(priv->sdev->core, &priv->send_work);
@@ -90,11 +140,11 @@ static void spx_netdev_flood(struct spx_netdev *priv, struct sk_buff *skb)
 			dev_core_stats_tx_dropped_inc(priv->netdev);
 			continue;
 		}
-		spx_frame_charge(priv, copy);
+		spx_frame_charge(priv, copy, false);
 		spx_netdev_send_on(priv, priv->first_port + i, copy);
 	}
+	spx_frame_uncharge(skb);
 	consume_skb(skb);
-	spx_frame_uncharge(priv);
 }
 
 static void spx_netdev_send(struct spx_work *work)
@@ -116,8 +166,6 @@ static void spx_netdev_send(struct spx_work *work)
 void spx_netdev_deliver(struct spx_netdev *priv, struct sk_buff *skb,
 			const struct spx_frame_edits *edits)
 {
-	struct spx_netdev *sender = spx_frame_cb(skb)->sender;
-
 	if (!priv || !priv->up) {
 		spx_netdev_free_frame(skb);
 		return;
@@ -134,7 +182,7 @@ void spx_netdev_deliver(struct spx_netdev *priv, struct sk_buff *skb,
 	if (skb->ip_summed != CHECKSUM_PARTIAL)
 		skb->ip_summed = CHECKSUM_NONE;
 	skb->protocol = eth_type_trans(skb, priv->netdev);
-	spx_frame_uncharge(sender);
+	spx_frame_uncharge(skb);
 
 	skb_queue_tail(&priv->outbox, skb);
 	spx_work_defer(priv->sdev->core, &priv->receive_work);

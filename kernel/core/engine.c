@@ -6,10 +6,12 @@
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/sched.h>
+#include <linux/sched/mm.h>
 
 #include "kernel/core/fabric.h"
 
 #define SPX_PASS_EVENTS		128
+#define SPX_PASS_WORKS		64
 /* The longest that a doorbell or the thread keeps the lock. */
 #define SPX_STINT_NS		(200 * NSEC_PER_USEC)
 /* An event this near is cheaper to spin for than to sleep for. */
@@ -20,11 +22,14 @@
  */
 #define SPX_BUSY_SLACK_NS	(20 * NSEC_PER_USEC)
 #define SPX_EMPTY_SLACK_NS	NSEC_PER_MSEC
-/* The thread rests after a burst, so that it takes at most 7/8 of a CPU. */
+/* The threads rest after a burst, so that together they take at most 7/8 of any CPU. */
 #define SPX_BURST_NS		(2 * NSEC_PER_MSEC)
 #define SPX_WORK_PER_REST	7
 
 #define SPX_NEVER		U64_MAX
+
+/* The wall time at which the threads will have rested for all their work on this CPU. */
+static DEFINE_PER_CPU(u64, spx_rested_at);
 
 static bool spx_thread_can_run(struct spx_core *core)
 {
@@ -65,8 +70,8 @@ static void spx_work_add(struct spx_core *core, struct spx_work *work, struct li
 	spin_unlock_irqrestore(&core->work_lock, flags);
 }
 
-/* Runs what is on @list now. What these functions add waits for the next call. */
-static void spx_work_run(struct spx_core *core, struct list_head *list)
+/* Runs up to @budget of what is on @list now. What these functions add waits for the next call. */
+static void spx_work_run(struct spx_core *core, struct list_head *list, unsigned int budget)
 {
 	struct spx_work *work;
 	LIST_HEAD(batch);
@@ -76,11 +81,15 @@ static void spx_work_run(struct spx_core *core, struct list_head *list)
 
 	spin_lock_irq(&core->work_lock);
 	list_splice_init(list, &batch);
-	while ((work = list_first_entry_or_null(&batch, struct spx_work, entry))) {
+	while (budget-- && (work = list_first_entry_or_null(&batch, struct spx_work, entry))) {
 		list_del_init(&work->entry);
 		spin_unlock_irq(&core->work_lock);
 		work->func(work);
 		spin_lock_irq(&core->work_lock);
+	}
+	if (!list_empty(&batch)) {
+		list_splice(&batch, list);
+		WRITE_ONCE(core->wanted, true);
 	}
 	spin_unlock_irq(&core->work_lock);
 }
@@ -89,10 +98,14 @@ static void spx_work_run(struct spx_core *core, struct list_head *list)
 static void spx_engine_advance(struct spx_core *core)
 {
 	u64 wall = ktime_get_ns();
+	u64 elapsed = wall - core->wall;
 	u64 now;
 
-	core->clock += min(wall - core->wall, SPX_MAX_TIME / SPX_NS) * SPX_NS;
 	core->wall = wall;
+	if (wall < core->stalled_until)
+		return;
+
+	core->clock += min(elapsed, SPX_MAX_TIME / SPX_NS) * SPX_NS;
 	spx_engine_run(core->fabric, core->clock, SPX_PASS_EVENTS);
 
 	now = spx_engine_now(core->fabric);
@@ -108,8 +121,16 @@ static void spx_engine_pass(struct spx_core *core)
 	}
 
 	spx_engine_advance(core);
-	spx_work_run(core, &core->queued);
-	spx_work_run(core, &core->deferred);
+	spx_work_run(core, &core->queued, SPX_PASS_WORKS);
+	spx_work_run(core, &core->deferred, UINT_MAX);
+}
+
+/* Follows taking the lock. */
+static void spx_engine_enter(struct spx_core *core)
+{
+	/* Reclaim must not wait for storage that is behind this fabric. */
+	core->alloc_scope = memalloc_noio_save();
+	spx_engine_pass(core);
 }
 
 /* The wall time from the start of the last pass until another is due. */
@@ -119,6 +140,8 @@ static u64 spx_engine_delay(struct spx_core *core)
 
 	if (READ_ONCE(core->wanted) || !list_empty(&core->deferred))
 		return 0;
+	if (core->wall < core->stalled_until)
+		return core->stalled_until - core->wall;
 	if (!spx_engine_next(core->fabric, &until))
 		return SPX_NEVER;
 	return spx_before(core->clock, until) ? DIV_ROUND_UP(until - core->clock, SPX_NS) : 0;
@@ -159,6 +182,7 @@ static void spx_engine_leave(struct spx_core *core, u64 delay)
 	if (core->holder || core->held)
 		spx_engine_report_hold(core);
 
+	memalloc_noio_restore(core->alloc_scope);
 	mutex_unlock(&core->lock);
 	spx_thread_wake(core);
 }
@@ -181,13 +205,13 @@ static void spx_engine_finish_stint(struct spx_core *core)
 void spx_core_lock(struct spx_core *core)
 {
 	mutex_lock(&core->lock);
-	spx_engine_pass(core);
+	spx_engine_enter(core);
 }
 EXPORT_SYMBOL_GPL(spx_core_lock);
 
 void spx_core_unlock(struct spx_core *core)
 {
-	spx_work_run(core, &core->deferred);
+	spx_work_run(core, &core->deferred, UINT_MAX);
 	spx_engine_leave(core, spx_engine_delay(core));
 }
 EXPORT_SYMBOL_GPL(spx_core_unlock);
@@ -207,7 +231,7 @@ void spx_work_doorbell(struct spx_core *core, struct spx_work *work)
 		return;
 	}
 
-	spx_engine_pass(core);
+	spx_engine_enter(core);
 	work->func(work);
 	spx_engine_finish_stint(core);
 }
@@ -231,11 +255,22 @@ void spx_work_cancel(struct spx_core *core, struct spx_work *work)
 }
 EXPORT_SYMBOL_GPL(spx_work_cancel);
 
+/* After working since @start. A race with another thread only misjudges one stint. */
+static void spx_thread_rest(u64 start)
+{
+	u64 now = ktime_get_ns(), work = now - start;
+	u64 rested_at = max(this_cpu_read(spx_rested_at), start) + work + work / SPX_WORK_PER_REST;
+	unsigned long rest_us = (rested_at - now) / NSEC_PER_USEC;
+
+	this_cpu_write(spx_rested_at, rested_at);
+	if (rested_at - now > SPX_BURST_NS / SPX_WORK_PER_REST)
+		usleep_range_state(rest_us, rest_us, TASK_IDLE);
+}
+
 static int spx_engine_thread(void *data)
 {
 	struct spx_core *core = data;
-	u64 burst = 0;		/* work that no rest has made up for */
-	u64 start, end = 0;
+	u64 start;
 
 	for (;;) {
 		wait_event_idle(core->thread_wait,
@@ -246,17 +281,9 @@ static int spx_engine_thread(void *data)
 			continue;
 
 		start = ktime_get_ns();
-		spx_engine_pass(core);
+		spx_engine_enter(core);
 		spx_engine_finish_stint(core);
-
-		burst -= min(burst, (start - end) * SPX_WORK_PER_REST);
-		end = ktime_get_ns();
-		burst += end - start;
-		if (burst > SPX_BURST_NS) {
-			unsigned long rest_us = burst / SPX_WORK_PER_REST / NSEC_PER_USEC;
-
-			usleep_range_state(rest_us, rest_us, TASK_IDLE);
-		}
+		spx_thread_rest(start);
 		cond_resched();
 	}
 }

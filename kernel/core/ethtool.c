@@ -4,17 +4,57 @@
 
 #include "kernel/core/netdev.h"
 
-/* From counter 1 on. */
-static const char spx_counter_names[][ETH_GSTRING_LEN] = {
-	"tx_bytes", "tx_packets", "rx_bytes", "rx_packets", "drops", "ecn_marks", "tx_pauses",
-	"rx_pauses", "max_queue_bytes", "traps", "fcs_errors", "retransmits", "tx_cnps", "rx_cnps",
+struct spx_stat {
+	const char *name;
+	unsigned int counter;
 };
 
-static_assert(ARRAY_SIZE(spx_counter_names) == __SPX_COUNTER_COUNT - 1);
+/* The model's own names, then mlx5's. */
+static const struct spx_stat spx_port_stats[] = {
+	{ "tx_bytes",		SPX_COUNTER_TX_BYTES },
+	{ "tx_packets",		SPX_COUNTER_TX_PACKETS },
+	{ "rx_bytes",		SPX_COUNTER_RX_BYTES },
+	{ "rx_packets",		SPX_COUNTER_RX_PACKETS },
+	{ "drops",		SPX_COUNTER_DROPS },
+	{ "ecn_marks",		SPX_COUNTER_ECN_MARKS },
+	{ "max_queue_bytes",	SPX_COUNTER_MAX_QUEUE_BYTES },
+	{ "traps",		SPX_COUNTER_TRAPS },
+	{ "retransmits",	SPX_COUNTER_RETRANSMITS },
+	{ "tx_cnps",		SPX_COUNTER_TX_CNPS },
+	{ "rx_cnps",		SPX_COUNTER_RX_CNPS },
+	{ "tx_bytes_phy",	SPX_COUNTER_TX_BYTES },
+	{ "tx_packets_phy",	SPX_COUNTER_TX_PACKETS },
+	{ "rx_bytes_phy",	SPX_COUNTER_RX_BYTES },
+	{ "rx_packets_phy",	SPX_COUNTER_RX_PACKETS },
+	{ "rx_discards_phy",	SPX_COUNTER_DROPS },
+	{ "rx_crc_errors_phy",	SPX_COUNTER_FCS_ERRORS },
+	{ "tx_pause_ctrl_phy",	SPX_COUNTER_TX_PAUSES },
+	{ "rx_pause_ctrl_phy",	SPX_COUNTER_RX_PAUSES },
+};
 
-/* Over all the netdev's ports. Takes no lock, so the counters may be a moment apart. */
-void spx_netdev_counters(const struct spx_netdev *priv, u64 sums[__SPX_COUNTER_COUNT])
+static const struct {
+	const char *direction;
+	struct spx_stat stat;
+	u64 unit;
+} spx_class_stats[] = {
+	{ "rx", { "bytes",		SPX_CLASS_RX_BYTES },		1 },
+	{ "rx", { "packets",		SPX_CLASS_RX_PACKETS },		1 },
+	{ "rx", { "discards",		SPX_CLASS_DROPS },		1 },
+	{ "rx", { "marked",		SPX_CLASS_MARKS },		1 },
+	{ "rx", { "pause",		SPX_CLASS_RX_PAUSES },		1 },
+	{ "rx", { "pause_duration",	SPX_CLASS_RX_PAUSE_TIME },	SPX_US },
+	{ "tx", { "bytes",		SPX_CLASS_TX_BYTES },		1 },
+	{ "tx", { "packets",		SPX_CLASS_TX_PACKETS },		1 },
+	{ "tx", { "pause",		SPX_CLASS_TX_PAUSES },		1 },
+	{ "tx", { "pause_duration",	SPX_CLASS_TX_PAUSE_TIME },	SPX_US },
+};
+
+/* Between the two kinds is the count of carrier losses, which Linux keeps. */
+#define SPX_STATS	(ARRAY_SIZE(spx_port_stats) + 1 + SPX_CLASSES * ARRAY_SIZE(spx_class_stats))
+
+void spx_netdev_counters(const struct net_device *netdev, u64 sums[__SPX_COUNTER_COUNT])
 {
+	const struct spx_netdev *priv = netdev_priv(netdev);
 	u64 counters[__SPX_COUNTER_COUNT];
 
 	spx_port_counters(spx_netdev_model_port(priv, 0), sums);
@@ -26,6 +66,20 @@ void spx_netdev_counters(const struct spx_netdev *priv, u64 sums[__SPX_COUNTER_C
 			else
 				sums[id] += counters[id];
 		}
+	}
+}
+EXPORT_SYMBOL_GPL(spx_netdev_counters);
+
+void spx_netdev_class_counters(const struct spx_netdev *priv, unsigned int class,
+			       u64 sums[SPX_CLASS_COUNTER_COUNT])
+{
+	u64 counters[SPX_CLASS_COUNTER_COUNT];
+
+	spx_class_counters(spx_netdev_model_port(priv, 0), class, sums);
+	for (unsigned int i = 1; i < priv->port_count; i++) {
+		spx_class_counters(spx_netdev_model_port(priv, i), class, counters);
+		for (unsigned int id = 0; id < SPX_CLASS_COUNTER_COUNT; id++)
+			sums[id] += counters[id];
 	}
 }
 
@@ -43,21 +97,39 @@ static int spx_ethtool_link_settings(struct net_device *netdev,
 
 static int spx_ethtool_string_count(struct net_device *netdev, int set)
 {
-	return set == ETH_SS_STATS ? ARRAY_SIZE(spx_counter_names) : -EOPNOTSUPP;
+	return set == ETH_SS_STATS ? SPX_STATS : -EOPNOTSUPP;
 }
 
 static void spx_ethtool_strings(struct net_device *netdev, u32 set, u8 *data)
 {
-	if (set == ETH_SS_STATS)
-		memcpy(data, spx_counter_names, sizeof(spx_counter_names));
+	if (set != ETH_SS_STATS)
+		return;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(spx_port_stats); i++)
+		ethtool_sprintf(&data, "%s", spx_port_stats[i].name);
+	ethtool_sprintf(&data, "link_down_events_phy");
+
+	for (unsigned int class = 0; class < SPX_CLASSES; class++)
+		for (unsigned int i = 0; i < ARRAY_SIZE(spx_class_stats); i++)
+			ethtool_sprintf(&data, "%s_prio%u_%s", spx_class_stats[i].direction, class,
+					spx_class_stats[i].stat.name);
 }
 
 static void spx_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *data)
 {
-	u64 counters[__SPX_COUNTER_COUNT];
+	u64 of_class[SPX_CLASS_COUNTER_COUNT], of_port[__SPX_COUNTER_COUNT];
 
-	spx_netdev_counters(netdev_priv(netdev), counters);
-	memcpy(data, &counters[1], sizeof(counters) - sizeof(counters[0]));
+	spx_netdev_counters(netdev, of_port);
+	for (unsigned int i = 0; i < ARRAY_SIZE(spx_port_stats); i++)
+		*data++ = of_port[spx_port_stats[i].counter];
+	*data++ = atomic_read(&netdev->carrier_down_count);
+
+	for (unsigned int class = 0; class < SPX_CLASSES; class++) {
+		spx_netdev_class_counters(netdev_priv(netdev), class, of_class);
+		for (unsigned int i = 0; i < ARRAY_SIZE(spx_class_stats); i++)
+			*data++ = of_class[spx_class_stats[i].stat.counter] /
+				  spx_class_stats[i].unit;
+	}
 }
 
 const struct ethtool_ops spx_ethtool_ops = {

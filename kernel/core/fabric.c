@@ -20,8 +20,7 @@ static void *spx_model_alloc(size_t size)
 
 static void *spx_model_alloc_bytes(size_t size)
 {
-	/* Reclaim must not wait for storage that is behind this fabric. */
-	return kmalloc(size, GFP_NOIO | __GFP_NOWARN);
+	return kmalloc(size, GFP_KERNEL | __GFP_NOWARN);
 }
 
 static void spx_model_free(void *memory)
@@ -33,6 +32,7 @@ static const struct spx_fabric_ops spx_model_ops = {
 	.alloc		= spx_model_alloc,
 	.alloc_bytes	= spx_model_alloc_bytes,
 	.free		= spx_model_free,
+	.read_frame	= spx_netdev_read_frame,
 	.free_frame	= spx_netdev_free_frame,
 };
 
@@ -42,6 +42,7 @@ static void spx_core_free(struct kref *kref)
 
 	spx_core_stop(core);
 	spx_fabric_destroy(core->fabric);
+	xa_destroy(&core->captures);
 	xa_destroy(&core->devices);
 	mutex_destroy(&core->nodes_lock);
 	kfree(core);
@@ -64,6 +65,8 @@ static struct spx_core *spx_core_alloc(const char *name, const char *note)
 	kref_init(&core->kref);
 	mutex_init(&core->nodes_lock);
 	xa_init(&core->devices);
+	xa_init(&core->captures);
+	init_waitqueue_head(&core->capture_wait);
 	strscpy(core->name, name, sizeof(core->name));
 	strscpy(core->note, note, sizeof(core->note));
 
@@ -160,7 +163,8 @@ static void spx_core_end_hold(struct spx_core *core)
 
 	spx_engine_release(core->fabric);
 	sock_put(core->holder);
-	WRITE_ONCE(core->holder, NULL);
+	core->holder = NULL;
+	WRITE_ONCE(core->holder_portid, 0);
 }
 
 static int spx_core_check_holder(struct spx_core *core, struct sock *sk,
@@ -173,7 +177,8 @@ static int spx_core_check_holder(struct spx_core *core, struct sock *sk,
 	return -EBUSY;
 }
 
-int spx_core_hold(struct spx_core *core, struct sock *sk, u64 time, struct netlink_ext_ack *extack)
+int spx_core_hold(struct spx_core *core, struct sock *sk, u32 portid, u64 time,
+		  struct netlink_ext_ack *extack)
 {
 	int err = spx_core_check_holder(core, sk, extack);
 
@@ -182,7 +187,8 @@ int spx_core_hold(struct spx_core *core, struct sock *sk, u64 time, struct netli
 
 	if (!core->holder) {
 		sock_hold(sk);
-		WRITE_ONCE(core->holder, sk);
+		core->holder = sk;
+		WRITE_ONCE(core->holder_portid, portid);
 	}
 	spx_engine_hold(core->fabric, time);
 	return 0;
@@ -197,27 +203,26 @@ int spx_core_release(struct spx_core *core, struct sock *sk, struct netlink_ext_
 	return err;
 }
 
-/* Ends the holds whose sockets have closed. */
-void spx_core_release_orphans(void)
+/* Ends the holds and captures of a socket that has closed. Waits for no other fabric. */
+void spx_cores_forget_socket(u32 portid)
 {
 	struct spx_core *core;
-	unsigned long id;
 
-	mutex_lock(&spx_cores_lock);
-	xa_for_each(&spx_cores, id, core) {
-		if (!READ_ONCE(core->holder))
+	for (unsigned long id = 0; (core = spx_core_from(id)); spx_core_put(core)) {
+		id = core->id + 1;
+		if (READ_ONCE(core->holder_portid) != portid && !xa_load(&core->captures, portid))
 			continue;
 
 		spx_core_lock(core);
 		if (core->holder && sock_flag(core->holder, SOCK_DEAD))
 			spx_core_end_hold(core);
+		spx_capture_end_orphan(core, portid);
 		spx_core_unlock(core);
 	}
-	mutex_unlock(&spx_cores_lock);
 }
 
 /* The caller has a reference. Requests under way fail, and the last one frees the model. */
-void spx_core_delete(struct spx_core *core)
+int spx_core_delete(struct spx_core *core)
 {
 	struct spx_job *job;
 	bool listed;
@@ -226,12 +231,13 @@ void spx_core_delete(struct spx_core *core)
 	listed = xa_cmpxchg(&spx_cores, core->id, core, NULL, 0) == core;
 	mutex_unlock(&spx_cores_lock);
 	if (!listed)
-		return;
+		return -ENOENT;
 
 	/* The drivers leave a fabric that runs, and has nothing else to do. */
 	spx_core_lock(core);
 	WRITE_ONCE(core->dead, true);
 	spx_core_end_hold(core);
+	spx_captures_end(core, NULL);
 	while ((job = spx_job_from(core->fabric, 0)))
 		spx_job_remove(job);
 	spx_core_unlock(core);
@@ -243,4 +249,5 @@ void spx_core_delete(struct spx_core *core)
 
 	spx_core_put(core);
 	module_put(THIS_MODULE);
+	return 0;
 }

@@ -23,6 +23,8 @@ struct spx_core {
 	u64 wall;			/* when the last pass began, in ns */
 	u64 clock;			/* the fabric time that it reached */
 	u64 timer_due;			/* on the wall clock */
+	u64 stalled_until;		/* on the wall clock: a capture's reader is waited for */
+	unsigned int alloc_scope;	/* the lock's holder's, to restore */
 	bool wanted;			/* a pass is due; lockless, see spx_thread_wake() */
 
 	spinlock_t work_lock;		/* these two lists */
@@ -34,10 +36,16 @@ struct spx_core {
 	struct hrtimer timer;
 
 	struct sock *holder;		/* the netlink socket that owns the hold */
+	u32 holder_portid;		/* its address, or 0 */
 	bool held;			/* the clock stands at its hold */
 	wait_queue_head_t held_wait;
 
-	struct mutex nodes_lock;	/* adding, removing and syncing nodes */
+	struct xarray captures;		/* by their sockets' port ids */
+	unsigned int capture_count;
+	unsigned long capture_news;	/* changes when a reader should look again */
+	wait_queue_head_t capture_wait;
+
+	struct mutex nodes_lock;	/* adding and removing nodes and links; syncing */
 	struct xarray devices;		/* by node index; written under both mutexes */
 	bool dead;			/* being deleted: requests fail */
 
@@ -61,14 +69,21 @@ void spx_core_stop(struct spx_core *core);
 
 /* fabric.c. The two lookups take a reference. */
 int spx_core_create(const char *name, const char *note, struct netlink_ext_ack *extack);
-void spx_core_delete(struct spx_core *core);
+int spx_core_delete(struct spx_core *core);
 struct spx_core *spx_core_find(const char *name);
 struct spx_core *spx_core_from(unsigned long id);
 void spx_core_put(struct spx_core *core);
 /* These two need the lock. */
-int spx_core_hold(struct spx_core *core, struct sock *sk, u64 time, struct netlink_ext_ack *extack);
+int spx_core_hold(struct spx_core *core, struct sock *sk, u32 portid, u64 time,
+		  struct netlink_ext_ack *extack);
 int spx_core_release(struct spx_core *core, struct sock *sk, struct netlink_ext_ack *extack);
-void spx_core_release_orphans(void);
+void spx_cores_forget_socket(u32 portid);
+
+/* capture.c */
+void spx_capture_frame(struct spx_core *core, struct spx_port *port, const u8 *bytes,
+		       unsigned int length);
+void spx_captures_end(struct spx_core *core, const struct spx_node *node);
+void spx_capture_end_orphan(struct spx_core *core, u32 portid);
 
 /* bus.c */
 int spx_bus_register(void);

@@ -3,6 +3,7 @@
 #include <net/genetlink.h>
 
 #include "kernel/core/fabric.h"
+#include "kernel/core/netdev.h"
 
 static int __init spx_core_init(void)
 {
@@ -12,9 +13,19 @@ static int __init spx_core_init(void)
 	if (err)
 		return err;
 
+	err = spx_uplink_notifier_register();
+	if (err)
+		goto unregister_bus;
+
 	err = spx_netlink_register();
 	if (err)
-		spx_bus_unregister();
+		goto unregister_notifier;
+	return 0;
+
+unregister_notifier:
+	spx_uplink_notifier_unregister();
+unregister_bus:
+	spx_bus_unregister();
 	return err;
 }
 
@@ -22,6 +33,7 @@ static int __init spx_core_init(void)
 static void __exit spx_core_exit(void)
 {
 	spx_netlink_unregister();
+	spx_uplink_notifier_unregister();
 	spx_bus_unregister();
 }
 
@@ -31,3 +43,4 @@ module_exit(spx_core_exit);
 MODULE_DESCRIPTION("Model of a Spectrum-X fabric");
 MODULE_LICENSE("GPL");
 MODULE_ALIAS_GENL_FAMILY(SPX_GENL_NAME);
+MODULE_SOFTDEP("post: spx_switch spx_nic");

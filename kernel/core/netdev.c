@@ -9,10 +9,10 @@
 #include "kernel/core/netdev.h"
 
 /*
- * The RDMA connection manager matches neighbour events by ifindex, whatever
- * their namespace, so no other netdev on the machine may share a host's.
+ * The RDMA connection manager's neighbour events and DCB's table go by ifindex,
+ * whatever the namespace, so no other netdev on the machine may share ours.
  */
-#define SPX_HOST_IFINDEX_BASE	1000000
+#define SPX_IFINDEX_BASE	1000000
 /* Locally administered; then 24 bits for the node and 16 for the port. */
 #define SPX_MAC_BASE		(0x02ULL << 40)
 
@@ -23,7 +23,8 @@ static bool spx_netdev_event_pending(const struct net_device *netdev)
 
 /*
  * Linux announces carrier changes once a second and a hundred at a time, except
- * for a netdev that is stacked on another. Ours pass for such while one is due.
+ * for a netdev that is stacked on another. Ours pass for such while one is due,
+ * at the price that a dump in that moment shows them with a link of 0.
  */
 static int spx_netdev_get_iflink(const struct net_device *netdev)
 {
@@ -128,7 +129,7 @@ static void spx_netdev_get_stats(struct net_device *netdev, struct rtnl_link_sta
 {
 	u64 counters[__SPX_COUNTER_COUNT];
 
-	spx_netdev_counters(netdev_priv(netdev), counters);
+	spx_netdev_counters(netdev, counters);
 	stats->tx_bytes = counters[SPX_COUNTER_TX_BYTES];
 	stats->tx_packets = counters[SPX_COUNTER_TX_PACKETS];
 	stats->rx_bytes = counters[SPX_COUNTER_RX_BYTES];
@@ -155,6 +156,7 @@ static void spx_netdev_setup(struct net_device *netdev)
 	ether_setup(netdev);
 	netdev->netdev_ops = &spx_netdev_ops;
 	netdev->ethtool_ops = &spx_ethtool_ops;
+	netdev->dcbnl_ops = &spx_dcb_ops;
 	netdev->max_mtu = SPX_MAX_MTU;
 	netdev->priv_flags |= IFF_LIVE_ADDR_CHANGE;
 	netdev->priv_flags &= ~IFF_TX_SKB_SHARING;
@@ -212,12 +214,12 @@ struct net_device *spx_netdev_add(struct spx_device *sdev, unsigned int port, co
 	INIT_WORK(&priv->mtu_work, spx_netdev_follow_mtu);
 	if (port == SPX_ANY_PORT) {
 		priv->port_count = sdev->port_count;
-		netdev->ifindex = SPX_HOST_IFINDEX_BASE + sdev->id;
 	} else {
 		priv->first_port = port;
 		priv->port_count = 1;
 	}
 
+	netdev->ifindex = SPX_IFINDEX_BASE + sdev->id * SPX_MAX_SWITCH_PORTS + priv->first_port;
 	dev_net_set(netdev, sdev->net);
 	SET_NETDEV_DEV(netdev, &sdev->dev);
 	u64_to_ether_addr(SPX_MAC_BASE | (u64)sdev->id << 16 | priv->first_port, mac);
@@ -228,6 +230,7 @@ struct net_device *spx_netdev_add(struct spx_device *sdev, unsigned int port, co
 		if (err == -EEXIST || err == -EBUSY)
 			NL_SET_ERR_MSG(sdev->extack,
 				       "the namespace has a netdev of that name or index; use an empty namespace");
+		synchronize_net();	/* for spx_datapath_uninit() */
 		free_netdev(netdev);
 		return ERR_PTR(err);
 	}

@@ -25,8 +25,23 @@ struct spx_netdev {
 	struct spx_work receive_work;
 	struct napi_struct napi;
 
+	struct spx_uplink *uplink;	/* written under nodes_lock, RTNL and the lock */
+	atomic_t foreign_frames;	/* those from an uplink that are under way */
+
 	struct work_struct mtu_work;
 	unsigned int mtu_port;		/* whose MTU the netdev is to take; under the lock */
+};
+
+struct spx_uplink {
+	struct spx_netdev *port;
+	/* These two are written under RTNL and the lock. */
+	struct net_device *netdev;	/* NULL once it has gone */
+	char name[IFNAMSIZ];
+
+	struct sk_buff_head inbox;	/* from the interface, for the engine */
+	struct spx_work work;
+	unsigned int former_mtu;	/* the port's own */
+	char note[SPX_NOTE_SIZE];
 };
 
 static inline struct spx_port *spx_netdev_model_port(const struct spx_netdev *priv, unsigned int i)
@@ -50,9 +65,24 @@ netdev_tx_t spx_netdev_xmit(struct sk_buff *skb, struct net_device *netdev);
 void spx_netdev_deliver(struct spx_netdev *priv, struct sk_buff *skb,
 			const struct spx_frame_edits *edits);
 void spx_netdev_free_frame(void *frame);
+unsigned int spx_netdev_read_frame(void *frame, u8 *bytes);
+bool spx_frame_admit_foreign(struct spx_netdev *port, struct sk_buff *skb);
+
+/* uplink.c */
+int spx_uplink_notifier_register(void);
+void spx_uplink_notifier_unregister(void);
+int spx_uplink_create(struct spx_device *sdev, unsigned int index, struct net_device *netdev,
+		      const char *note, struct netlink_ext_ack *extack);
+void spx_uplink_destroy(struct spx_netdev *port);
+void spx_uplinks_destroy(struct spx_device *sdev);
+void spx_uplink_emit(struct spx_netdev *port, const u8 *bytes, unsigned int length);
+
+/* dcb.c */
+extern const struct dcbnl_rtnl_ops spx_dcb_ops;
 
 /* ethtool.c */
 extern const struct ethtool_ops spx_ethtool_ops;
-void spx_netdev_counters(const struct spx_netdev *priv, u64 sums[__SPX_COUNTER_COUNT]);
+void spx_netdev_class_counters(const struct spx_netdev *priv, unsigned int class,
+			       u64 sums[SPX_CLASS_COUNTER_COUNT]);
 
 #endif /* SPX_CORE_NETDEV_H */

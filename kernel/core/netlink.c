@@ -33,6 +33,7 @@ static const struct nla_policy spx_policy[__SPX_A_COUNT] = {
 	[SPX_A_PORT]		= { .type = NLA_U32 },
 	[SPX_A_PEER_NODE]	= { .type = NLA_U32 },
 	[SPX_A_PEER_PORT]	= { .type = NLA_U32 },
+	[SPX_A_IFINDEX]		= { .type = NLA_U32 },
 	[SPX_A_PARAMS]		= NLA_POLICY_NESTED(spx_param_policy),
 	[SPX_A_REACH]		= NLA_POLICY_NESTED(spx_reach_policy),
 	[SPX_A_TIME]		= { .type = NLA_U64 },
@@ -47,6 +48,7 @@ static const struct nla_policy spx_policy[__SPX_A_COUNT] = {
 #define SPX_NL_NODES	BIT(2)			/* it has nodes_lock */
 #define SPX_NL_REPLY	BIT(3)
 #define SPX_NL_PUBLIC	BIT(4)			/* needs no privilege, like all dumps */
+#define SPX_NL_LARGE	BIT(5)			/* the reply may take SPX_MAX_REPLY */
 
 #define SPX_NL_LOCKED		(SPX_NL_FIND | SPX_NL_LOCK)
 #define SPX_NL_NODES_LOCKED	(SPX_NL_FIND | SPX_NL_NODES)
@@ -68,9 +70,10 @@ static const struct spx_nl_command spx_requests[__SPX_CMD_COUNT] = {
 	[SPX_CMD_NODE_NEW]	= { spx_nl_node_new, SPX_NL_NODES_LOCKED | SPX_NL_REPLY,
 				    A(NAME) | A(KIND) | A(PORT_COUNT) | A(NETNS_FD) },
 	[SPX_CMD_NODE_DEL]	= { spx_nl_node_del, SPX_NL_NODES_LOCKED, A(NODE) },
-	[SPX_CMD_LINK_NEW]	= { spx_nl_link_new, SPX_NL_LOCKED,
-				    A(NODE) | A(PORT) | A(PEER_NODE) | A(PEER_PORT) },
-	[SPX_CMD_LINK_DEL]	= { spx_nl_link_del, SPX_NL_LOCKED, A(NODE) | A(PORT) },
+	[SPX_CMD_LINK_NEW]	= { spx_nl_link_new, SPX_NL_NODES_LOCKED, A(NODE) | A(PORT),
+				    A(PEER_NODE) | A(PEER_PORT) | A(NETNS_FD) | A(IFINDEX) |
+				    A(NOTE) },
+	[SPX_CMD_LINK_DEL]	= { spx_nl_link_del, SPX_NL_NODES_LOCKED, A(NODE) | A(PORT) },
 	[SPX_CMD_SET]		= { spx_nl_set, SPX_NL_LOCKED, A(PARAMS), A(NODE) | A(PORT) },
 	[SPX_CMD_REACH_SET]	= { spx_nl_reach_set, SPX_NL_LOCKED, A(NODE), A(REACH) },
 	[SPX_CMD_SYNC]		= { spx_nl_sync, SPX_NL_NODES_LOCKED },
@@ -83,6 +86,10 @@ static const struct spx_nl_command spx_requests[__SPX_CMD_COUNT] = {
 	[SPX_CMD_JOB_START]	= { spx_nl_job_start, SPX_NL_LOCKED },
 	[SPX_CMD_JOB_STOP]	= { spx_nl_job_stop, SPX_NL_LOCKED, A(JOB) },
 	[SPX_CMD_FLOW_NEW]	= { spx_nl_flow_new, SPX_NL_LOCKED, A(JOB) | A(FLOW) },
+	[SPX_CMD_CAPTURE_START]	= { spx_nl_capture_start, SPX_NL_LOCKED, A(NODE) | A(PORT) },
+	[SPX_CMD_CAPTURE_READ]	= { spx_nl_capture_read, SPX_NL_FIND | SPX_NL_REPLY | SPX_NL_LARGE,
+				    A(WAIT_MS) },
+	[SPX_CMD_CAPTURE_STOP]	= { spx_nl_capture_stop, SPX_NL_LOCKED },
 };
 
 static const struct spx_nl_command spx_dumps[__SPX_CMD_COUNT] = {
@@ -132,6 +139,14 @@ const char *spx_nl_note(struct spx_nl_request *req)
 	return req->attrs[SPX_A_NOTE] ? nla_data(req->attrs[SPX_A_NOTE]) : "";
 }
 
+/* In jiffies. While a request sleeps, no generic netlink family can come or go. */
+long spx_nl_wait_time(struct spx_nl_request *req)
+{
+	u32 ms = nla_get_u32(req->attrs[SPX_A_WAIT_MS]);
+
+	return msecs_to_jiffies(min_t(u32, ms, SPX_MAX_WAIT_MS));
+}
+
 int spx_nl_put_u64(struct sk_buff *skb, int type, u64 value)
 {
 	return nla_put_u64_64bit(skb, type, value, SPX_A_UNSPEC);
@@ -169,7 +184,7 @@ void spx_nl_get_values(const struct nlattr *nest, u64 *values, bool *present)
 	}
 }
 
-static int spx_nl_no_fabric(struct spx_nl_request *req)
+int spx_nl_no_fabric(struct spx_nl_request *req)
 {
 	return spx_nl_refuse(req, req->attrs[SPX_A_FABRIC], -ENOENT,
 			     "no such fabric; spx fabric show lists them");
@@ -255,7 +270,8 @@ static int spx_nl_doit(struct sk_buff *skb, struct genl_info *info)
 
 	/* First, so that a change is never made and then reported as a failure. */
 	if (command->flags & SPX_NL_REPLY) {
-		req.reply = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+		req.reply = alloc_skb(command->flags & SPX_NL_LARGE ?
+				      SKB_WITH_OVERHEAD(SPX_MAX_REPLY) : NLMSG_GOODSIZE, GFP_KERNEL);
 		if (!req.reply)
 			return -ENOMEM;
 		header = genlmsg_put_reply(req.reply, info, &spx_family, 0, info->genlhdr->cmd);
@@ -330,8 +346,9 @@ static int spx_nl_socket_event(struct notifier_block *block, unsigned long event
 {
 	const struct netlink_notify *notify = data;
 
-	if (event == NETLINK_URELEASE && notify->protocol == NETLINK_GENERIC)
-		spx_core_release_orphans();
+	if (event == NETLINK_URELEASE && notify->protocol == NETLINK_GENERIC &&
+	    net_eq(notify->net, &init_net))
+		spx_cores_forget_socket(notify->portid);
 	return NOTIFY_DONE;
 }
 

@@ -35,9 +35,11 @@ struct spx_nl_request {
 
 /* netlink.c. Failed lookups set the request's extack. */
 int spx_nl_lock(struct spx_nl_request *req);
+int spx_nl_no_fabric(struct spx_nl_request *req);
 int spx_nl_refuse(struct spx_nl_request *req, const struct nlattr *attr, int err, const char *why);
 const char *spx_nl_name(struct spx_nl_request *req, enum spx_attr type);
 const char *spx_nl_note(struct spx_nl_request *req);
+long spx_nl_wait_time(struct spx_nl_request *req);
 int spx_nl_put_u64(struct sk_buff *skb, int type, u64 value);
 int spx_nl_put_values(struct sk_buff *skb, enum spx_attr type, const u64 *values,
 		      const bool *present, unsigned int count);
@@ -54,6 +56,8 @@ int spx_nl_wait(struct spx_nl_request *req);
 int spx_nl_release(struct spx_nl_request *req);
 
 /* nl_node.c */
+struct spx_port *spx_nl_port(struct spx_nl_request *req, enum spx_attr node_type,
+			     enum spx_attr port_type);
 int spx_nl_put_params(struct spx_nl_request *req, struct spx_node *node, struct spx_port *port);
 int spx_nl_node_new(struct spx_nl_request *req);
 int spx_nl_node_del(struct spx_nl_request *req);
@@ -63,6 +67,11 @@ int spx_nl_link_del(struct spx_nl_request *req);
 int spx_nl_port_dump(struct spx_nl_request *req);
 int spx_nl_set(struct spx_nl_request *req);
 int spx_nl_reach_set(struct spx_nl_request *req);
+
+/* capture.c */
+int spx_nl_capture_start(struct spx_nl_request *req);
+int spx_nl_capture_read(struct spx_nl_request *req);
+int spx_nl_capture_stop(struct spx_nl_request *req);
 
 /* nl_job.c */
 int spx_nl_job_new(struct spx_nl_request *req);

@@ -25,8 +25,7 @@ int spx_nl_fabric_new(struct spx_nl_request *req)
 
 int spx_nl_fabric_del(struct spx_nl_request *req)
 {
-	spx_core_delete(req->core);
-	return 0;
+	return spx_core_delete(req->core) ? spx_nl_no_fabric(req) : 0;
 }
 
 int spx_nl_fabric_get(struct spx_nl_request *req)
@@ -64,22 +63,21 @@ int spx_nl_hold(struct spx_nl_request *req)
 {
 	const struct nlattr *attr = req->attrs[SPX_A_TIME];
 	u64 time = attr ? nla_get_u64(attr) : spx_engine_now(req->core->fabric);
+	const struct netlink_skb_parms *sender = &NETLINK_CB(req->skb);
 
-	return spx_core_hold(req->core, NETLINK_CB(req->skb).sk, time, req->extack) ?:
+	return spx_core_hold(req->core, sender->sk, sender->portid, time, req->extack) ?:
 	       spx_nl_put_status(req);
 }
 
 int spx_nl_wait(struct spx_nl_request *req)
 {
-	/* While a request sleeps, no generic netlink family can come or go. */
-	u32 ms = min_t(u32, nla_get_u32(req->attrs[SPX_A_WAIT_MS]), SPX_MAX_WAIT_MS);
 	struct spx_core *core = req->core;
 	int err;
 
 	/* A signal only ends the wait early: the status tells the caller so. */
 	wait_event_interruptible_timeout(core->held_wait,
 					 READ_ONCE(core->held) || READ_ONCE(core->dead),
-					 msecs_to_jiffies(ms));
+					 spx_nl_wait_time(req));
 	err = spx_nl_lock(req);
 	if (err)
 		return err;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Netlink commands on nodes, ports, cables and their parameters. */
+#include <linux/rtnetlink.h>
 #include <linux/slab.h>
 
 #include "kernel/core/netdev.h"
@@ -15,8 +16,8 @@ static struct spx_device *spx_nl_device(struct spx_nl_request *req, enum spx_att
 	return sdev;
 }
 
-static struct spx_port *spx_nl_port(struct spx_nl_request *req, enum spx_attr node_type,
-				    enum spx_attr port_type)
+struct spx_port *spx_nl_port(struct spx_nl_request *req, enum spx_attr node_type,
+			     enum spx_attr port_type)
 {
 	struct spx_device *sdev = spx_nl_device(req, node_type);
 	struct spx_port *port;
@@ -29,6 +30,17 @@ static struct spx_port *spx_nl_port(struct spx_nl_request *req, enum spx_attr no
 		spx_nl_refuse(req, req->attrs[port_type], -ENOENT,
 			      "the node has no such port; choose one within its port count");
 	return port;
+}
+
+/* Takes a reference. */
+static struct net *spx_nl_net(struct spx_nl_request *req)
+{
+	const struct nlattr *attr = req->attrs[SPX_A_NETNS_FD];
+	struct net *net = get_net_ns_by_fd(nla_get_u32(attr));
+
+	spx_nl_refuse(req, attr, PTR_ERR_OR_ZERO(net),
+		      "the descriptor is not a network namespace; open one in /run/netns");
+	return net;
 }
 
 int spx_nl_put_params(struct spx_nl_request *req, struct spx_node *node, struct spx_port *port)
@@ -63,10 +75,9 @@ int spx_nl_node_new(struct spx_nl_request *req)
 	if (!name)
 		return -EINVAL;
 
-	net = get_net_ns_by_fd(nla_get_u32(attrs[SPX_A_NETNS_FD]));
+	net = spx_nl_net(req);
 	if (IS_ERR(net))
-		return spx_nl_refuse(req, attrs[SPX_A_NETNS_FD], PTR_ERR(net),
-				     "the descriptor is not a network namespace; open one in /run/netns");
+		return PTR_ERR(net);
 
 	index = spx_device_add(req->core, name, nla_get_u32(attrs[SPX_A_KIND]),
 			       nla_get_u32(attrs[SPX_A_PORT_COUNT]), net, req->extack);
@@ -122,32 +133,103 @@ int spx_nl_node_dump(struct spx_nl_request *req)
 	return 0;
 }
 
-int spx_nl_link_new(struct spx_nl_request *req)
+static int spx_nl_cable_new(struct spx_nl_request *req, struct spx_port *port)
 {
-	struct spx_port *port, *peer;
+	struct spx_port *peer = spx_nl_port(req, SPX_A_PEER_NODE, SPX_A_PEER_PORT);
 	const char *why = NULL;
 	int err;
 
-	port = spx_nl_port(req, SPX_A_NODE, SPX_A_PORT);
-	peer = port ? spx_nl_port(req, SPX_A_PEER_NODE, SPX_A_PEER_PORT) : NULL;
 	if (!peer)
 		return -ENOENT;
 
+	spx_core_lock(req->core);
 	err = spx_link_add(port, peer, &why);
+	spx_core_unlock(req->core);
 	return spx_explain(req->extack, err, why);
+}
+
+static int spx_nl_uplink_new(struct spx_nl_request *req, struct spx_port *port)
+{
+	const struct nlattr *ifindex = req->attrs[SPX_A_IFINDEX];
+	struct net *net = spx_nl_net(req);
+	struct net_device *netdev;
+	int err;
+
+	if (IS_ERR(net))
+		return PTR_ERR(net);
+
+	rtnl_lock();
+	netdev = __dev_get_by_index(net, nla_get_u32(ifindex));
+	if (netdev)
+		err = spx_uplink_create(spx_nl_device(req, SPX_A_NODE), spx_port_index(port),
+					netdev, spx_nl_note(req), req->extack);
+	else
+		err = spx_nl_refuse(req, ifindex, -ENODEV,
+				    "the namespace has no such interface; ip link lists them");
+	rtnl_unlock();
+	put_net(net);
+	return err;
+}
+
+int spx_nl_link_new(struct spx_nl_request *req)
+{
+	struct spx_port *port = spx_nl_port(req, SPX_A_NODE, SPX_A_PORT);
+	struct nlattr **attrs = req->attrs;
+	int peer = !!attrs[SPX_A_PEER_NODE] + !!attrs[SPX_A_PEER_PORT];
+	int interface = !!attrs[SPX_A_NETNS_FD] + !!attrs[SPX_A_IFINDEX];
+
+	if (!port)
+		return -ENOENT;
+	if (peer == 2 && !interface && !attrs[SPX_A_NOTE])
+		return spx_nl_cable_new(req, port);
+	if (interface == 2 && !peer)
+		return spx_nl_uplink_new(req, port);
+	return spx_explain(req->extack, -EINVAL,
+			   "a link leads either to a port or to an interface; see uapi/spx.h");
 }
 
 int spx_nl_link_del(struct spx_nl_request *req)
 {
 	struct spx_port *port = spx_nl_port(req, SPX_A_NODE, SPX_A_PORT);
+	struct spx_netdev *priv;
 
 	if (!port)
 		return -ENOENT;
+
+	priv = spx_nl_device(req, SPX_A_NODE)->netdevs[spx_port_index(port)];
+	if (priv->uplink) {
+		rtnl_lock();
+		spx_uplink_destroy(priv);
+		rtnl_unlock();
+		return 0;
+	}
 	if (!spx_port_peer(port))
 		return spx_nl_refuse(req, req->attrs[SPX_A_PORT], -ENOLINK,
 				     "the port has no cable; spx link show lists them");
 
+	spx_core_lock(req->core);
 	spx_link_remove(port);
+	spx_core_unlock(req->core);
+	return 0;
+}
+
+static int spx_nl_put_netdev(struct sk_buff *skb, const struct spx_netdev *priv)
+{
+	const struct spx_uplink *uplink = priv->uplink;
+	char name[IFNAMSIZ];
+
+	/* Without RTNL, the name may change while it is read. */
+	strscpy(name, priv->netdev->name, sizeof(name));
+	if (nla_put_u32(skb, SPX_A_IFINDEX, priv->netdev->ifindex) ||
+	    nla_put_string(skb, SPX_A_IFNAME, name))
+		return -EMSGSIZE;
+	if (!uplink)
+		return 0;
+
+	if (nla_put_string(skb, SPX_A_UPLINK_NAME, uplink->name) ||
+	    nla_put_string(skb, SPX_A_NOTE, uplink->note) ||
+	    (uplink->netdev && nla_put_u32(skb, SPX_A_UPLINK_IFINDEX, uplink->netdev->ifindex)))
+		return -EMSGSIZE;
 	return 0;
 }
 
@@ -167,7 +249,7 @@ static int spx_nl_put_port(struct spx_nl_request *req, struct spx_device *sdev, 
 
 	spx_port_counters(port, counters);
 	if (spx_nl_put_port_name(skb, port, SPX_A_NODE, SPX_A_PORT) ||
-	    nla_put_u32(skb, SPX_A_IFINDEX, sdev->netdevs[index]->netdev->ifindex) ||
+	    spx_nl_put_netdev(skb, sdev->netdevs[index]) ||
 	    (spx_port_carrier(port) && nla_put_flag(skb, SPX_A_CARRIER)) ||
 	    (peer && spx_nl_put_port_name(skb, peer, SPX_A_PEER_NODE, SPX_A_PEER_PORT)) ||
 	    spx_nl_put_params(req, sdev->node, port))
