@@ -214,6 +214,11 @@ const char *spx_node_name(const struct spx_node *node)
 	return node->name;
 }
 
+struct spx_fabric *spx_node_fabric(const struct spx_node *node)
+{
+	return node->fabric;
+}
+
 unsigned int spx_node_index(const struct spx_node *node)
 {
 	return node->index;

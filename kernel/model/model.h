@@ -100,6 +100,7 @@ int spx_node_remove(struct spx_node *node, const char **why);
 /* With NULL @ops, frames for the driver are dropped, as at first. */
 void spx_node_bind(struct spx_node *node, const struct spx_node_ops *ops, void *driver);
 const char *spx_node_name(const struct spx_node *node);
+struct spx_fabric *spx_node_fabric(const struct spx_node *node);
 unsigned int spx_node_index(const struct spx_node *node);
 enum spx_node_kind spx_node_kind(const struct spx_node *node);
 unsigned int spx_node_port_count(const struct spx_node *node);

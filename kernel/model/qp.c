@@ -122,6 +122,8 @@ void spx_qp_start(struct spx_qp *qp, u32 psn)
 
 	if (qp->state != SPX_QP_RECEIVING)
 		return;
+	req->sending = req->completed;
+	req->started = req->completed;
 	req->oldest = psn;
 	req->next = psn;
 	req->unsent = psn;
@@ -160,10 +162,13 @@ void spx_qp_flush(struct spx_qp *qp)
 	flush_requests(qp);
 }
 
-/* A responder still answers the READs that came before the bad request. */
+/* A responder still answers the READs before the bad request, and UC and UD still receive. */
 void spx_qp_fail(struct spx_qp *qp, enum spx_status status, bool responder)
 {
-	stop(qp, SPX_QP_ERROR, responder);
+	if (qp->type == SPX_QP_RC)
+		stop(qp, SPX_QP_ERROR, responder);
+	else
+		qp->state = SPX_QP_RECEIVING;
 	if (!responder)
 		qp->ops->complete(qp->owner, qp->requester.completed++, status);
 	flush_requests(qp);

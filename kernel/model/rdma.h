@@ -145,7 +145,8 @@ struct spx_qp_ops {
 	void (*complete)(void *owner, u32 request, enum spx_status status);
 	/*
 	 * The QP went into error by itself, and its requests are flushed.
-	 * @responder: because of a peer's request, not one of its own.
+	 * @responder: because of a peer's request, not one of its own. A UC or UD QP
+	 * only falls back to ready-to-receive, and can be started again.
 	 */
 	void (*failed)(void *owner, enum spx_status status, bool responder);
 	/*
@@ -195,8 +196,8 @@ void spx_qp_reset(struct spx_qp *qp);
 
 /*
  * Requests are numbered in the order of posting, modulo 2^32. The caller keeps
- * within the depth, and posts only when ready to send or in error, where the
- * request is flushed at once. @av is for UD. May be called from place() and
+ * within the depth, and posts only when ready to send or after failing, when
+ * the request is flushed at once. @av is for UD. May be called from place() and
  * complete(), for any QP of the same host.
  */
 void spx_qp_post(struct spx_qp *qp, const struct spx_request *request, const struct spx_av *av);

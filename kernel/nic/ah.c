@@ -1,38 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Address vectors and handles. */
+/* Address handles. */
 #include <linux/etherdevice.h>
-#include <net/ipv6.h>
 #include <rdma/rdma_user_rxe.h>
 
 #include "kernel/nic/nic.h"
-
-static bool gid_to_ipv4(const union ib_gid *gid, struct spx_ip *address)
-{
-	*address = spx_ip_load(gid->raw);
-	return spx_ip_is4(*address);
-}
-
-/* Leaves the QP number and the UDP port, which depend on the QPs. For any context. */
-int spx_ib_av_init(struct spx_ib_dev *dev, struct spx_av *av, const struct rdma_ah_attr *attr)
-{
-	const struct ib_global_route *route = rdma_ah_read_grh(attr);
-
-	if (route->sgid_attr->gid_type != IB_GID_TYPE_ROCE_UDP_ENCAP ||
-	    !gid_to_ipv4(&route->sgid_attr->gid, &av->src) ||
-	    !gid_to_ipv4(&route->dgid, &av->dst)) {
-		ibdev_warn_ratelimited(&dev->ibdev,
-				       "cannot route from GID index %u to %pI6c; use RoCEv2 over IPv4 (index 3) at both ends\n",
-				       route->sgid_index, &route->dgid);
-		return -ENETUNREACH;
-	}
-
-	av->where = spx_ip_equal(av->src, av->dst) ? SPX_ON_THIS_NIC : SPX_IN_FABRIC;
-	av->dst_mac = ether_addr_to_u64(attr->roce.dmac);
-	av->tos = route->traffic_class;
-	/* For a user, the core has put the route's hop limit in place of the one asked for. */
-	av->ttl = route->hop_limit ?: IPDEFTTL;
-	return 0;
-}
 
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {

@@ -38,8 +38,8 @@ static __always_inline void copy_rising(void *to, const void *from, u32 length)
 /* The byte at @cursor, or NULL for a bad key. Cuts *@length to what follows it in one piece. */
 static __always_inline void *locate(struct spx_cursor *cursor, u32 *length)
 {
-	const struct spx_ib_mr *mr;
-	u64 address;
+	const struct spx_ib_region *region;
+	u64 address, page_size, offset;
 
 	while (cursor->offset >= cursor->sge->length) {
 		cursor->offset -= cursor->sge->length;
@@ -50,15 +50,25 @@ static __always_inline void *locate(struct spx_cursor *cursor, u32 *length)
 	if (!cursor->pd)
 		return (void *)address;
 
-	mr = spx_ib_mr_find(cursor->pd, cursor->sge, cursor->access);
-	if (unlikely(!mr))
+	region = spx_ib_grantor(cursor);
+	if (unlikely(!region))
 		return NULL;
-	if (!mr->pages)
+	if (!region->pages)
 		return (void *)address;
 
-	address -= mr->page_origin;
-	*length = min_t(u32, *length, PAGE_SIZE - offset_in_page(address));
-	return mr->pages[address >> PAGE_SHIFT] + offset_in_page(address);
+	address -= region->page_origin;
+	page_size = BIT_ULL(region->page_shift);
+	offset = address & (page_size - 1);
+	*length = min_t(u64, *length, page_size - offset);
+	return region->pages[address >> region->page_shift] + offset;
+}
+
+/* The byte at @cursor, or NULL for a bad key. */
+void *spx_ib_locate(struct spx_cursor *cursor)
+{
+	u32 length = 1;
+
+	return locate(cursor, &length);
 }
 
 enum spx_copy_result spx_ib_copy(struct spx_cursor *to, struct spx_cursor *from, u32 length)
@@ -79,4 +89,22 @@ enum spx_copy_result spx_ib_copy(struct spx_cursor *to, struct spx_cursor *from,
 		length -= piece;
 	}
 	return SPX_COPIED;
+}
+
+/* These two copy from and to the kernel's own memory, and return false for a bad key. */
+
+bool spx_ib_copy_in(struct spx_cursor *to, const void *bytes, u32 length)
+{
+	struct ib_sge buffer = { .addr = (uintptr_t)bytes, .length = length };
+	struct spx_cursor from = { .sge = &buffer };
+
+	return spx_ib_copy(to, &from, length) == SPX_COPIED;
+}
+
+bool spx_ib_copy_out(void *bytes, struct spx_cursor *from, u32 length)
+{
+	struct ib_sge buffer = { .addr = (uintptr_t)bytes, .length = length };
+	struct spx_cursor to = { .sge = &buffer };
+
+	return spx_ib_copy(&to, from, length) == SPX_COPIED;
 }

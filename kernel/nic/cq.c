@@ -4,7 +4,8 @@
 
 #include "kernel/nic/cq.h"
 
-#define USER_WC_FLAGS	(IB_WC_GRH | IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE)
+/* Programs read the flags as they are, and this one has another bit in libibverbs. */
+#define USER_WC_WITH_INVALIDATE	BIT(3)
 
 static struct spx_ib_cq *to_spx_cq(struct ib_cq *ibcq)
 {
@@ -21,7 +22,8 @@ static void write_user_wc(struct ib_uverbs_wc *slot, const struct ib_wc *wc)
 		.ex.imm_data = wc->ex.imm_data,
 		.qp_num = wc->qp->qp_num,
 		.src_qp = wc->src_qp,
-		.wc_flags = wc->wc_flags & USER_WC_FLAGS,
+		.wc_flags = (wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM)) |
+			    (wc->wc_flags & IB_WC_WITH_INVALIDATE ? USER_WC_WITH_INVALIDATE : 0),
 		.port_num = wc->port_num,
 	};
 }
@@ -147,9 +149,47 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 }
 
+/* Exchanges the queue's ring with @spare, if its completions fit in @capacity. */
+static int move_completions(struct spx_ib_cq *cq, struct spx_ring *spare, u32 capacity)
+{
+	struct spx_core *core = to_spx_dev(cq->ibcq.device)->core;
+	struct spx_ring *ring = &cq->ring;
+	u32 count;
+
+	spx_core_lock(core);
+	count = (ring->index - READ_ONCE(ring->shared->consumer_index)) & ring->mask;
+	if (count <= capacity) {
+		spx_ring_replace(ring, spare, ring->index - count, count);
+		ring->index = count;
+		cq->ibcq.cqe = ring->mask;
+	}
+	spx_core_unlock(core);
+	return count <= capacity ? 0 : -EINVAL;
+}
+
+static int resize_cq(struct ib_cq *ibcq, int capacity, struct ib_udata *udata)
+{
+	struct rxe_resize_cq_resp response = {};
+	struct spx_ring spare = {};
+	int err;
+
+	/* Nothing in the kernel resizes a queue. */
+	if (!udata)
+		return -EOPNOTSUPP;
+	if (capacity <= 0 || capacity > SPX_IB_MAX_CQE || udata->outlen < sizeof(response))
+		return -EINVAL;
+
+	err = spx_ring_create(&spare, capacity, sizeof(struct ib_uverbs_wc), udata, &response.mi) ?:
+	      ib_copy_to_udata(udata, &response, sizeof(response)) ?:
+	      move_completions(to_spx_cq(ibcq), &spare, capacity);
+	spx_ring_destroy(&spare);
+	return err;
+}
+
 const struct ib_device_ops spx_ib_cq_ops = {
 	.create_cq = create_cq,
 	.destroy_cq = destroy_cq,
+	.resize_cq = resize_cq,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
 

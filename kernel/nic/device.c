@@ -26,10 +26,16 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.vendor_id = VENDOR_ID,
 		.vendor_part_id = PART_ID,
 		.device_cap_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-				    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD,
+				    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD |
+				    IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_SRQ_RESIZE |
+				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
+				    IB_DEVICE_MEM_WINDOW_TYPE_2B,
+		.atomic_cap = IB_ATOMIC_HCA,
 		.max_pd = SPX_IB_MAX_PD,
 		.max_ah = SPX_IB_MAX_AH,
-		.max_mr = SPX_IB_MAX_MR,
+		.max_mr = SPX_IB_MAX_KEYS,
+		.max_mw = SPX_IB_MAX_KEYS,
+		.max_fast_reg_page_list_len = SPX_IB_MAX_FAST_PAGES,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
 		.max_cq = SPX_IB_MAX_CQ,
@@ -42,6 +48,12 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_qp_rd_atom = SPX_MAX_READS,
 		.max_qp_init_rd_atom = SPX_MAX_READS,
 		.max_res_rd_atom = SPX_MAX_READS * SPX_IB_MAX_QP,
+		.max_srq = SPX_IB_MAX_SRQ,
+		.max_srq_wr = SPX_IB_MAX_WR,
+		.max_srq_sge = SPX_IB_MAX_SGE,
+		.max_mcast_grp = SPX_MAX_MEMBERS,
+		.max_mcast_qp_attach = SPX_MAX_MEMBERS,
+		.max_total_mcast_qp_attach = SPX_MAX_MEMBERS,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = 16,
 	};
@@ -122,8 +134,11 @@ static void init_ibdev(struct spx_ib_dev *dev)
 	ib_set_device_ops(ibdev, &spx_ib_ring_ops);
 	ib_set_device_ops(ibdev, &spx_ib_ah_ops);
 	ib_set_device_ops(ibdev, &spx_ib_mr_ops);
+	ib_set_device_ops(ibdev, &spx_ib_mw_ops);
 	ib_set_device_ops(ibdev, &spx_ib_cq_ops);
+	ib_set_device_ops(ibdev, &spx_ib_srq_ops);
 	ib_set_device_ops(ibdev, &spx_ib_qp_ops);
+	ib_set_device_ops(ibdev, &spx_ib_multicast_ops);
 }
 
 /* The result stays valid until spx_ib_dev_remove(), even if rdma_rxe unregisters it. */

@@ -162,11 +162,15 @@ static struct notifier_block module_notifier = {
 
 static int client_add(struct ib_device *ibdev)
 {
-	return ibdev->ops.owner == THIS_MODULE ? 0 : -EOPNOTSUPP;
+	if (ibdev->ops.owner != THIS_MODULE)
+		return -EOPNOTSUPP;
+	spx_ib_addresses_add(to_spx_dev(ibdev));
+	return 0;
 }
 
 static void client_remove(struct ib_device *ibdev, void *data)
 {
+	spx_ib_addresses_remove(to_spx_dev(ibdev));
 	spx_ib_fail_user_qps(to_spx_dev(ibdev));
 }
 

@@ -1,133 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory regions and their keys. */
-#include <linux/random.h>
+/* Memory regions: a user's, the kernel's DMA key, and fast registration. */
 #include <rdma/ib_umem.h>
 
 #include "kernel/nic/mr.h"
 
-#define FIRST_SLOT_COUNT	16
-
 /* Asking for huge pages or for relaxed ordering is only a hint. */
-#define SUPPORTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | \
-				 IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC | \
-				 IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+#define SUPPORTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | SPX_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
+				 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
-static int resize_keys(struct spx_ib_keys *keys, u32 slot_count)
+static struct spx_ib_mr *to_spx_mr(struct ib_mr *ibmr)
 {
-	struct spx_ib_keys resized = { .mask = slot_count - 1, .count = keys->count };
-
-	resized.slots = kvcalloc(slot_count, sizeof(*resized.slots), GFP_KERNEL);
-	if (!resized.slots)
-		return -ENOMEM;
-
-	/* Keys that differ under the old mask differ under the wider one too. */
-	for (u32 i = 0; keys->count && i <= keys->mask; i++) {
-		if (keys->slots[i])
-			*spx_ib_key_slot(&resized, keys->slots[i]->key) = keys->slots[i];
-	}
-	kvfree(keys->slots);
-	*keys = resized;
-	return 0;
+	return container_of(ibmr, struct spx_ib_mr, ibmr);
 }
 
-int spx_ib_keys_init(struct spx_ib_keys *keys)
+static struct spx_ib_mr *new_mr(struct ib_pd *pd, u64 start, u64 length, u32 access)
 {
-	return resize_keys(keys, FIRST_SLOT_COUNT);
-}
+	struct spx_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 
-void spx_ib_keys_destroy(struct spx_ib_keys *keys)
-{
-	kvfree(keys->slots);
-}
-
-/*
- * All 32 bits of a key are random. Drawing until one falls in a free slot takes
- * two tries on average at worst, and spares lookups any probing.
- */
-static int add_key(struct spx_ib_keys *keys, struct spx_ib_mr *mr)
-{
-	if (keys->count == SPX_IB_MAX_MR)
-		return -ENOMEM;
-	if (keys->count > keys->mask / 2 && resize_keys(keys, 2 * (keys->mask + 1)))
-		return -ENOMEM;
-
-	/* Programs use 0 for "no key". */
-	do {
-		mr->key = get_random_u32();
-	} while (!(mr->key >> SPX_KEY_SLOT_SHIFT) || *spx_ib_key_slot(keys, mr->key));
-
-	*spx_ib_key_slot(keys, mr->key) = mr;
-	keys->count++;
-	return 0;
+	if (mr)
+		mr->region = (struct spx_ib_region) {
+			.pd = pd,
+			.start = start,
+			.length = length,
+			.access = access,
+			.page_shift = PAGE_SHIFT,
+		};
+	return mr;
 }
 
 static void free_mr(struct spx_ib_mr *mr)
 {
 	ib_umem_release(mr->umem);
-	kvfree(mr->pages);
+	kvfree(mr->region.pages);
 	kfree(mr);
 }
 
-static struct spx_ib_mr *alloc_mr(struct ib_pd *pd, u64 start, u64 length, int access)
+static int alloc_page_list(struct spx_ib_mr *mr, size_t count)
 {
-	struct spx_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
-
-	if (!mr)
-		return NULL;
-	mr->pd = pd;
-	mr->start = start;
-	mr->length = length;
-	mr->access = access;
-	return mr;
+	mr->region.pages = kvmalloc_array(count, sizeof(*mr->region.pages), SPX_IB_GFP);
+	return mr->region.pages ? 0 : -ENOMEM;
 }
 
-/* Gives @mr a key, or frees it. */
-static struct ib_mr *publish_mr(struct spx_ib_mr *mr)
+/* Gives @mr a key, unless making it has ended in @err. On failure, frees it. */
+static struct ib_mr *publish_mr(struct spx_ib_mr *mr, int err)
 {
-	struct spx_ib_dev *dev = to_spx_dev(mr->pd->device);
-	int err;
-
-	spx_core_lock(dev->core);
-	err = add_key(&dev->keys, mr);
-	spx_core_unlock(dev->core);
+	if (!err)
+		err = spx_ib_key_add(&mr->region);
 	if (err) {
 		free_mr(mr);
 		return ERR_PTR(err);
 	}
 
-	mr->ibmr.lkey = mr->key;
-	mr->ibmr.rkey = mr->key;
+	mr->ibmr.lkey = mr->region.key;
+	mr->ibmr.rkey = mr->region.key;
 	return &mr->ibmr;
 }
 
 static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 {
-	struct spx_ib_mr *mr = alloc_mr(pd, 0, U64_MAX, access);
+	struct spx_ib_mr *mr = new_mr(pd, 0, U64_MAX, access | SPX_ACCESS_LOCAL_READ);
 
-	return mr ? publish_mr(mr) : ERR_PTR(-ENOMEM);
+	return mr ? publish_mr(mr, 0) : ERR_PTR(-ENOMEM);
 }
 
 /* A huge page is listed as its small ones, so that one shift finds any address. */
-static int pin_pages(struct spx_ib_mr *mr, u64 user_address)
+static int pin_pages(struct spx_ib_mr *mr, u64 user_address, int access)
 {
+	struct spx_ib_region *region = &mr->region;
 	struct sg_page_iter iter;
 	struct ib_umem *umem;
-	size_t count;
+	size_t count = 0;
 
-	umem = ib_umem_get(mr->pd->device, user_address, mr->length, mr->access);
+	umem = ib_umem_get(region->pd->device, user_address, region->length, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 	mr->umem = umem;
-	mr->page_origin = mr->start - offset_in_page(user_address);
+	region->page_origin = region->start - offset_in_page(user_address);
 
-	count = DIV_ROUND_UP(offset_in_page(user_address) + mr->length, PAGE_SIZE);
-	mr->pages = kvmalloc_array(count, sizeof(*mr->pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!mr->pages)
+	if (alloc_page_list(mr, PFN_UP(offset_in_page(user_address) + region->length)))
 		return -ENOMEM;
-
-	count = 0;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		mr->pages[count++] = page_address(sg_page_iter_page(&iter));
+		region->pages[count++] = page_address(sg_page_iter_page(&iter));
 	return 0;
 }
 
@@ -135,40 +88,105 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 user_address, u64 length,
 				 int access, struct ib_udata *udata)
 {
 	struct spx_ib_mr *mr;
-	int err;
 
 	if (access & ~SUPPORTED_ACCESS)
 		return ERR_PTR(-EOPNOTSUPP);
 	if (!length || start + length - 1 < start)
 		return ERR_PTR(-EINVAL);
 
-	mr = alloc_mr(pd, start, length, access);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
-	err = pin_pages(mr, user_address);
-	if (err) {
-		free_mr(mr);
-		return ERR_PTR(err);
-	}
-	return publish_mr(mr);
+	mr = new_mr(pd, start, length, access | SPX_ACCESS_LOCAL_READ);
+	return mr ? publish_mr(mr, pin_pages(mr, user_address, access)) : ERR_PTR(-ENOMEM);
 }
 
 static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	struct spx_ib_mr *mr = container_of(ibmr, struct spx_ib_mr, ibmr);
-	struct spx_ib_dev *dev = to_spx_dev(ibmr->device);
+	struct spx_core *core = to_spx_dev(ibmr->device)->core;
+	struct spx_ib_mr *mr = to_spx_mr(ibmr);
+	bool has_windows;
 
-	spx_core_lock(dev->core);
-	*spx_ib_key_slot(&dev->keys, mr->key) = NULL;
-	dev->keys.count--;
-	spx_core_unlock(dev->core);
+	spx_core_lock(core);
+	has_windows = mr->windows;
+	if (!has_windows)
+		spx_ib_key_remove(&mr->region);
+	spx_core_unlock(core);
+	if (has_windows)
+		return -EBUSY;
 
 	free_mr(mr);
 	return 0;
+}
+
+/* Fast registration */
+
+static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	struct spx_ib_mr *mr;
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!max_pages || max_pages > SPX_IB_MAX_FAST_PAGES)
+		return ERR_PTR(-EINVAL);
+
+	mr = new_mr(pd, 0, 0, 0);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->region.kind = SPX_REGION_FAST;
+	mr->max_pages = max_pages;
+	err = alloc_page_list(mr, 2 * max_pages);
+	if (!err)
+		mr->mapped = mr->region.pages + max_pages;
+	return publish_mr(mr, err);
+}
+
+/* With no DMA device, the core's DMA addresses are the kernel's own. */
+static int map_page(struct ib_mr *ibmr, u64 address)
+{
+	struct spx_ib_mr *mr = to_spx_mr(ibmr);
+
+	if (mr->mapped_count == mr->max_pages)
+		return -ENOMEM;
+	mr->mapped[mr->mapped_count++] = (void *)address;
+	return 0;
+}
+
+static int map_mr_sg(struct ib_mr *ibmr, struct scatterlist *list, int count, unsigned int *offset)
+{
+	to_spx_mr(ibmr)->mapped_count = 0;
+	return ib_sg_to_pages(ibmr, list, count, offset, map_page);
+}
+
+/* Puts what was last mapped under the new key. False unless the region is free. Needs the lock. */
+bool spx_ib_register_fast(const struct ib_qp *ibqp, const struct spx_ib_binding *binding)
+{
+	struct spx_ib_region *region = spx_ib_key_find(ibqp->pd, binding->key);
+	const struct spx_ib_mr *mr;
+	u64 count;
+
+	if (!region || region->kind != SPX_REGION_FAST || region->access)
+		return false;
+	mr = spx_ib_region_mr(region);
+	count = READ_ONCE(mr->mapped_count);
+	if (!count)
+		return false;
+
+	region->start = mr->ibmr.iova;
+	region->length = mr->ibmr.length;
+	region->page_shift = ilog2(mr->ibmr.page_size);
+	region->page_origin = region->start & ~(BIT_ULL(region->page_shift) - 1);
+	if (region->start - region->page_origin + region->length > count << region->page_shift)
+		return false;
+
+	memcpy(region->pages, mr->mapped, count * sizeof(*region->pages));
+	region->key = binding->key;
+	region->access = binding->access | SPX_ACCESS_LOCAL_READ;
+	return true;
 }
 
 const struct ib_device_ops spx_ib_mr_ops = {
 	.get_dma_mr = get_dma_mr,
 	.reg_user_mr = reg_user_mr,
 	.dereg_mr = dereg_mr,
+	.alloc_mr = alloc_mr,
+	.map_mr_sg = map_mr_sg,
 };

@@ -23,33 +23,45 @@
 
 #define SPX_IB_MAX_PD		BIT(20)
 #define SPX_IB_MAX_AH		BIT(20)
-#define SPX_IB_MAX_MR		BIT(20)
+#define SPX_IB_MAX_KEYS		BIT(20)	/* regions and windows together */
+#define SPX_IB_MAX_FAST_PAGES	BIT(16)
 #define SPX_IB_MAX_CQ		BIT(17)
 #define SPX_IB_MAX_QP		BIT(16)
+#define SPX_IB_MAX_SRQ		BIT(16)
 #define SPX_IB_MAX_QPN		(BIT(24) - 1)
 #define SPX_IB_MAX_CQE		(BIT(20) - 1)
 #define SPX_IB_MAX_WR		(BIT(15) - 1)
 #define SPX_IB_MAX_SGE		32
 #define SPX_IB_MAX_INLINE	1024
 
+/* RoCEv1 has no IP header, and stays in its NIC. This time to live marks its packets. */
+#define SPX_IB_TTL_ROCE_V1	0
+
+/* For sizes that a user chooses: fail rather than have a program killed. */
+#define SPX_IB_GFP		(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
 /* What the driver counts. The model counts the rest. */
 enum spx_ib_counter {
 	SPX_IB_RX_WRITES,
 	SPX_IB_RX_READS,
+	SPX_IB_RX_ATOMICS,
 	SPX_IB_OUT_OF_BUFFER,
 	SPX_IB_RNR_RETRY_ERRORS,
 	SPX_IB_RETRY_ERRORS,
 	SPX_IB_SEND_ERRORS,
 	SPX_IB_SEND_FLUSHES,
+	SPX_IB_SEND_ACCESS_ERRORS,
+	SPX_IB_SEND_INVALID_ERRORS,
 	SPX_IB_RECEIVE_ERRORS,
 	SPX_IB_RECEIVE_FLUSHES,
+	SPX_IB_RECEIVE_LENGTH_ERRORS,
 	SPX_IB_ACCESS_ERRORS,
 	SPX_IB_COUNTER_COUNT
 };
 
-/* Memory regions by key. No two keys share a slot. */
+/* Regions and windows by key. No two keys share a slot. */
 struct spx_ib_keys {
-	struct spx_ib_mr **slots;
+	struct spx_ib_region **slots;
 	u32 mask;
 	u32 count;
 };
@@ -62,6 +74,8 @@ struct spx_ib_dev {
 	atomic_t pd_count;
 	atomic_t cq_count;
 	atomic_t qp_count;
+	atomic_t srq_count;
+	struct list_head entry;			/* address.c's */
 	bool unregistered;
 
 	/* Under the lock: */
@@ -71,6 +85,7 @@ struct spx_ib_dev {
 	struct list_head failed_qps;		/* the user QPs that are in error */
 	struct delayed_work flush_timer;	/* runs while there are any */
 	bool port_active;
+	u32 qkey_violations;
 	u64 counters[SPX_IB_COUNTER_COUNT];
 };
 
@@ -118,6 +133,12 @@ void spx_ib_port_sync(struct spx_ib_dev *dev);
 
 /* ah.c */
 extern const struct ib_device_ops spx_ib_ah_ops;
+
+/* address.c */
+void spx_ib_addresses_add(struct spx_ib_dev *dev);
+void spx_ib_addresses_remove(struct spx_ib_dev *dev);
+bool spx_ib_is_multicast(const struct rdma_ah_attr *attr);
+bool spx_ib_is_beyond_uplink(const struct spx_ib_dev *dev, const union ib_gid *gid);
 int spx_ib_av_init(struct spx_ib_dev *dev, struct spx_av *av, const struct rdma_ah_attr *attr);
 
 /* counters.c */

@@ -70,6 +70,7 @@ static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->max_msg_sz = SPX_MAX_MESSAGE;
 	attr->max_vl_num = 1;
+	attr->qkey_viol_cntr = READ_ONCE(dev->qkey_violations);
 	describe_speed(attr, spx_netdev_speed(dev->netdev));
 	return 0;
 }

@@ -5,8 +5,11 @@
 static const struct spx_qp_ops connected_ops = {
 	.place = spx_ib_place,
 	.check_read = spx_ib_check_read,
+	.atomic = spx_ib_atomic,
+	.execute = spx_ib_execute,
 	.complete = spx_ib_complete_send,
 	.failed = spx_ib_qp_failed,
+	.gather = spx_ib_gather,
 };
 
 static const struct spx_qp_ops datagram_ops = {
@@ -21,6 +24,8 @@ static int transport_type(enum ib_qp_type type)
 	switch (type) {
 	case IB_QPT_RC:
 		return SPX_QP_RC;
+	case IB_QPT_UC:
+		return SPX_QP_UC;
 	case IB_QPT_UD:
 		return SPX_QP_UD;
 	case IB_QPT_GSI:
@@ -36,10 +41,10 @@ static int check_init_attr(const struct ib_qp_init_attr *init, const struct ib_u
 
 	if (transport_type(init->qp_type) < 0 || init->create_flags)
 		return -EOPNOTSUPP;
-	if (!init->send_cq || !init->recv_cq ||
-	    cap->max_send_wr > SPX_IB_MAX_WR || cap->max_recv_wr > SPX_IB_MAX_WR ||
-	    cap->max_send_sge > SPX_IB_MAX_SGE || cap->max_recv_sge > SPX_IB_MAX_SGE ||
-	    cap->max_inline_data > SPX_IB_MAX_INLINE)
+	if (!init->send_cq || !init->recv_cq || cap->max_send_wr > SPX_IB_MAX_WR ||
+	    cap->max_send_sge > SPX_IB_MAX_SGE || cap->max_inline_data > SPX_IB_MAX_INLINE)
+		return -EINVAL;
+	if (!init->srq && (cap->max_recv_wr > SPX_IB_MAX_WR || cap->max_recv_sge > SPX_IB_MAX_SGE))
 		return -EINVAL;
 	if (udata && udata->outlen < sizeof(struct rxe_create_qp_resp))
 		return -EINVAL;
@@ -56,9 +61,17 @@ static int create_queues(struct spx_ib_qp *qp, struct ib_qp_init_attr *init,
 	err = spx_ib_sq_create(qp, init, udata, &response.sq_mi);
 	if (err)
 		return err;
-	err = spx_ib_rq_create(&qp->rq, &init->cap, udata, &response.rq_mi);
-	if (err)
-		return err;
+	if (init->srq) {
+		qp->rq = &to_spx_srq(init->srq)->rq;
+		init->cap.max_recv_wr = 0;
+		init->cap.max_recv_sge = 0;
+	} else {
+		qp->rq = &qp->own_rq;
+		err = spx_ib_rq_create(qp->rq, qp->ibqp.pd, &init->cap.max_recv_wr,
+				       init->cap.max_recv_sge, udata, &response.rq_mi);
+		if (err)
+			return err;
+	}
 	return udata ? ib_copy_to_udata(udata, &response, sizeof(response)) : 0;
 }
 
@@ -81,7 +94,7 @@ static int create_transport(struct spx_ib_qp *qp)
 
 static void release_qp(struct spx_ib_qp *qp)
 {
-	spx_ring_destroy(&qp->rq.ring);
+	spx_ring_destroy(&qp->own_rq.ring);
 	spx_ib_sq_destroy(&qp->sq);
 	atomic_dec(&qp->dev->qp_count);
 }
@@ -141,13 +154,14 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.max_send_wr = qp->sq.mask,
 		.max_send_sge = qp->sq.max_sge,
 		.max_inline_data = qp->sq.max_inline,
-		.max_recv_wr = qp->rq.ring.mask,
-		.max_recv_sge = qp->rq.max_sge,
+		.max_recv_wr = qp->own_rq.ring.mask,
+		.max_recv_sge = qp->own_rq.max_sge,
 	};
 	*init = (struct ib_qp_init_attr) {
 		.qp_context = ibqp->qp_context,
 		.send_cq = ibqp->send_cq,
 		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
 		.cap = attr->cap,
 		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 		.qp_type = ibqp->qp_type,

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The receive queue. Kernel users fill the same kind of ring as programs do. */
+/* Receive queues, a QP's own or shared. Kernel users fill the same kind of ring as programs do. */
 #include "kernel/nic/qp.h"
 
-int spx_ib_rq_create(struct spx_ib_rq *rq, struct ib_qp_cap *cap, struct ib_udata *udata,
-		     struct mminfo *info)
+/* Raises *@depth to what the queue really holds. */
+int spx_ib_rq_create(struct spx_ib_rq *rq, const struct ib_pd *pd, u32 *depth, u32 max_sge,
+		     struct ib_udata *udata, struct mminfo *info)
 {
 	int err;
 
 	spin_lock_init(&rq->post_lock);
-	rq->max_sge = cap->max_recv_sge;
-	err = spx_ring_create(&rq->ring, cap->max_recv_wr,
-			      sizeof(struct rxe_recv_wqe) + rq->max_sge * sizeof(struct ib_sge),
-			      udata, info);
-	cap->max_recv_wr = rq->ring.mask;
+	rq->pd = pd;
+	rq->max_sge = max_sge;
+	err = spx_ring_create(&rq->ring, *depth, spx_ib_receive_size(rq), udata, info);
+	*depth = rq->ring.mask;
 	return err;
 }
 
@@ -42,20 +42,33 @@ static int post_one(struct spx_ib_rq *rq, const struct ib_recv_wr *wr)
 }
 
 /* Users fill their rings themselves, and cannot reach this. */
+int spx_ib_rq_post(struct spx_ib_rq *rq, const struct ib_recv_wr *wr,
+		   const struct ib_recv_wr **bad_wr)
+{
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&rq->post_lock, flags);
+	for (; wr && !err; wr = wr->next) {
+		err = post_one(rq, wr);
+		if (err)
+			*bad_wr = wr;
+	}
+	spin_unlock_irqrestore(&rq->post_lock, flags);
+	return err;
+}
+
 int spx_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad_wr)
 {
 	struct spx_ib_qp *qp = to_spx_qp(ibqp);
-	unsigned long flags;
-	int err = 0;
+	int err;
 
-	spin_lock_irqsave(&qp->rq.post_lock, flags);
-	for (; wr && !err; wr = wr->next) {
-		err = READ_ONCE(qp->state) == IB_QPS_RESET ? -EINVAL : post_one(&qp->rq, wr);
-		if (err)
-			*bad_wr = wr;
+	if (ibqp->srq || READ_ONCE(qp->state) == IB_QPS_RESET) {
+		*bad_wr = wr;
+		return -EINVAL;
 	}
-	spin_unlock_irqrestore(&qp->rq.post_lock, flags);
+	err = spx_ib_rq_post(qp->rq, wr, bad_wr);
 
 	/* Pairs with note_error(). */
 	smp_mb();
@@ -68,7 +81,7 @@ int spx_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 bool spx_ib_take_receive(struct spx_ib_qp *qp)
 {
 	struct spx_ib_receive *receive = &qp->receive;
-	struct spx_ring *ring = &qp->rq.ring;
+	struct spx_ring *ring = &qp->rq->ring;
 	const struct rxe_recv_wqe *wqe;
 	u32 count;
 
@@ -78,7 +91,7 @@ bool spx_ib_take_receive(struct spx_ib_qp *qp)
 		return false;
 
 	wqe = spx_ring_slot(ring, ring->index);
-	count = min(READ_ONCE(wqe->dma.num_sge), qp->rq.max_sge);
+	count = min(READ_ONCE(wqe->dma.num_sge), qp->rq->max_sge);
 	receive->taken = true;
 	receive->wr_id = READ_ONCE(wqe->wr_id);
 	receive->length = 0;
@@ -91,6 +104,8 @@ bool spx_ib_take_receive(struct spx_ib_qp *qp)
 		receive->length += receive->sge[i].length;
 	}
 	spx_ring_set_consumer(ring, ++ring->index);
+	if (unlikely(qp->rq->limit))
+		spx_ib_srq_check_limit(qp->ibqp.srq);
 	return true;
 }
 
@@ -105,21 +120,50 @@ void spx_ib_complete_receive(struct spx_ib_qp *qp, struct ib_wc *wc, bool solici
 		spx_ib_qp_overran(qp);
 }
 
-void spx_ib_fail_receive(struct spx_ib_qp *qp, enum ib_wc_status status)
+static void fail_receive(struct spx_ib_qp *qp, enum ib_wc_status status)
 {
 	struct ib_wc wc = { .status = status, .opcode = IB_WC_RECV };
 
 	qp->dev->counters[SPX_IB_RECEIVE_ERRORS]++;
 	if (status == IB_WC_WR_FLUSH_ERR)
 		qp->dev->counters[SPX_IB_RECEIVE_FLUSHES]++;
+	else if (status == IB_WC_LOC_LEN_ERR)
+		qp->dev->counters[SPX_IB_RECEIVE_LENGTH_ERRORS]++;
 	spx_ib_complete_receive(qp, &wc, false);
 }
 
-void spx_ib_flush_receives(struct spx_ib_qp *qp)
+/* Fails the request that was taken, and returns what to tell the model. */
+enum spx_status spx_ib_refuse_message(struct spx_ib_qp *qp, enum ib_wc_status status)
 {
-	/* Counted first, or a program that keeps posting would keep the lock. */
-	u32 count = qp->receive.taken + spx_ring_filled(&qp->rq.ring, qp->rq.ring.index);
+	fail_receive(qp, status);
+	if (spx_ib_is_reliable(qp)) {
+		qp->error_completed = true;
+	} else if (status != IB_WC_LOC_LEN_ERR) {
+		/* The model stops only RC. A long message is the sender's fault, not the QP's. */
+		qp->must_fail = true;
+		spx_ib_kick(qp);
+	}
 
+	if (status == IB_WC_LOC_LEN_ERR)
+		return SPX_REMOTE_INVALID;
+	return status == IB_WC_LOC_PROT_ERR ? SPX_REMOTE_OPERATION : SPX_REMOTE_ACCESS;
+}
+
+/* How many requests a QP in error has yet to flush. Those in a shared queue are not its own. */
+u32 spx_ib_receives_to_flush(const struct spx_ib_qp *qp)
+{
+	const struct spx_ring *ring = &qp->rq->ring;
+
+	return qp->receive.taken + (qp->ibqp.srq ? 0 : spx_ring_filled(ring, ring->index));
+}
+
+/* Flushes up to @budget requests, and has the engine come back for the rest. */
+void spx_ib_flush_receives(struct spx_ib_qp *qp, u32 budget)
+{
+	u32 count = min(spx_ib_receives_to_flush(qp), budget);
+
+	if (count == budget)
+		spx_ib_kick(qp);
 	while (count-- && spx_ib_take_receive(qp))
-		spx_ib_fail_receive(qp, IB_WC_WR_FLUSH_ERR);
+		fail_receive(qp, IB_WC_WR_FLUSH_ERR);
 }

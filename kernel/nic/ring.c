@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memory of rings, and mapping it to users. */
 #include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 #include <rdma/uverbs_ioctl.h>
 
@@ -16,6 +18,30 @@ struct ring_mapping {
 static struct ring_mapping *to_mapping(struct rdma_user_mmap_entry *entry)
 {
 	return container_of(entry, struct ring_mapping, entry);
+}
+
+int spx_pin_take(struct spx_pin *pin, size_t size)
+{
+	struct mm_struct *mm = current->mm;
+	size_t pages = PFN_UP(size);
+
+	if (atomic64_add_return(pages, &mm->pinned_vm) > PFN_DOWN(rlimit(RLIMIT_MEMLOCK)) &&
+	    !capable(CAP_IPC_LOCK)) {
+		atomic64_sub(pages, &mm->pinned_vm);
+		return -ENOMEM;
+	}
+	mmgrab(mm);
+	*pin = (struct spx_pin) { mm, pages };
+	return 0;
+}
+
+/* Also takes a zeroed pin. */
+void spx_pin_release(struct spx_pin *pin)
+{
+	if (!pin->mm)
+		return;
+	atomic64_sub(pin->pages, &pin->mm->pinned_vm);
+	mmdrop(pin->mm);
 }
 
 static int offer_to_user(struct spx_ring *ring, size_t size, struct ib_udata *udata,
@@ -42,29 +68,26 @@ static int offer_to_user(struct spx_ring *ring, size_t size, struct ib_udata *ud
 	return 0;
 }
 
+/* Even after a failure, the ring is to be destroyed. */
 int spx_ring_create(struct spx_ring *ring, u32 capacity, size_t slot_size,
 		    struct ib_udata *udata, struct mminfo *info)
 {
 	size_t size;
-	int err;
 
 	ring->mask = spx_ring_mask(capacity);
 	ring->slot_shift = order_base_2(slot_size);
 	size = PAGE_ALIGN(sizeof(*ring->shared) + ((size_t)(ring->mask + 1) << ring->slot_shift));
 
+	if (udata && spx_pin_take(&ring->pin, size))
+		return -ENOMEM;
+
 	/* Not vmalloc_user(), which charges no cgroup. */
-	ring->shared = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	ring->shared = __vmalloc(size, SPX_IB_GFP | __GFP_ZERO);
 	if (!ring->shared)
 		return -ENOMEM;
 	ring->shared->index_mask = ring->mask;
 	ring->shared->log2_elem_size = ring->slot_shift;
-
-	err = udata ? offer_to_user(ring, size, udata, info) : 0;
-	if (err) {
-		vfree(ring->shared);
-		ring->shared = NULL;
-	}
-	return err;
+	return udata ? offer_to_user(ring, size, udata, info) : 0;
 }
 
 /* Also takes a zeroed ring that was never created. */
@@ -74,6 +97,20 @@ void spx_ring_destroy(struct spx_ring *ring)
 		rdma_user_mmap_entry_remove(ring->mapping);
 	else
 		vfree(ring->shared);
+	spx_pin_release(&ring->pin);
+}
+
+/*
+ * Moves @count slots from @first on to the start of the new ring @spare, and
+ * exchanges the two. The engine's index is left at 0.
+ */
+void spx_ring_replace(struct spx_ring *ring, struct spx_ring *spare, u32 first, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		memcpy(spx_ring_slot(spare, i), spx_ring_slot(ring, first + i),
+		       BIT(ring->slot_shift));
+	spx_ring_set_producer(spare, count);
+	swap(*ring, *spare);
 }
 
 void spx_ring_reset(struct spx_ring *ring)

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The states of a queue pair, and how it fails. */
-#include <linux/sched.h>
-
+/* The states of a queue pair, and its attributes. */
 #include "kernel/nic/qp.h"
 
-#define FLUSH_INTERVAL		(HZ / 50)
 #define ACK_TIMEOUT_UNIT	(4096 * SPX_NS)
 #define MAX_TIMER_CODE		31
 #define MAX_RETRIES		7
-
-/* Errors */
 
 void spx_ib_qp_event(struct spx_ib_qp *qp, enum ib_event_type type)
 {
@@ -23,95 +18,15 @@ void spx_ib_qp_event(struct spx_ib_qp *qp, enum ib_event_type type)
 		qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
 }
 
-/* A user's receive rings no doorbell, so those posted to a QP in error are polled for. */
-void spx_ib_flush_timer(struct work_struct *work)
-{
-	struct spx_ib_dev *dev = container_of(work, struct spx_ib_dev, flush_timer.work);
-	struct spx_ib_qp *qp;
-
-	spx_core_lock(dev->core);
-	list_for_each_entry(qp, &dev->failed_qps, failed_entry)
-		spx_ib_flush_receives(qp);
-	if (!list_empty(&dev->failed_qps))
-		schedule_delayed_work(&dev->flush_timer, FLUSH_INTERVAL);
-	spx_core_unlock(dev->core);
-}
-
-/* The driver's half of entering the error state. It does not call the model. */
-static void note_error(struct spx_ib_qp *qp)
-{
-	WRITE_ONCE(qp->state, IB_QPS_ERR);
-	qp->draining = false;
-	/* Pairs with spx_ib_post_recv(): it sees the state, or we see its request. */
-	smp_mb();
-	spx_ib_flush_receives(qp);
-
-	if (qp->is_user && list_empty(&qp->failed_entry)) {
-		list_add_tail(&qp->failed_entry, &qp->dev->failed_qps);
-		schedule_delayed_work(&qp->dev->flush_timer, FLUSH_INTERVAL);
-	}
-}
-
-static void enter_error(struct spx_ib_qp *qp)
-{
-	note_error(qp);
-	spx_qp_flush(qp->transport);
-	spx_ib_start_sends(qp);
-}
-
-void spx_ib_qp_failed(void *owner, enum spx_status status, bool responder)
-{
-	struct spx_ib_qp *qp = owner;
-
-	note_error(qp);
-	spx_ib_kick(qp);
-
-	/* An event tells of an error that no completion could. */
-	if (!responder || qp->error_completed)
-		return;
-	if (status == SPX_REMOTE_ACCESS)
-		spx_ib_qp_event(qp, IB_EVENT_QP_ACCESS_ERR);
-	else if (status == SPX_REMOTE_INVALID)
-		spx_ib_qp_event(qp, IB_EVENT_QP_REQ_ERR);
-	else
-		spx_ib_qp_event(qp, IB_EVENT_QP_FATAL);
-}
-
-/* A completion of this QP found its CQ overrun. */
-void spx_ib_qp_overran(struct spx_ib_qp *qp)
-{
-	if (qp->must_fail || qp->state == IB_QPS_ERR)
-		return;
-	qp->must_fail = true;
-	spx_ib_qp_event(qp, IB_EVENT_QP_FATAL);
-	spx_ib_kick(qp);
-}
-
-void spx_ib_fail_user_qps(struct spx_ib_dev *dev)
-{
-	struct spx_ib_qp *qp;
-
-	spx_core_lock(dev->core);
-	list_for_each_entry(qp, &dev->user_qps, user_entry) {
-		enter_error(qp);
-		cond_resched();
-	}
-	spx_core_unlock(dev->core);
-}
-
 /* What a doorbell or spx_ib_kick() runs. */
 void spx_ib_qp_work(struct spx_work *work)
 {
 	struct spx_ib_qp *qp = container_of(work, struct spx_ib_qp, work);
 
-	if (unlikely(qp->state == IB_QPS_ERR)) {
-		spx_ib_start_sends(qp);
-		spx_ib_flush_receives(qp);
-	} else if (unlikely(qp->must_fail || spx_ib_oldest_send_is_doomed(qp))) {
-		enter_error(qp);
-	} else if (likely(qp->state == IB_QPS_RTS)) {
-		spx_ib_start_sends(qp);
-	}
+	if (unlikely(qp->state == IB_QPS_ERR || qp->must_fail || spx_ib_oldest_send_is_doomed(qp)))
+		spx_ib_enter_error(qp, SPX_IB_BUDGET);
+	else if (likely(qp->state == IB_QPS_RTS || qp->state == IB_QPS_SQE))
+		spx_ib_start_sends(qp, SPX_IB_BUDGET);
 }
 
 /* Attributes */
@@ -196,12 +111,15 @@ static int connect_transport(struct spx_ib_qp *qp, const struct ib_qp_attr *attr
 	if (spx_ib_is_datagram(qp))
 		return spx_qp_connect(qp->transport, NULL);
 
+	if (spx_ib_is_multicast(&attr->ah_attr))
+		return -EINVAL;
 	err = spx_ib_av_init(qp->dev, &path.av, &attr->ah_attr);
 	if (err)
 		return err;
+	if (spx_ib_is_beyond_uplink(qp->dev, &attr->ah_attr.grh.dgid))
+		path.av.where = SPX_BEYOND_UPLINK;
 	path.av.qpn = attr->dest_qp_num;
-	path.av.udp_port = rdma_get_udp_sport(attr->ah_attr.grh.flow_label, qp->ibqp.qp_num,
-					      attr->dest_qp_num);
+	path.av.udp_port = rdma_get_udp_sport(path.av.flow_label, qp->ibqp.qp_num, path.av.qpn);
 	path.mtu = ib_mtu_enum_to_int(attr->path_mtu);
 	path.psn = attr->rq_psn;
 	return spx_qp_connect(qp->transport, &path);
@@ -209,9 +127,11 @@ static int connect_transport(struct spx_ib_qp *qp, const struct ib_qp_attr *attr
 
 static void enter_reset(struct spx_ib_qp *qp)
 {
+	WRITE_ONCE(qp->state, IB_QPS_RESET);
 	spx_qp_reset(qp->transport);
 	spx_ib_sq_reset(&qp->sq);
-	spx_ib_rq_reset(&qp->rq);
+	if (!qp->ibqp.srq)
+		spx_ib_rq_reset(qp->rq);
 	list_del_init(&qp->failed_entry);
 	memset(&qp->attr, 0, sizeof(qp->attr));
 	qp->receive.taken = false;
@@ -228,31 +148,45 @@ void spx_ib_qp_drained(struct spx_ib_qp *qp)
 		spx_ib_qp_event(qp, IB_EVENT_SQ_DRAINED);
 }
 
+static void enter_sending(struct spx_ib_qp *qp)
+{
+	/* What was posted in SQE must not be sent. */
+	if (qp->state == IB_QPS_SQE)
+		spx_ib_start_sends(qp, SPX_IB_WHOLE_QUEUE);
+	if (qp->state != IB_QPS_SQD) {
+		qp->sq.failed = false;
+		qp->sq.local_requests = 0;
+		spx_qp_start(qp->transport, qp->attr.sq_psn);
+	}
+	WRITE_ONCE(qp->state, IB_QPS_RTS);
+	spx_ib_start_sends(qp, SPX_IB_BUDGET);
+}
+
+static void enter_draining(struct spx_ib_qp *qp)
+{
+	WRITE_ONCE(qp->state, IB_QPS_SQD);
+	qp->draining = true;
+	if (qp->sq.completed == qp->sq.posted)
+		spx_ib_qp_drained(qp);
+}
+
 static void enter_state(struct spx_ib_qp *qp, enum ib_qp_state state)
 {
-	enum ib_qp_state old = qp->state;
-
-	WRITE_ONCE(qp->state, state);
 	switch (state) {
 	case IB_QPS_RESET:
 		enter_reset(qp);
 		break;
 	case IB_QPS_RTS:
-		if (old == IB_QPS_RTR)
-			spx_qp_start(qp->transport, qp->attr.sq_psn);
-		qp->draining = false;
-		spx_ib_start_sends(qp);
+		enter_sending(qp);
 		break;
 	case IB_QPS_SQD:
-		qp->draining = true;
-		if (qp->sq.completed == qp->sq.posted)
-			spx_ib_qp_drained(qp);
+		enter_draining(qp);
 		break;
 	case IB_QPS_ERR:
-		enter_error(qp);
+		spx_ib_enter_error(qp, SPX_IB_WHOLE_QUEUE);
 		break;
 	default:
-		break;
+		WRITE_ONCE(qp->state, state);
 	}
 }
 
@@ -262,6 +196,9 @@ static int modify_locked(struct spx_ib_qp *qp, const struct ib_qp_attr *attr, in
 	int err;
 
 	if (!ib_modify_qp_is_ok(qp->state, state, qp->ibqp.qp_type, mask))
+		return -EINVAL;
+	/* Only an error or a reset cuts a drain short. */
+	if (qp->draining && state != IB_QPS_ERR && state != IB_QPS_RESET)
 		return -EINVAL;
 	err = check_attr(qp, attr, mask);
 	if (!err && state == IB_QPS_RTR)

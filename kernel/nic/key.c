@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of memory keys, and their invalidation. */
+#include <linux/random.h>
+
+#include "kernel/nic/mr.h"
+
+#define FIRST_SLOT_COUNT	16
+
+static int resize_keys(struct spx_ib_keys *keys, u32 slot_count)
+{
+	struct spx_ib_keys resized = { .mask = slot_count - 1, .count = keys->count };
+
+	resized.slots = kvcalloc(slot_count, sizeof(*resized.slots), GFP_KERNEL);
+	if (!resized.slots)
+		return -ENOMEM;
+
+	/* Keys that differ under the old mask differ under the wider one too. */
+	for (u32 i = 0; keys->count && i <= keys->mask; i++) {
+		if (keys->slots[i])
+			*spx_ib_key_slot(&resized, keys->slots[i]->key) = keys->slots[i];
+	}
+	kvfree(keys->slots);
+	*keys = resized;
+	return 0;
+}
+
+int spx_ib_keys_init(struct spx_ib_keys *keys)
+{
+	return resize_keys(keys, FIRST_SLOT_COUNT);
+}
+
+void spx_ib_keys_destroy(struct spx_ib_keys *keys)
+{
+	kvfree(keys->slots);
+}
+
+/*
+ * All 32 bits of a key are random. Drawing until one falls in a free slot takes
+ * two tries on average at worst, and spares lookups any probing.
+ */
+static int draw_key(struct spx_ib_keys *keys, struct spx_ib_region *region)
+{
+	if (keys->count == SPX_IB_MAX_KEYS)
+		return -ENOMEM;
+	if (keys->count > keys->mask / 2 && resize_keys(keys, 2 * (keys->mask + 1)))
+		return -ENOMEM;
+
+	/* Programs use 0 for "no key". */
+	do {
+		region->key = get_random_u32();
+	} while (!(region->key >> SPX_KEY_SLOT_SHIFT) || *spx_ib_key_slot(keys, region->key));
+
+	*spx_ib_key_slot(keys, region->key) = region;
+	keys->count++;
+	return 0;
+}
+
+/* Gives @region a key. Takes the lock. */
+int spx_ib_key_add(struct spx_ib_region *region)
+{
+	struct spx_ib_dev *dev = to_spx_dev(region->pd->device);
+	int err;
+
+	spx_core_lock(dev->core);
+	err = draw_key(&dev->keys, region);
+	spx_core_unlock(dev->core);
+	return err;
+}
+
+/* The rest need the lock. */
+
+void spx_ib_key_remove(struct spx_ib_region *region)
+{
+	struct spx_ib_keys *keys = &to_spx_dev(region->pd->device)->keys;
+
+	*spx_ib_key_slot(keys, region->key) = NULL;
+	keys->count--;
+}
+
+/* The region in @pd, free or not, whose key is @key but for the low byte. */
+struct spx_ib_region *spx_ib_key_find(const struct ib_pd *pd, u32 key)
+{
+	struct spx_ib_region *region = *spx_ib_key_slot(&to_spx_dev(pd->device)->keys, key);
+
+	if (!region || region->pd != pd || (region->key ^ key) >> SPX_KEY_SLOT_SHIFT)
+		return NULL;
+	return region;
+}
+
+/* False if the QP, or with @remote its peer, may not. A key that is free stays so. */
+bool spx_ib_invalidate(const struct ib_qp *ibqp, u32 key, bool remote)
+{
+	struct spx_ib_region *region = spx_ib_key_find(ibqp->pd, key);
+
+	if (!region || region->key != key || (remote && region->qpn && region->qpn != ibqp->qp_num))
+		return false;
+
+	switch (region->kind) {
+	case SPX_REGION_FAST:
+		if (remote && region->access && !(region->access & SPX_ACCESS_REMOTE))
+			return false;
+		region->access = 0;
+		return true;
+	case SPX_REGION_WINDOW_2:
+		spx_ib_unbind_window(region);
+		return true;
+	default:
+		return false;
+	}
+}
