@@ -22,6 +22,12 @@ static void progress(struct spx_qp *qp)
 	req->rewound = false;
 }
 
+/* It rises at once and falls slowly: it only serves to tell when silence is too long. */
+static void measure_rtt(struct spx_requester *req, u64 rtt)
+{
+	req->rtt = rtt > req->rtt ? spx_min(rtt, 10 * SPX_SEC) : req->rtt - (req->rtt - rtt) / 8;
+}
+
 static u64 tail_deadline(const struct spx_qp *qp)
 {
 	const struct spx_requester *req = &qp->requester;
@@ -183,14 +189,15 @@ static void receive_response(struct spx_qp *qp, struct spx_packet *packet)
 	/* A READ is executed in its turn, so all before it has been. */
 	acknowledge(qp, psn + 1);
 	req->quiet_since = spx_qp_wheel(qp)->now;
-	req->rtt = spx_max(req->rtt, packet->event.time - packet->sent);
+	measure_rtt(req, 2 * (packet->event.time - packet->sent));
+	spx_reorder_note(&req->responses, packet);
 
 	if (unlikely(qp->state != SPX_QP_SENDING)) {
 		spx_packet_free(spx_qp_fabric(qp), packet);
 	} else if (psn == req->oldest) {
 		if (commit_response(qp, packet))
 			spx_completer_retire(qp);
-	} else if (packet->flags & SPX_PKT_SPRAYED) {
+	} else if (spx_reorder_can_hold(qp, req->oldest, packet)) {
 		hold_response(qp, packet);
 	} else {
 		qp->nic->counters[SPX_IMPLIED_NAKS] += !req->rewound;
@@ -261,12 +268,6 @@ static void receive_nak(struct spx_qp *qp, const struct spx_packet *packet)
 	else
 		spx_requester_rewind(qp, packet->psn);
 	spx_completer_retire(qp);
-}
-
-/* It rises at once and falls slowly: it only serves to tell when silence is too long. */
-static void measure_rtt(struct spx_requester *req, u64 rtt)
-{
-	req->rtt = rtt > req->rtt ? spx_min(rtt, 10 * SPX_SEC) : req->rtt - (req->rtt - rtt) / 8;
 }
 
 void spx_completer_receive(struct spx_qp *qp, struct spx_packet *packet)

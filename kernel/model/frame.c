@@ -4,6 +4,9 @@
 #include "kernel/model/switch.h"
 #include "kernel/model/wire.h"
 
+/* The outside sends on while the fabric's clock slips or is held. */
+#define MAX_UPLINK_FRAMES	8192
+
 #define PROTOCOL_HOP_BY_HOP	0
 #define PROTOCOL_TCP		6
 #define PROTOCOL_ICMPV6		58
@@ -135,10 +138,10 @@ static void parse_pause(struct spx_port *port, struct spx_packet *packet, const 
 	spx_packet_free_payload(port->node->fabric, packet);
 	packet->kind = SPX_PACKET_PAUSE;
 	packet->class = SPX_NO_CLASS;
-	packet->paused = port->paused & ~control[PFC_CLASSES + 1];
+	packet->named = control[PFC_CLASSES + 1];
 	for (unsigned int class = 0; class < SPX_CLASSES; class++)
 		if (spx_load(control + PFC_TIMES + 2 * class, 2))
-			packet->paused |= control[PFC_CLASSES + 1] & BIT(class);
+			packet->paused |= packet->named & BIT(class);
 }
 
 void spx_frame_receive(struct spx_port *port, void *frame, const u8 *head, unsigned int length)
@@ -154,11 +157,15 @@ void spx_frame_receive(struct spx_port *port, void *frame, const u8 *head, unsig
 	packet = parse(port, frame, head, length);
 	if (!packet)
 		return;
+	if (port->uplink_frames == MAX_UPLINK_FRAMES) {
+		spx_port_drop(port, packet);
+		return;
+	}
 	if (spx_load(control, 2) == PFC_OPCODE)
 		parse_pause(port, packet, control);
 
 	/* Frames that Linux hands over together still take their time on the cable. */
-	if (port->uplink_free_at - now > SPX_SEC)
+	if (!port->uplink_frames++ || spx_before(port->uplink_free_at, now))
 		port->uplink_free_at = now;
 	port->uplink_free_at += spx_port_wire_time(port, packet->length);
 	packet->port = port;

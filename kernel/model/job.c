@@ -224,6 +224,14 @@ static void take_totals(const struct spx_job *job, u64 *results)
 	results[SPX_RESULT_INTRUDERS] = now->intruders - before->intruders;
 }
 
+/* It has had to try again, and still nothing got through. */
+static bool is_cut_off(const struct spx_flow *flow)
+{
+	const struct spx_qp *qp = flow->connection->source;
+
+	return !flow->bytes && (qp->retransmits || qp->peer->paths[qp->peer->turn].misses);
+}
+
 static void end(struct spx_job *job, enum spx_flow_state unfinished)
 {
 	struct spx_fabric *fabric = job->fabric;
@@ -234,7 +242,7 @@ static void end(struct spx_job *job, enum spx_flow_state unfinished)
 		struct spx_flow *flow = &job->flows[i];
 
 		if (flow->state == SPX_FLOW_UNFINISHED)
-			flow->state = unfinished;
+			flow->state = is_cut_off(flow) ? SPX_FLOW_FAILED : unfinished;
 		all_finished &= flow->state == SPX_FLOW_FINISHED;
 		last_delivery = spx_max(last_delivery, flow->last_delivery);
 	}

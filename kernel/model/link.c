@@ -86,7 +86,7 @@ static void configure_carrier(struct spx_port *port)
 	port->carrier = params[SPX_PARAM_LINK_UP] && is_alive(port) &&
 			(port->peer ? is_alive(port->peer) : port->uplink_carrier);
 	port->odd_tx = !port->carrier || port->tapped || port->uplink;
-	port->odd_rx = !port->carrier || port->tapped || !port->plain_dscps ||
+	port->odd_rx = port->odd_tx || !port->plain_dscps ||
 		       params[SPX_PARAM_LOSS] || params[SPX_PARAM_CORRUPT];
 	if (port->carrier != had_carrier) {
 		spx_pfc_reset(port);
@@ -153,6 +153,7 @@ int spx_uplink_add(struct spx_port *port, const char **why)
 		return spx_refuse(why, -EBUSY, "the port already has a cable");
 	plug(port, NULL);
 	port->uplink = true;
+	port->uplink_frames = 0;
 	port->node->fabric->uplinks++;
 	spx_uplink_set_carrier(port, true);
 	return 0;

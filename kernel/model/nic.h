@@ -191,7 +191,7 @@ void spx_peers_steer(struct spx_nic *nic);
 void spx_peers_restart(struct spx_nic *nic);
 
 void spx_path_restart(struct spx_path *path);
-void spx_path_wake(struct spx_path *path);
+void spx_path_wake(struct spx_path *path, u64 delay);
 void spx_path_pace_expired(struct spx_timer *timer);
 /* Sends the path's next packet on its free port, if it has one and may. */
 bool spx_path_transmit(struct spx_path *path, struct spx_port *port);

@@ -115,7 +115,10 @@ struct spx_packet {
 			u32 peer;
 			bool express;
 		} probe;
-		u8 paused;		/* a pause frame's classes */
+		struct {
+			u8 named;	/* the classes that a pause frame speaks of, */
+			u8 paused;	/* and those of them that are to stop */
+		};
 	};
 
 	/* Plain RC over IPv4 never touches the third. */

@@ -46,7 +46,7 @@ static inline void enlist(struct spx_path *path, struct spx_port *port)
 	port->backlog |= BIT(path->class);
 }
 
-void spx_path_wake(struct spx_path *path)
+void spx_path_wake(struct spx_path *path, u64 delay)
 {
 	struct spx_port *port = spx_path_port(path);
 
@@ -54,7 +54,7 @@ void spx_path_wake(struct spx_path *path)
 		return;
 	spx_list_remove(&path->ready);
 	enlist(path, port);
-	spx_port_wake(spx_wheel_of(port->node), port);
+	spx_port_wake_at(spx_wheel_of(port->node), port, spx_now(port->node) + delay);
 }
 
 void spx_path_pace_expired(struct spx_timer *timer)
@@ -68,7 +68,7 @@ void spx_path_pace_expired(struct spx_timer *timer)
 		spx_path_transmit(path, port);
 		spx_port_wake(spx_wheel_of(port->node), port);
 	} else {
-		spx_path_wake(path);
+		spx_path_wake(path, 0);
 	}
 }
 

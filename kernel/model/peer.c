@@ -2,8 +2,8 @@
 /* The places that a NIC sends to, and the planes that it uses for each. */
 #include "kernel/model/nic.h"
 
-/* A peer's id is its one QP's number, or this and the class that its QPs share. */
-#define ID_SHARED	BIT(24)
+/* A peer's id is its one QP's number, or this and a hash of what its QPs share. */
+#define ID_SHARED	BIT(31)
 
 static unsigned int plane_count(const struct spx_peer *peer)
 {
@@ -29,17 +29,18 @@ void spx_peer_wake(struct spx_peer *peer)
 	if (spx_list_empty(&peer->qps))
 		return;
 	if (likely(count == 1)) {
-		spx_path_wake(&peer->paths[0]);
+		spx_path_wake(&peer->paths[0], 0);
 		return;
 	}
 	while (!(peer->planes & BIT(plane)))
 		plane = plane + 1 < count ? plane + 1 : 0;
 	peer->turn = plane;
-	for (plane = 0; plane < count; plane++) {
+	/* A picosecond apart, so that idle ports take sparse packets in turn. */
+	for (unsigned int i = 0; i < count; i++, plane = plane + 1 < count ? plane + 1 : 0) {
 		struct spx_path *path = &peer->paths[plane];
 
 		if (peer->planes & BIT(plane))
-			spx_path_wake(path);
+			spx_path_wake(path, i);
 		else if (path->failed && !spx_timer_pending(&path->probe_timer))
 			spx_probe_send(path);
 	}
@@ -97,10 +98,18 @@ void spx_peers_restart(struct spx_nic *nic)
 	visit_peers(nic, restart);
 }
 
+/* Probes stand for all its QPs, so they must fare as the packets of each would. */
+static u32 shared_id(const struct spx_av *av)
+{
+	u64 headers = av->dst_mac << 16 | av->ttl << 8 | av->tos;
+
+	return ID_SHARED | spx_mix2(spx_ip_hash(av->src), headers);
+}
+
 struct spx_peer *spx_peer_get(struct spx_nic *nic, const struct spx_av *av, u32 qpn, bool sprayed)
 {
 	const struct spx_fabric_ops *ops = nic->node.fabric->ops;
-	u32 id = av && sprayed && nic->cc->per_destination ? ID_SHARED | av->tos : qpn;
+	u32 id = av && sprayed && nic->cc->per_destination ? shared_id(av) : qpn;
 	u64 key = spx_peer_key(av ? av->dst : spx_ip4(0), id);
 	struct spx_entry *entry = spx_table_find(&nic->peers, key);
 	struct spx_peer *peer;

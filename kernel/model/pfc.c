@@ -100,11 +100,12 @@ void spx_pfc_send(struct spx_port *port)
 	packet = spx_packet_alloc(fabric, SPX_PACKET_PAUSE);
 	if (!packet)
 		return;
-	announce(port, port->pausing);
 	packet->flags = 0;
 	packet->class = SPX_NO_CLASS;
 	packet->length = SPX_MIN_FRAME;
+	packet->named = port->roce | port->announced;
 	packet->paused = port->pausing;
+	announce(port, port->pausing);
 	if (port->pausing) {
 		port->counters[SPX_COUNTER_TX_PAUSES]++;
 		fabric->totals.pauses++;
@@ -131,6 +132,6 @@ void spx_pfc_receive(struct spx_port *port, struct spx_packet *packet)
 	if (packet->paused)
 		port->counters[SPX_COUNTER_RX_PAUSES]++;
 	count(port, packet->paused, SPX_CLASS_RX_PAUSES, 1);
-	spx_pfc_obey(port, packet->paused);
+	spx_pfc_obey(port, (port->paused & ~packet->named) | packet->paused);
 	spx_packet_free(port->node->fabric, packet);
 }

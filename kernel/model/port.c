@@ -84,6 +84,8 @@ static void capture(struct spx_port *port, const struct spx_packet *packet,
 
 bool spx_port_arriving(struct spx_port *port, struct spx_packet *packet)
 {
+	if (port->uplink_frames)
+		port->uplink_frames--;
 	if (packet->kind != SPX_PACKET_PAUSE)
 		packet->class = spx_port_classify(port, packet->tos);
 	if (loses(port)) {

@@ -72,6 +72,7 @@ struct spx_port {
 	bool tapped;
 	bool uplink;
 	bool uplink_carrier;
+	u32 uplink_frames;	/* on their way in */
 	u64 uplink_free_at;	/* of the cable's inbound half */
 	u64 ecn_odds;
 
@@ -145,11 +146,16 @@ static inline bool spx_port_clear(const struct spx_port *port, unsigned int clas
 }
 
 /* Makes sure that the port looks at its backlog as soon as it is free. */
-static inline void spx_port_wake(struct spx_wheel *wheel, struct spx_port *port)
+static inline void spx_port_wake_at(struct spx_wheel *wheel, struct spx_port *port, u64 time)
 {
 	if (!port->transmit.link && spx_port_ready(port))
 		spx_wheel_add(wheel, &port->transmit,
-			      spx_port_busy(port, wheel->now) ? port->free_at : wheel->now);
+			      spx_port_busy(port, time) ? port->free_at : time);
+}
+
+static inline void spx_port_wake(struct spx_wheel *wheel, struct spx_port *port)
+{
+	spx_port_wake_at(wheel, port, wheel->now);
 }
 
 static inline unsigned int spx_port_pick(struct spx_port *port, unsigned int ready)

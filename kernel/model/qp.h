@@ -270,6 +270,24 @@ void spx_reorder_report(struct spx_qp *qp, struct spx_reorder *reorder, u32 expe
 			struct spx_fifo *naks);
 void spx_reorder_clear(struct spx_qp *qp, struct spx_reorder *reorder);
 
+/* Further ahead than a peer's window can take it, a packet is treated as go-back-N would. */
+static inline bool spx_reorder_can_hold(const struct spx_qp *qp, u32 expected,
+					const struct spx_packet *packet)
+{
+	return (packet->flags & SPX_PKT_SPRAYED) &&
+	       packet->psn - expected < spx_max(2ULL * spx_qp_window(qp), 8192);
+}
+
+/* The slowest packets are those that others wait for, so every arrival counts. */
+static inline void spx_reorder_note(struct spx_reorder *reorder, const struct spx_packet *packet)
+{
+	u64 latency = packet->event.time - packet->sent;
+
+	if (reorder->held || spx_timer_pending(&reorder->timer))
+		latency = spx_max(latency, reorder->latency);
+	reorder->latency = latency;
+}
+
 static inline bool spx_reorder_has(const struct spx_reorder *reorder, u32 psn)
 {
 	const struct spx_packet *held = reorder->held ? reorder->ring[psn & (reorder->size - 1)] :

@@ -6,8 +6,8 @@
 #include "kernel/model/qp.h"
 
 #define MIN_RING	64
-/* No less than the largest window of all planes. */
-#define MAX_RING	BIT(18)
+/* In one report. The later gaps have to wait for the next. */
+#define MAX_NAKS	32
 /* Then the sender is gone, or will have to send it all again. */
 #define MAX_SILENCES	6
 
@@ -21,8 +21,6 @@ static bool grow(const struct spx_fabric_ops *ops, struct spx_reorder *reorder, 
 	u32 size = spx_max(MIN_RING, 2UL << spx_highest_bit(ahead));
 	struct spx_packet **ring;
 
-	if (ahead >= MAX_RING)
-		return false;
 	ring = ops->alloc(size * sizeof(struct spx_packet *));
 	if (!ring)
 		return false;
@@ -53,7 +51,6 @@ bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, u32 expect
 	*place_of(reorder, psn) = packet;
 	if (!reorder->held++ || spx_psn_before(reorder->edge, psn + 1))
 		reorder->edge = psn + 1;
-	reorder->latency = spx_max(reorder->latency, packet->event.time - packet->sent);
 	return true;
 }
 
@@ -79,6 +76,7 @@ static void list_gaps(struct spx_qp *qp, const struct spx_reorder *reorder, u32 
 		      struct spx_fifo *naks)
 {
 	struct spx_packet *nak = NULL;
+	unsigned int count = 0;
 
 	for (; spx_psn_before(psn, reorder->overdue); psn++) {
 		const struct spx_packet *held = *place_of(reorder, psn);
@@ -89,6 +87,8 @@ static void list_gaps(struct spx_qp *qp, const struct spx_reorder *reorder, u32 
 			continue;
 		}
 		if (!nak || psn - nak->psn >= 64) {
+			if (count++ == MAX_NAKS)
+				return;
 			nak = spx_qp_reply(qp, SPX_PACKET_GAP_NAK, SPX_GAP_NAK_FRAME);
 			if (!nak)
 				return;

@@ -28,7 +28,7 @@ static void answer(struct spx_qp *qp, enum spx_packet_kind kind, u64 echo)
 		spx_qp_send_reply(qp, packet);
 }
 
-static void refuse(struct spx_qp *qp, struct spx_packet *request, enum spx_status status)
+static void send_error(struct spx_qp *qp, struct spx_packet *request, enum spx_status status)
 {
 	struct spx_packet *packet = make_answer(qp, SPX_PACKET_ERROR_NAK, request->sent);
 
@@ -38,6 +38,11 @@ static void refuse(struct spx_qp *qp, struct spx_packet *request, enum spx_statu
 		spx_qp_send_reply(qp, packet);
 	}
 	spx_packet_free(spx_qp_fabric(qp), request);
+}
+
+static void refuse(struct spx_qp *qp, struct spx_packet *request, enum spx_status status)
+{
+	send_error(qp, request, status);
 	spx_qp_fail(qp, status, true);
 }
 
@@ -141,7 +146,11 @@ static bool execute_read(struct spx_qp *qp, struct spx_packet *read)
 		return false;
 	}
 	if (unlikely(status)) {
-		refuse(qp, read, status);
+		/* A late repeat may find its key rightly gone. Only the requester can tell. */
+		if (is_new)
+			refuse(qp, read, status);
+		else
+			send_error(qp, read, status);
 		return false;
 	}
 	for (; resp->requests.held && spx_psn_before(resp->expected, end); resp->expected++) {
@@ -225,7 +234,7 @@ static void receive_early(struct spx_qp *qp, struct spx_packet *packet)
 	struct spx_responder *resp = &qp->responder;
 
 	qp->nic->counters[SPX_OUT_OF_SEQUENCE]++;
-	if (packet->flags & SPX_PKT_SPRAYED) {
+	if (spx_reorder_can_hold(qp, resp->expected, packet)) {
 		if (unlikely(qp->nic->direct) && packet->op == SPX_OP_WRITE &&
 		    !spx_reorder_has(&resp->requests, packet->psn)) {
 			struct spx_segment segment;
@@ -256,6 +265,7 @@ void spx_responder_receive(struct spx_qp *qp, struct spx_packet *packet)
 	struct spx_responder *resp = &qp->responder;
 	u64 echo = packet->sent;
 
+	spx_reorder_note(&resp->requests, packet);
 	if (spx_psn_before(resp->expected, packet->psn)) {
 		receive_early(qp, packet);
 		return;

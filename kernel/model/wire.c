@@ -259,14 +259,14 @@ static void encode_ip(u8 *ip, const struct spx_packet *packet, unsigned int leng
 	spx_store(udp + UDP_LENGTH, 2, length - ip_header_of(packet));
 }
 
-static void encode_pause(u8 *frame, const struct spx_packet *packet, const struct spx_port *from)
+static void encode_pause(u8 *frame, const struct spx_packet *packet)
 {
 	u8 *control = frame + SPX_ETH_HEADER;
 
 	spx_store(frame, 6, PFC_MAC);
 	spx_store(frame + ETH_TYPE, 2, ETH_TYPE_CONTROL);
 	spx_store(control, 2, PFC_OPCODE);
-	spx_store(control + PFC_CLASSES, 2, packet->paused | (from ? from->roce : 0));
+	spx_store(control + PFC_CLASSES, 2, packet->named);
 	for (unsigned int class = 0; class < SPX_CLASSES; class++)
 		if (packet->paused & BIT(class))
 			spx_store(control + PFC_TIMES + 2 * class, 2, 0xffff);
@@ -288,7 +288,7 @@ bool spx_wire_encode(struct spx_fabric *fabric, const struct spx_packet *packet,
 	memset(frame, 0, *length);
 	spx_store(frame + ETH_SRC, 6, from ? from->mac : 0);
 	if (packet->kind == SPX_PACKET_PAUSE) {
-		encode_pause(frame, packet, from);
+		encode_pause(frame, packet);
 		return true;
 	}
 

@@ -61,6 +61,20 @@ test_links_down()
 		'fabric set weights off' 'run bisection size 64M'
 }
 
+# Two leaves share what is left of the way to the cores: three links of four.
+test_core_link_down()
+{
+	expect ".[0].flow_gbps.min >= 0.95 * $GOODPUT * 3 / 4 and .[0].retransmits == 0" \
+		'fabric add lab clos leaves 2 spines 2 hosts 2 pods 2 cores 4 seed 4' \
+		'link set spine0:swp3 down' 'run bisection size 128M'
+}
+
+test_a_flow_that_delivers_nothing_has_failed()
+{
+	assert_json "$(sim_failing "$CLOS" 'link set h0:p0 down' 'run pair duration 1ms')" \
+		'.failed_flows == 1'
+}
+
 # test_plane_loss HOST
 test_plane_loss()
 {
@@ -126,6 +140,7 @@ run_tests test_bisection test_latency_under_load \
 	"test_collectives leaves 4 spines 4 hosts 4 rails 4" \
 	"test_collectives leaves 2 spines 4 hosts 4 pods 2 cores 8" \
 	"test_collectives leaves 4 spines 4 hosts 4 planes 2 speed 200G" \
-	test_isolation test_links_down "test_plane_loss h0" "test_plane_loss h1" \
+	test_isolation test_links_down test_core_link_down \
+	test_a_flow_that_delivers_nothing_has_failed "test_plane_loss h0" "test_plane_loss h1" \
 	test_degraded_plane test_convergence "test_incast 63" "test_incast 20" test_bystander \
 	test_dcqcn_checks

@@ -22,6 +22,7 @@ struct end {
 	u32 refusals;		/* SENDs still to find no receive */
 	u32 failures;
 	u32 early;
+	bool revoked;
 	u64 word;		/* for the peer's atomics to count up */
 	u64 additions;
 };
@@ -114,7 +115,7 @@ static enum spx_status place_unreliable(void *owner, const struct spx_segment *s
 
 static enum spx_status check_read(void *owner, u32 key, u64 address, u32 length)
 {
-	return key == GOOD_KEY ? SPX_OK : SPX_REMOTE_ACCESS;
+	return key == GOOD_KEY && !((struct end *)owner)->revoked ? SPX_OK : SPX_REMOTE_ACCESS;
 }
 
 static enum spx_status atomic(void *owner, const struct spx_request *request, u64 *original)
@@ -523,6 +524,67 @@ static void packets_of_a_destroyed_qp_are_dropped(void **state)
 	close_ends();
 }
 
+static void a_late_repeat_of_a_read_harms_nobody(void **state)
+{
+	rig_build(&rig, 2, 2, 1, 1);
+	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_TAIL_WAIT, 10 * SPX_US);
+	rig_set_port(rig.spine[0][0], 0, SPX_PARAM_LENGTH, 400000000);
+	open_ends(SPX_QP_RC, 4096, 0);
+	for (unsigned int i = 0; i < 10; i++) {
+		ends[1].revoked = false;
+		post(0, SPX_OP_READ, 64, GOOD_KEY);
+		while (ends[0].completed == i)
+			rig_advance(&rig, SPX_US);
+		ends[1].revoked = true;
+		rig_drain(&rig);
+	}
+	assert_true(spx_transport_counter(rig.host[1], SPX_DUPLICATE_REQUESTS) > 0);
+	assert_int_equal(ends[0].failures + ends[1].failures, 0);
+	close_ends();
+}
+
+static void sparse_messages_and_their_repeats_take_all_planes(void **state)
+{
+	rig_build(&rig, 2, 1, 1, 4);
+	rig_set_port(rig.host[1], 0, SPX_PARAM_LINK_UP, 0);
+	open_ends(SPX_QP_RC, 4096, 0);
+	for (unsigned int i = 0; i < 40; i++) {
+		post(0, SPX_OP_WRITE, 4096, GOOD_KEY);
+		rig_advance(&rig, 150 * SPX_US);
+		assert_int_equal(ends[0].completed, i + 1);
+	}
+	for (unsigned int plane = 1; plane < 4; plane++)
+		assert_in_range(rig_counter(rig.host[1], plane, SPX_COUNTER_RX_BYTES) / 4096, 12, 15);
+	close_ends();
+}
+
+static void a_wrong_first_psn_costs_little(void **state)
+{
+	for (u32 ahead = 2000; ahead < BIT(23); ahead *= 4) {
+		rig_build(&rig, 2, 2, 1, 1);
+		open_ends(SPX_QP_RC, 4096, ahead);
+		ends[1].qp->responder.expected = 0;
+		post(0, SPX_OP_WRITE, 8, GOOD_KEY);
+		rig_drain(&rig);
+		assert_int_equal(ends[0].statuses[0], SPX_RETRY_EXCEEDED);
+		assert_true(rig_counter(rig.host[1], 0, SPX_COUNTER_TX_PACKETS) < 4000);
+		close_ends();
+	}
+}
+
+static void an_uplink_keeps_a_bounded_number_of_frames(void **state)
+{
+	build_with_uplinks();
+	for (unsigned int i = 0; i < 10000; i++) {
+		struct rig_frame *frame = rig_ops.alloc(sizeof(*frame) + 60);
+
+		spx_frame_receive(spx_node_port(rig.leaf[0][0], 1), frame, frame->bytes, 60);
+	}
+	assert_int_equal(rig.fabric->pool.in_use, 8192);
+	assert_int_equal(rig_total(&rig, SPX_COUNTER_DROPS), 10000 - 8192);
+	rig_destroy(&rig);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -532,10 +594,14 @@ int main(void)
 		cmocka_unit_test(only_timeouts_use_up_the_retries),
 		cmocka_unit_test(rnr_retries_run_out),
 		cmocka_unit_test(packets_of_a_destroyed_qp_are_dropped),
+		cmocka_unit_test(a_late_repeat_of_a_read_harms_nobody),
+		cmocka_unit_test(sparse_messages_and_their_repeats_take_all_planes),
+		cmocka_unit_test(a_wrong_first_psn_costs_little),
 		cmocka_unit_test(loopback_needs_no_cable),
 		cmocka_unit_test(every_operation_survives_the_wire),
 		cmocka_unit_test(unreliable_messages_arrive_whole_or_not_at_all),
 		cmocka_unit_test(multicast_reaches_the_members_on_this_nic),
+		cmocka_unit_test(an_uplink_keeps_a_bounded_number_of_frames),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

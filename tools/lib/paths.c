@@ -6,6 +6,9 @@
  * neighbours share, as cores share the spine below them, so it is limited by
  * the capacity of the first switch where all paths meet again. On a Clos network
  * that is the maximum flow.
+ *
+ * Other switches use a neighbour's links too. So a neighbour that has less left
+ * than its peers gets less weight, even while it could carry all of this switch's.
  */
 #include "tools/lib/address.h"
 #include "tools/lib/paths.h"
@@ -25,6 +28,7 @@ struct edge {
 struct vertex {
 	u32 distance;
 	u32 capacity;
+	u32 width;		/* its capacity, were the paths never to meet again */
 	u32 funnel;		/* where all its paths meet again, or NO_INDEX */
 	u32 first_edge;		/* its hops start at the same index */
 	u16 edge_count;
@@ -161,15 +165,37 @@ static void enqueue(struct paths *paths, u32 node, u32 distance)
 
 	vertex->distance = distance;
 	vertex->capacity = UNLIMITED;
+	vertex->width = UNLIMITED;
 	vertex->funnel = NO_INDEX;
 	paths->queue[paths->reached++] = node;
+}
+
+static void weigh(const struct paths *paths, const struct edge *const *edges,
+		  struct next_hop *hops, u32 count)
+{
+	u64 bundle = 1, capacity = 1, width = 1;
+	u32 shares[SPX_MAX_SWITCH_PORTS];
+
+	for (u32 i = 0; i < count; i++) {
+		bundle = spx_max(bundle, edges[i]->bundle);
+		capacity = spx_max(capacity, paths->vertices[edges[i]->to].capacity);
+		width = spx_max(width, paths->vertices[edges[i]->to].width);
+	}
+	for (u32 i = 0; i < count; i++) {
+		const struct vertex *next = &paths->vertices[edges[i]->to];
+		u64 best = spx_min(bundle, capacity);
+
+		shares[i] = edge_share(edges[i], spx_min(best * next->capacity / capacity,
+							 best * next->width / width));
+	}
+	set_weights(hops, shares, count);
 }
 
 /* All that is nearer to the goals than @vertex has been visited. */
 static void visit(struct paths *paths, struct vertex *vertex)
 {
 	struct next_hop *hops = &paths->hops[vertex->first_edge];
-	u32 shares[SPX_MAX_SWITCH_PORTS];
+	const struct edge *edges[SPX_MAX_SWITCH_PORTS];
 	u32 count = 0, funnel = NO_INDEX;
 	u64 capacity = 0;
 
@@ -182,8 +208,8 @@ static void visit(struct paths *paths, struct vertex *vertex)
 		} else if (next->distance < vertex->distance) {
 			funnel = meeting_point(paths->vertices, count ? funnel : edge->to,
 					       edge->to);
-			shares[count] = edge_share(edge, next->capacity);
-			capacity += shares[count];
+			edges[count] = edge;
+			capacity += edge_share(edge, next->capacity);
 			hops[count++] = (struct next_hop){ edge->gateway, edge->port, 1 };
 		}
 	}
@@ -192,10 +218,11 @@ static void visit(struct paths *paths, struct vertex *vertex)
 
 	vertex->hop_count = count;
 	vertex->funnel = funnel;
+	vertex->width = spx_min(capacity, UNLIMITED);
 	vertex->capacity = spx_min(capacity, funnel == NO_INDEX ? UNLIMITED :
 					     paths->vertices[funnel].capacity);
 	if (paths->weighted)
-		set_weights(hops, shares, count);
+		weigh(paths, edges, hops, count);
 }
 
 void paths_search(struct paths *paths, const u32 *goals, u32 count)
