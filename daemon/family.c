@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/message.h"
+#include "tools/lib/uplink.h"
 
 #define REACH_SIZE	(MNL_ATTR_HDRLEN + 3 * (MNL_ATTR_HDRLEN + sizeof(u32)))
 
@@ -20,24 +21,12 @@ static void read_params(const struct nlmsghdr *reply, struct spx_params *params)
 
 static void read_status(const struct nlmsghdr *reply, void *data)
 {
-	const struct nlattr *time = message_find(reply, SPX_A_TIME);
 	struct spx_status_report *status = data;
 
-	status->now = time ? mnl_attr_get_u64(time) : 0;
+	status->now = message_u64(reply, SPX_A_TIME);
 	status->held = message_find(reply, SPX_A_HELD);
 	status->packets = message_u32(reply, SPX_A_PACKETS, 0);
 	status->jobs_running = message_u32(reply, SPX_A_JOBS_RUNNING, 0);
-}
-
-/* Starts a request about a node, or one of its ports. */
-static struct nlmsghdr *place_request(struct backend *be, enum spx_cmd cmd, const char *fabric,
-				      u32 node, u32 port)
-{
-	struct nlmsghdr *request = message_new(be, cmd, fabric);
-
-	message_put_index(request, SPX_A_NODE, node);
-	message_put_index(request, SPX_A_PORT, port);
-	return request;
 }
 
 bool family_fabric_new(struct backend *be, const char *fabric, const char *note, GError **error)
@@ -100,7 +89,7 @@ bool family_node_new(struct backend *be, const char *fabric, const char *name,
 
 bool family_node_del(struct backend *be, const char *fabric, u32 node, GError **error)
 {
-	place_request(be, SPX_CMD_NODE_DEL, fabric, node, NO_INDEX);
+	message_new_at(be, SPX_CMD_NODE_DEL, fabric, node, NO_INDEX);
 	return message_send(be, NULL, NULL, error);
 }
 
@@ -130,16 +119,46 @@ bool family_node_get(struct backend *be, const char *fabric, u32 node, node_visi
 bool family_link_new(struct backend *be, const char *fabric, u32 node, u32 port, u32 peer_node,
 		     u32 peer_port, GError **error)
 {
-	struct nlmsghdr *request = place_request(be, SPX_CMD_LINK_NEW, fabric, node, port);
+	struct nlmsghdr *request = message_new_at(be, SPX_CMD_LINK_NEW, fabric, node, port);
 
 	mnl_attr_put_u32(request, SPX_A_PEER_NODE, peer_node);
 	mnl_attr_put_u32(request, SPX_A_PEER_PORT, peer_port);
 	return message_send(be, NULL, NULL, error);
 }
 
+/* The kernel keeps the words of `link add` as the uplink's note. */
+bool family_uplink_new(struct backend *be, const char *fabric, u32 node, u32 port, int netns_fd,
+		       u32 ifindex, const struct uplink *uplink, GError **error)
+{
+	struct nlmsghdr *request = message_new_at(be, SPX_CMD_LINK_NEW, fabric, node, port);
+	g_autoptr(GString) note = g_string_new(NULL);
+
+	uplink_print(note, uplink);
+	mnl_attr_put_u32(request, SPX_A_NETNS_FD, netns_fd);
+	mnl_attr_put_u32(request, SPX_A_IFINDEX, ifindex);
+	message_put_text(request, SPX_A_NOTE, note->str);
+	return message_send(be, NULL, NULL, error);
+}
+
+static void read_uplink(const struct nlmsghdr *reply, struct uplink *uplink)
+{
+	struct args args = { .topic = "link add" };
+	struct spx_params params = {};
+	g_auto(GStrv) words = NULL;
+	char note[SPX_NOTE_SIZE];
+
+	message_text(reply, SPX_A_NOTE, note, sizeof(note));
+	words = g_strsplit(g_strstrip(note), " ", 0);
+	args.next = words;
+	if (!args_accept(&args, "uplink") || !uplink_parse(&args, uplink, &params, NULL))
+		*uplink = (struct uplink){};
+	/* It may have been renamed since. */
+	message_text(reply, SPX_A_UPLINK_NAME, uplink->interface, sizeof(uplink->interface));
+}
+
 bool family_link_del(struct backend *be, const char *fabric, u32 node, u32 port, GError **error)
 {
-	place_request(be, SPX_CMD_LINK_DEL, fabric, node, port);
+	message_new_at(be, SPX_CMD_LINK_DEL, fabric, node, port);
 	return message_send(be, NULL, NULL, error);
 }
 
@@ -154,7 +173,12 @@ static void read_port(const struct nlmsghdr *reply, void *data)
 		.info.carrier = message_find(reply, SPX_A_CARRIER),
 		.ifindex = message_u32(reply, SPX_A_IFINDEX, 0),
 	};
+	struct uplink uplink;
 
+	if (message_find(reply, SPX_A_UPLINK_NAME)) {
+		read_uplink(reply, &uplink);
+		port.info.uplink = &uplink;
+	}
 	read_params(reply, &port.info.params);
 	message_values(message_find(reply, SPX_A_COUNTERS), port.info.counters, NULL,
 		       __SPX_COUNTER_COUNT);
@@ -171,7 +195,7 @@ bool family_port_get(struct backend *be, const char *fabric, u32 node, port_visi
 bool family_set(struct backend *be, const char *fabric, u32 node, u32 port,
 		const struct spx_params *params, GError **error)
 {
-	message_put_values(place_request(be, SPX_CMD_SET, fabric, node, port), SPX_A_PARAMS,
+	message_put_values(message_new_at(be, SPX_CMD_SET, fabric, node, port), SPX_A_PARAMS,
 			   params->value, params->present, __SPX_PARAM_COUNT);
 	return message_send(be, NULL, NULL, error);
 }
@@ -185,7 +209,7 @@ bool family_reach_set(struct backend *be, const char *fabric, u32 node,
 		return fail_code(error, E2BIG, "a host has room for %u ranges of destinations",
 				 SPX_MAX_REACH);
 
-	request = place_request(be, SPX_CMD_REACH_SET, fabric, node, NO_INDEX);
+	request = message_new_at(be, SPX_CMD_REACH_SET, fabric, node, NO_INDEX);
 	for (u32 i = 0; i < count; i++) {
 		struct nlattr *nest = mnl_attr_nest_start(request, SPX_A_REACH);
 

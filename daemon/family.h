@@ -33,6 +33,8 @@ bool family_node_get(struct backend *be, const char *fabric, u32 node, node_visi
 
 bool family_link_new(struct backend *be, const char *fabric, u32 node, u32 port, u32 peer_node,
 		     u32 peer_port, GError **error);
+bool family_uplink_new(struct backend *be, const char *fabric, u32 node, u32 port, int netns_fd,
+		       u32 ifindex, const struct uplink *uplink, GError **error);
 bool family_link_del(struct backend *be, const char *fabric, u32 node, u32 port, GError **error);
 bool family_port_get(struct backend *be, const char *fabric, u32 node, port_visitor visit,
 		     void *data, GError **error);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/inventory.h"
+#include "daemon/netns.h"
 #include "daemon/store.h"
 
 static GHashTable *fabrics;
@@ -34,6 +35,7 @@ struct live_node *inventory_add_node(struct live_fabric *fabric, const char *nam
 	node->kind = kind;
 	node->name = g_strdup(name);
 	node->netns_path = store_netns_path(fabric->name, name);
+	node->init_netns = netns_is_home(node->netns_path);
 	node->netdev_count = kind == SPX_NODE_HOST ? 1 : port_count;
 	node->ifindexes = g_new0(u32, node->netdev_count);
 	node->netdevs = g_new0(struct live_netdev, node->netdev_count);

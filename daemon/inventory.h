@@ -19,6 +19,7 @@ struct live_node {
 	enum spx_node_kind kind;
 	char *name;
 	char *netns_path;
+	bool init_netns;
 	bool watched;
 	bool unchecked;		/* links may have gone down and up with no daemon there */
 	/* By port, as of inventory_scan(). A host has one netdev for all its ports. */

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/inventory.h"
 #include "daemon/live.h"
+#include "daemon/machine.h"
 #include "daemon/netns.h"
 #include "daemon/network.h"
 #include "daemon/rdma.h"
 #include "daemon/repair.h"
 #include "daemon/stack.h"
 #include "daemon/store.h"
+#include "daemon/tap.h"
 #include "tools/lib/report.h"
+
+#define CORE_MODULE	"/sys/module/spx_core"
 
 static bool live_fabric_del(struct backend *be, const char *fabric, GError **error)
 {
@@ -17,6 +21,7 @@ static bool live_fabric_del(struct backend *be, const char *fabric, GError **err
 		repair_schedule(fabric);
 		return false;
 	}
+	machine_rules_sweep();
 	store_remove(fabric);
 	return true;
 }
@@ -28,51 +33,61 @@ static bool live_fabric_new(struct backend *be, const char *fabric, const char *
 		return false;
 
 	inventory_forget(fabric);
-	if (rdma_require_exclusive(error) && store_create(fabric, error))
+	if (store_create(fabric, error) && rdma_require_exclusive(error))
 		return true;
 
-	family_fabric_del(be, fabric, NULL);
+	live_fabric_del(be, fabric, NULL);
 	return false;
 }
 
-static bool make_namespace(const char *fabric, const char *node, enum spx_node_kind kind,
-			   GError **error)
+static bool live_fabric_keep(struct backend *be, const char *fabric, GError **error)
+{
+	return store_finish(fabric, error);
+}
+
+static bool make_namespace(const char *fabric, const struct node_info *node, GError **error)
 {
 	bool ok;
 
+	/* With a name, `ip netns pids` would offer all the machine's processes as the node's. */
+	if (node->init_netns)
+		return machine_check_address(node->params.value[SPX_PARAM_ADDRESS], error) &&
+		       store_add_node(fabric, node->name, false, error);
+
 	if (!netns_enter_new(error))
 		return false;
-	ok = stack_prepare(kind, error) && store_add_node(fabric, node, error);
+	ok = stack_prepare(node->kind, error) && store_add_node(fabric, node->name, true, error);
 	netns_leave();
 	return ok;
 }
 
-static bool make_devices(struct backend *be, struct live_fabric *fabric, const char *name,
-			 enum spx_node_kind kind, u32 port_count, GError **error)
+static bool make_devices(struct backend *be, struct live_fabric *fabric,
+			 const struct node_info *node, GError **error)
 {
-	g_autofree char *path = store_netns_path(fabric->name, name);
+	g_autofree char *path = store_netns_path(fabric->name, node->name);
 	auto_close int netns = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (netns < 0)
 		return fail_errno(error, "cannot open %s", path);
-	if (!family_node_new(be, fabric->name, name, kind, port_count, netns, error))
+	if (!family_node_new(be, fabric->name, node->name, node->kind, node->port_count, netns,
+			     error))
 		return false;
 
-	inventory_add_node(fabric, name, kind, port_count);
+	inventory_add_node(fabric, node->name, node->kind, node->port_count);
 	return true;
 }
 
-static bool live_node_new(struct backend *be, const char *fabric_name, const char *name,
-			  enum spx_node_kind kind, u32 port_count, GError **error)
+static bool live_node_new(struct backend *be, const char *fabric_name, const struct node_info *node,
+			  GError **error)
 {
 	struct live_fabric *fabric = inventory_get(be, fabric_name, error);
 
-	if (!fabric || !make_namespace(fabric_name, name, kind, error))
+	if (!fabric || !make_namespace(fabric_name, node, error))
 		return false;
-	if (make_devices(be, fabric, name, kind, port_count, error))
+	if (make_devices(be, fabric, node, error))
 		return true;
 
-	store_remove_node(fabric_name, name);
+	store_remove_node(fabric_name, node->name);
 	return false;
 }
 
@@ -88,6 +103,68 @@ static bool live_node_del(struct backend *be, const char *fabric_name, u32 index
 	store_clear_interfaces(fabric_name, index);
 	g_ptr_array_remove_index(fabric->nodes, index);
 	return true;
+}
+
+struct node_visit {
+	const struct live_fabric *fabric;	/* NULL unless spxd made it */
+	node_visitor visit;
+	void *data;
+};
+
+static void complete_node(const struct node_info *from_kernel, void *data)
+{
+	const struct node_visit *visit = data;
+	struct node_info info = *from_kernel;
+	const struct live_node *node;
+
+	node = visit->fabric ? inventory_node(visit->fabric, info.index, NULL) : NULL;
+	info.init_netns = node && node->init_netns;
+	visit->visit(&info, visit->data);
+}
+
+static bool live_node_get(struct backend *be, const char *fabric, u32 node, node_visitor visit,
+			  void *data, GError **error)
+{
+	struct node_visit completing = { inventory_get(be, fabric, NULL), visit, data };
+
+	return family_node_get(be, fabric, node, complete_node, &completing, error);
+}
+
+static bool bind_uplink(struct backend *be, const char *fabric, u32 node, u32 port, int netns,
+			struct nl_sock *sock, const struct uplink *uplink, GError **error)
+{
+	struct spx_params params = {};
+	u32 ifindex, mtu;
+
+	if (!stack_link_find(sock, uplink->interface, &ifindex, &mtu, error) ||
+	    !family_uplink_new(be, fabric, node, port, netns, ifindex, uplink, error))
+		return false;
+
+	spx_params_put(&params, SPX_PARAM_MTU, MIN(mtu, SPX_MAX_MTU));
+	if (stack_link_up(sock, ifindex, NULL, error) &&
+	    family_set(be, fabric, node, port, &params, error))
+		return true;
+	family_link_del(be, fabric, node, port, NULL);
+	return false;
+}
+
+static bool live_uplink_new(struct backend *be, const char *fabric, u32 node, u32 port,
+			    const struct uplink *uplink, GError **error)
+{
+	g_autofree char *path = netns_path_of(uplink->netns);
+	auto_close int netns = open(path, O_RDONLY | O_CLOEXEC);
+	struct nl_sock *sock;
+	bool ok;
+
+	if (netns < 0 && errno == ENOENT)
+		return fail_code(error, ENOENT, "there is no namespace %s; see `ip netns`",
+				 uplink->netns);
+	sock = stack_open(path, error);
+	if (!sock)
+		return false;
+	ok = bind_uplink(be, fabric, node, port, netns, sock, uplink, error);
+	nl_socket_free(sock);
+	return ok;
 }
 
 static bool live_names_set(struct backend *be, const char *fabric, const struct host_name *hosts,
@@ -110,13 +187,15 @@ static bool live_agenda_set(struct backend *be, const char *fabric, const char *
 static const struct backend_ops live_ops = {
 	.free		= family_backend_free,
 	.fabric_new	= live_fabric_new,
+	.fabric_keep	= live_fabric_keep,
 	.fabric_del	= live_fabric_del,
 	.fabric_get	= family_fabric_get,
 	.fabric_list	= family_fabric_list,
 	.node_new	= live_node_new,
 	.node_del	= live_node_del,
-	.node_get	= family_node_get,
+	.node_get	= live_node_get,
 	.link_new	= family_link_new,
+	.uplink_new	= live_uplink_new,
 	.link_del	= family_link_del,
 	.port_get	= family_port_get,
 	.set		= family_set,
@@ -132,6 +211,8 @@ static const struct backend_ops live_ops = {
 	.flow_new	= family_flow_new,
 	.flow_get	= family_flow_get,
 	.series_get	= family_series_get,
+	.capture_start	= tap_start,
+	.capture_stop	= tap_stop,
 	.interfaces_set	= network_interfaces_set,
 	.routes_set	= network_routes_set,
 	.names_set	= live_names_set,
@@ -160,26 +241,51 @@ static void end_abandoned_runs(struct backend *be, const char *fabric)
 	}
 }
 
-void live_recover(void)
+static void recover_fabric(struct backend *be, const char *fabric)
 {
-	g_autoptr(GPtrArray) fabrics = g_ptr_array_new_with_free_func(g_free);
-	struct backend *be = live_backend_new();
 	g_autoptr(GError) error = NULL;
 
-	/* The sooner the better: any new namespace on the machine would prevent it. */
-	if (!rdma_require_exclusive(&error)) {
-		say("%s", error->message);
-		g_clear_error(&error);
+	if (!store_is_unfinished(fabric)) {
+		end_abandoned_runs(be, fabric);
+		repair_schedule(fabric);
+	} else if (live_fabric_del(be, fabric, &error)) {
+		say("deleted the fabric %s, which the last spxd left half built", fabric);
+	} else {
+		say("cannot delete the half-built fabric %s: %s", fabric, error->message);
 	}
+}
 
-	if (!family_fabric_list(be, fabrics, &error))
-		say("%s", error->message);
-	if (!error || error->code == ENOPKG)
+static bool recover(struct backend *be, GError **error)
+{
+	g_autoptr(GPtrArray) fabrics = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GError) problem = NULL;
+
+	/* The family is hidden from other namespaces, where all fabrics would seem to be gone. */
+	if (!family_fabric_list(be, fabrics, &problem) && problem->code == ENOPKG &&
+	    !access(CORE_MODULE, F_OK))
+		return fail(error, "start spxd in the machine's initial network namespace");
+	if (problem)
+		say("%s", problem->message);
+	if (!problem || problem->code == ENOPKG) {
 		store_sweep(fabrics);
-
-	for (u32 i = 0; i < fabrics->len; i++) {
-		end_abandoned_runs(be, fabrics->pdata[i]);
-		repair_schedule(fabrics->pdata[i]);
+		machine_rules_sweep();
 	}
+
+	/* The sooner the better: any new namespace on the machine would prevent it. */
+	g_clear_error(&problem);
+	if (!rdma_require_exclusive(&problem))
+		say("%s", problem->message);
+
+	for (u32 i = 0; i < fabrics->len; i++)
+		recover_fabric(be, fabrics->pdata[i]);
+	return true;
+}
+
+bool live_recover(GError **error)
+{
+	struct backend *be = live_backend_new();
+	bool ok = recover(be, error);
+
 	family_backend_free(be);
+	return ok;
 }

@@ -7,6 +7,6 @@
 
 struct backend *live_backend_new(void);
 /* Takes over from an earlier daemon. Comes before the first session. */
-void live_recover(void);
+bool live_recover(GError **error);
 
 #endif /* SPXD_LIVE_H */

@@ -54,10 +54,9 @@ static bool run_daemon(GError **error)
 	signal(SIGPIPE, SIG_IGN);
 	g_unix_signal_add(SIGTERM, on_signal, loop);
 	g_unix_signal_add(SIGINT, on_signal, loop);
-	if (!become_only_instance(error) || !netns_init(error))
+	if (!become_only_instance(error) || !netns_init(error) || !live_recover(error))
 		return false;
 
-	live_recover();
 	server = server_start(error);
 	if (!server)
 		return false;

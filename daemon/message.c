@@ -90,6 +90,16 @@ struct nlmsghdr *message_new_dump(struct backend *be, enum spx_cmd cmd, const ch
 	return start(be, cmd, fabric, true);
 }
 
+struct nlmsghdr *message_new_at(struct backend *be, enum spx_cmd cmd, const char *fabric, u32 node,
+				u32 port)
+{
+	struct nlmsghdr *request = message_new(be, cmd, fabric);
+
+	message_put_index(request, SPX_A_NODE, node);
+	message_put_index(request, SPX_A_PORT, port);
+	return request;
+}
+
 bool message_send(struct backend *be, netlink_reader reader, void *data, GError **error)
 {
 	struct family_backend *fb = to_family(be);
@@ -131,6 +141,13 @@ void message_put_values(struct nlmsghdr *request, enum spx_attr type, const u64 
 const struct nlattr *message_find(const struct nlmsghdr *reply, enum spx_attr type)
 {
 	return netlink_find(reply, GENL_HDRLEN, type);
+}
+
+u64 message_u64(const struct nlmsghdr *reply, enum spx_attr type)
+{
+	const struct nlattr *attr = message_find(reply, type);
+
+	return attr ? mnl_attr_get_u64(attr) : 0;
 }
 
 u32 message_u32(const struct nlmsghdr *reply, enum spx_attr type, u32 absent)

@@ -10,6 +10,9 @@
 /* Starts a request about @fabric, which may be NULL. */
 struct nlmsghdr *message_new(struct backend *be, enum spx_cmd cmd, const char *fabric);
 struct nlmsghdr *message_new_dump(struct backend *be, enum spx_cmd cmd, const char *fabric);
+/* About a node, or one of its ports */
+struct nlmsghdr *message_new_at(struct backend *be, enum spx_cmd cmd, const char *fabric, u32 node,
+				u32 port);
 /* Leaves out NO_INDEX. */
 void message_put_index(struct nlmsghdr *request, enum spx_attr type, u32 index);
 void message_put_text(struct nlmsghdr *request, enum spx_attr type, const char *text);
@@ -22,6 +25,7 @@ bool message_send(struct backend *be, netlink_reader reader, void *data, GError 
 
 /* An attribute that is absent reads as @absent, 0 or "". */
 const struct nlattr *message_find(const struct nlmsghdr *reply, enum spx_attr type);
+u64 message_u64(const struct nlmsghdr *reply, enum spx_attr type);
 u32 message_u32(const struct nlmsghdr *reply, enum spx_attr type, u32 absent);
 void message_text(const struct nlmsghdr *reply, enum spx_attr type, char *text, size_t size);
 /* Leaves alone the @values that @nest lacks. @nest and @present may be NULL. */

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/netlink.h"
-
-/* The kernel fills no more than this for one read of a dump. */
-#define REPLY_SIZE	(32 * 1024)
+#include "uapi/spx.h"
 
 struct netlink {
 	int bus;
 	struct mnl_socket *socket;
 	u32 sequence;
 	char request[NETLINK_REQUEST_SIZE];
-	char reply[REPLY_SIZE];
+	char reply[SPX_MAX_REPLY];	/* nor is one read of any dump longer */
 };
 
 struct netlink *netlink_new(int bus)

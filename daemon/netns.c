@@ -74,10 +74,26 @@ void netns_unmount(const char *path)
 	unlink(path);
 }
 
+static bool same_file(const struct stat *one, const struct stat *other)
+{
+	return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
 bool netns_same(const char *path, const char *other_path)
 {
 	struct stat one, other;
 
-	return !lstat(path, &one) && !lstat(other_path, &other) &&
-	       one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+	return !lstat(path, &one) && !lstat(other_path, &other) && same_file(&one, &other);
+}
+
+bool netns_is_home(const char *path)
+{
+	struct stat one, other;
+
+	return !stat(path, &one) && !fstat(home, &other) && same_file(&one, &other);
+}
+
+char *netns_path_of(const char *name)
+{
+	return *name ? g_build_filename(NETNS_DIR, name, NULL) : g_strdup(THREAD_NETNS);
 }

@@ -17,5 +17,9 @@ void netns_leave(void);
 bool netns_mount(const char *path, GError **error);
 void netns_unmount(const char *path);
 bool netns_same(const char *path, const char *other_path);
+/* Whether @path is the daemon's own, which is the machine's. */
+bool netns_is_home(const char *path);
+/* The namespace of `ip netns` called @name, or the daemon's own for "". The caller frees it. */
+char *netns_path_of(const char *name);
 
 #endif /* SPXD_NETNS_H */

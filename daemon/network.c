@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/if.h>
 
-#include "daemon/inventory.h"
+#include "daemon/machine.h"
+#include "daemon/netns.h"
 #include "daemon/network.h"
-#include "daemon/stack.h"
 #include "daemon/store.h"
+#include "daemon/sysctl.h"
 
 #define CARRIER_SECONDS	30
 #define POLL_US		5000
@@ -40,20 +41,59 @@ static bool reach_peer(const struct visitor *visitor, const struct interface *in
 	const struct route default_route = { .hop_count = 1, .hops = &gateway };
 	const struct live_node *node = visitor->node;
 
-	if (!stack_neighbour_set(visitor->sock, node->ifindexes[interface->port], interface, error))
-		return false;
-	return node->kind != SPX_NODE_HOST ||
-	       stack_routes_set(visitor->sock, node->ifindexes, &default_route, 1, error);
+	for_each_family(family, interface->ipv6) {
+		struct route_set set = stack_node_routes(family, node->ifindexes);
+
+		if (interface->peer_address &&
+		    !stack_neighbour_set(visitor->sock, family, node->ifindexes[interface->port],
+					 interface, error))
+			return false;
+		if (node->kind == SPX_NODE_HOST && !node->init_netns &&
+		    !stack_routes_set(visitor->sock, &set, &default_route, 1, error))
+			return false;
+	}
+	return true;
 }
 
 static bool same_interface(const struct interface *a, const struct interface *b)
 {
-	return a->address == b->address && a->peer_address == b->peer_address &&
-	       a->mac == b->mac && a->peer_mac == b->peer_mac && a->mtu == b->mtu;
+	return a->address == b->address && a->length == b->length &&
+	       a->peer_address == b->peer_address && a->mac == b->mac &&
+	       a->peer_mac == b->peer_mac && a->mtu == b->mtu && a->ipv6 == b->ipv6;
 }
 
+static bool add_ipv6(const struct visitor *visitor, u32 ifindex, const struct interface *interface,
+		     GError **error)
+{
+	bool ok;
+
+	if (!netns_enter(visitor->node->netns_path, error))
+		return false;
+	ok = sysctl_enable_ipv6(visitor->node->kind, ifindex, !interface->peer_address, error);
+	netns_leave();
+	return ok && stack_address_add(visitor->sock, AF_INET6, ifindex, interface, error);
+}
+
+static bool bring_up(const struct visitor *visitor, u32 ifindex, const struct interface *interface,
+		     GError **error)
+{
+	if (visitor->node->init_netns && !sysctl_silence_netdev(ifindex, error))
+		return false;
+	if (!stack_link_up(visitor->sock, ifindex, interface, error))
+		return false;
+	return !interface->address ||
+	       stack_address_add(visitor->sock, AF_INET, ifindex, interface, error);
+}
+
+/* What it takes to change an interface, as two rounds over all of them. */
+enum round {
+	ROUND_IPV4,
+	ROUND_REST,
+};
+
 static bool configure(const struct live_fabric *fabric, struct live_node *node,
-		      struct visitor *visitor, const struct interface *interface, GError **error)
+		      struct visitor *visitor, const struct interface *interface, enum round round,
+		      GError **error)
 {
 	u32 ifindex = node->ifindexes[interface->port];
 	struct interface old;
@@ -62,23 +102,25 @@ static bool configure(const struct live_fabric *fabric, struct live_node *node,
 	store_get_interface(fabric->name, interface->node, interface->port, &old);
 	if (same_interface(&old, interface))
 		return true;
-
 	if (!visit(visitor, node, error))
 		return false;
-	if (old.address)
-		stack_link_unconfigure(visitor->sock, ifindex, &old);
 
-	if (!stack_link_configure(visitor->sock, ifindex, interface, error) ||
-	    !reach_peer(visitor, interface, error) ||
-	    !store_set_interface(fabric->name, interface, error)) {
-		stack_link_unconfigure(visitor->sock, ifindex, interface);
-		return false;
+	if (round == ROUND_IPV4) {
+		if (old.mtu)
+			stack_link_unconfigure(visitor->sock, ifindex, &old);
+		if (!interface->mtu || bring_up(visitor, ifindex, interface, error))
+			return true;
+	} else if ((!interface->ipv6 || add_ipv6(visitor, ifindex, interface, error)) &&
+		   reach_peer(visitor, interface, error) &&
+		   store_set_interface(fabric->name, interface, error)) {
+		return true;
 	}
-	return true;
+	stack_link_unconfigure(visitor->sock, ifindex, interface);
+	return false;
 }
 
-static bool configure_all(const struct live_fabric *fabric, const struct interface *interfaces,
-			  u32 count, GError **error)
+static bool configure_round(const struct live_fabric *fabric, const struct interface *interfaces,
+			    u32 count, enum round round, GError **error)
 {
 	auto_leave struct visitor visitor = {};
 
@@ -88,10 +130,27 @@ static bool configure_all(const struct live_fabric *fabric, const struct interfa
 		if (!node)
 			return false;
 		g_assert(interfaces[i].port < node->netdev_count);
-		if (!configure(fabric, node, &visitor, &interfaces[i], error))
+		if (!configure(fabric, node, &visitor, &interfaces[i], round, error))
 			return fail_in(error, "%s: ", node->name);
 	}
 	return true;
+}
+
+static bool configure_all(struct backend *be, const struct live_fabric *fabric,
+			  const struct interface *interfaces, u32 count, GError **error)
+{
+	bool ipv6 = false, machine = false;
+
+	if (!configure_round(fabric, interfaces, count, ROUND_IPV4, error))
+		return false;
+	for (u32 i = 0; i < count; i++) {
+		ipv6 |= interfaces[i].ipv6;
+		machine |= inventory_node(fabric, interfaces[i].node, NULL)->init_netns;
+	}
+	/* GIDs are numbered as they come, and IPv4's must be first. */
+	return (!ipv6 || family_sync(be, fabric->name, error)) &&
+	       configure_round(fabric, interfaces, count, ROUND_REST, error) &&
+	       (!machine || machine_rules_set(fabric, error));
 }
 
 bool network_interfaces_set(struct backend *be, const char *name,
@@ -104,9 +163,30 @@ bool network_interfaces_set(struct backend *be, const char *name,
 		return false;
 
 	watch_mute(fabric->watch, true);
-	ok = configure_all(fabric, interfaces, count, error);
+	ok = configure_all(be, fabric, interfaces, count, error);
 	watch_mute(fabric->watch, false);
 	return ok;
+}
+
+static bool set_routes(const struct live_fabric *fabric, const struct visitor *visitor,
+		       const struct route *routes, u32 count, GError **error)
+{
+	const struct live_node *node = visitor->node;
+	struct interface interface = {};
+
+	/* Any addressed interface tells whether the fabric has IPv6. */
+	for (u32 port = 0; !interface.address && port < node->netdev_count; port++)
+		store_get_interface(fabric->name, node->index, port, &interface);
+	if (node->init_netns)
+		return machine_routes_set(visitor->sock, node, &interface, routes, count, error);
+
+	for_each_family(family, interface.ipv6) {
+		struct route_set set = stack_node_routes(family, node->ifindexes);
+
+		if (!stack_routes_set(visitor->sock, &set, routes, count, error))
+			return false;
+	}
+	return true;
 }
 
 bool network_routes_set(struct backend *be, const char *name, u32 index,
@@ -118,8 +198,7 @@ bool network_routes_set(struct backend *be, const char *name, u32 index,
 
 	if (!node)
 		return false;
-	if (!visit(&visitor, node, error) ||
-	    !stack_routes_set(visitor.sock, node->ifindexes, routes, count, error))
+	if (!visit(&visitor, node, error) || !set_routes(fabric, &visitor, routes, count, error))
 		return fail_in(error, "%s: ", node->name);
 	return true;
 }
@@ -169,7 +248,8 @@ static bool settle_netdevs(const struct live_fabric *fabric, struct live_node *n
 
 static bool settle_node(const struct live_fabric *fabric, struct live_node *node, GError **error)
 {
-	if (!node->watched && !watch_add_node(fabric->watch, node->index, node->netns_path, error))
+	if (!node->watched && !watch_add_node(fabric->watch, node->index, node->netns_path,
+					      node->init_netns ? node->ifindexes[0] : 0, error))
 		return false;
 	node->watched = true;
 

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Static routes. Only those that differ are touched, and never anyone else's. */
-#include <endian.h>
 #include <netlink/cache.h>
 #include <netlink/route/route.h>
 
 #include "daemon/stack.h"
 
-#define ROUTE_PROTOCOL	173
 /* Above the metrics of `ip route add` and of routing daemons, so that theirs win. */
 #define ROUTE_METRIC	100
 
@@ -15,6 +13,11 @@ struct installed_route {
 	u32 prefix;
 	u32 length;
 	struct rtnl_route *route;
+};
+
+struct dump {
+	const struct route_set *set;
+	GHashTable *installed;
 };
 
 struct comparison {
@@ -29,13 +32,14 @@ static gint64 route_key(u32 prefix, u32 length)
 	return (gint64)length << 32 | prefix;
 }
 
+/* Its last 32 bits */
 static u32 address_value(struct nl_addr *address)
 {
-	u32 bytes = 0;
+	unsigned int length = address ? nl_addr_get_len(address) : 0;
 
-	if (address && nl_addr_get_len(address) == sizeof(bytes))
-		memcpy(&bytes, nl_addr_get_binary_addr(address), sizeof(bytes));
-	return be32toh(bytes);
+	if (length < sizeof(u32))
+		return 0;
+	return spx_load((u8 *)nl_addr_get_binary_addr(address) + length - sizeof(u32), sizeof(u32));
 }
 
 static void free_installed(void *data)
@@ -46,34 +50,36 @@ static void free_installed(void *data)
 	g_free(installed);
 }
 
-static void note_installed(struct nl_object *object, void *table)
+static void note_installed(struct nl_object *object, void *data)
 {
 	struct rtnl_route *route = (struct rtnl_route *)object;
 	struct nl_addr *destination = rtnl_route_get_dst(route);
 	struct installed_route *installed;
+	const struct dump *dump = data;
 
-	if (rtnl_route_get_table(route) != RT_TABLE_MAIN ||
-	    rtnl_route_get_priority(route) != ROUTE_METRIC)
+	if (rtnl_route_get_table(route) != dump->set->table ||
+	    rtnl_route_get_priority(route) != dump->set->metric)
 		return;
 
 	installed = g_new(struct installed_route, 1);
 	installed->prefix = address_value(destination);
-	installed->length = nl_addr_get_prefixlen(destination);
+	installed->length = nl_addr_get_prefixlen(destination) -
+			    (dump->set->family == AF_INET6 ? IPV6_FIXED_BITS : 0);
 	installed->key = route_key(installed->prefix, installed->length);
 	installed->route = route;
 	rtnl_route_get(route);
-	g_hash_table_replace(table, &installed->key, installed);
+	g_hash_table_replace(dump->installed, &installed->key, installed);
 }
 
-static int read_route(struct nl_msg *message, void *table)
+static int read_route(struct nl_msg *message, void *dump)
 {
-	return MIN(nl_msg_parse(message, note_installed, table), NL_OK);
+	return MIN(nl_msg_parse(message, note_installed, dump), NL_OK);
 }
 
 /* libnl's cache would fetch and parse all tables. A strict dump lets the kernel filter. */
-static int dump_routes(struct nl_sock *sock, GHashTable *table)
+static int dump_routes(struct nl_sock *sock, struct dump *dump)
 {
-	struct rtmsg filter = { .rtm_family = AF_INET, .rtm_protocol = ROUTE_PROTOCOL };
+	struct rtmsg filter = { .rtm_family = dump->set->family, .rtm_protocol = ROUTE_PROTOCOL };
 	int on = 1, result;
 
 	if (setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_GET_STRICT_CHK, &on,
@@ -84,7 +90,7 @@ static int dump_routes(struct nl_sock *sock, GHashTable *table)
 	if (result < 0)
 		return result;
 
-	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, read_route, table);
+	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, read_route, dump);
 	result = nl_recvmsgs_default(sock);
 	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_DEFAULT, NULL, NULL);
 	return result;
@@ -122,44 +128,53 @@ static bool same_route(struct rtnl_route *installed, const struct route *route,
 	return comparison.same;
 }
 
-static struct rtnl_route *new_route(u32 prefix, u32 length, u8 type)
+static struct rtnl_route *new_route(const struct route_set *set, u32 prefix, u32 length, u8 type)
 {
 	struct rtnl_route *route = must_alloc(rtnl_route_alloc());
-	struct nl_addr *destination = stack_address(prefix, length);
+	struct nl_addr *destination = stack_address(set->family, prefix, length);
 
 	rtnl_route_set_dst(route, destination);
 	rtnl_route_set_type(route, type);
-	rtnl_route_set_scope(route, RT_SCOPE_UNIVERSE);
+	rtnl_route_set_scope(route, type == RTN_LOCAL ? RT_SCOPE_HOST : RT_SCOPE_UNIVERSE);
 	rtnl_route_set_protocol(route, ROUTE_PROTOCOL);
-	rtnl_route_set_priority(route, ROUTE_METRIC);
+	rtnl_route_set_table(route, set->table);
+	rtnl_route_set_priority(route, set->metric);
 	nl_addr_put(destination);
 	return route;
 }
 
-static int replace_route(struct nl_sock *sock, const struct route *route, const u32 *ifindexes)
+static int replace_route(struct nl_sock *sock, const struct route_set *set,
+			 const struct route *route)
 {
-	struct rtnl_route *request = new_route(route->prefix, route->length,
+	struct rtnl_route *request = new_route(set, route->prefix, route->length,
 					       route->hop_count ? RTN_UNICAST : RTN_BLACKHOLE);
 	int result;
 
 	for (u32 i = 0; i < route->hop_count; i++) {
-		struct nl_addr *gateway = stack_address(route->hops[i].gateway, 32);
+		struct nl_addr *gateway = stack_address(set->family, route->hops[i].gateway, 32);
 		struct rtnl_nexthop *hop = must_alloc(rtnl_route_nh_alloc());
 
-		rtnl_route_nh_set_ifindex(hop, ifindexes[route->hops[i].port]);
+		rtnl_route_nh_set_ifindex(hop, set->ifindexes[route->hops[i].port]);
 		rtnl_route_nh_set_gateway(hop, gateway);
 		rtnl_route_nh_set_weight(hop, linux_weight(route, i));
 		rtnl_route_add_nexthop(request, hop);
 		nl_addr_put(gateway);
+	}
+	if (set->source) {
+		struct nl_addr *source = stack_address(set->family, set->source, 32);
+
+		rtnl_route_set_pref_src(request, source);
+		nl_addr_put(source);
 	}
 	result = rtnl_route_add(sock, request, NLM_F_REPLACE);
 	rtnl_route_put(request);
 	return result;
 }
 
-static int delete_route(struct nl_sock *sock, const struct installed_route *installed)
+static int delete_route(struct nl_sock *sock, const struct route_set *set,
+			const struct installed_route *installed)
 {
-	struct rtnl_route *request = new_route(installed->prefix, installed->length,
+	struct rtnl_route *request = new_route(set, installed->prefix, installed->length,
 					       rtnl_route_get_type(installed->route));
 	int result = rtnl_route_delete(sock, request, 0);
 
@@ -167,7 +182,27 @@ static int delete_route(struct nl_sock *sock, const struct installed_route *inst
 	return result == -NLE_OBJ_NOTFOUND ? 0 : result;
 }
 
-bool stack_routes_set(struct nl_sock *sock, const u32 *ifindexes, const struct route *routes,
+struct route_set stack_node_routes(int family, const u32 *ifindexes)
+{
+	return (struct route_set){ family, ifindexes, RT_TABLE_MAIN, ROUTE_METRIC, 0 };
+}
+
+bool stack_route_local(struct nl_sock *sock, const struct route_set *set, GError **error)
+{
+	struct rtnl_route *request = new_route(set, set->source, 32, RTN_LOCAL);
+	struct rtnl_nexthop *hop = must_alloc(rtnl_route_nh_alloc());
+	int result;
+
+	/* With another metric, it is no member of the set. */
+	rtnl_route_set_priority(request, set->metric - 1);
+	rtnl_route_nh_set_ifindex(hop, set->ifindexes[0]);
+	rtnl_route_add_nexthop(request, hop);
+	result = rtnl_route_add(sock, request, NLM_F_REPLACE);
+	rtnl_route_put(request);
+	return stack_check(result, "add a local route", error);
+}
+
+bool stack_routes_set(struct nl_sock *sock, const struct route_set *set, const struct route *routes,
 		      u32 count, GError **error)
 {
 	g_autoptr(GHashTable) stale = NULL;
@@ -175,7 +210,7 @@ bool stack_routes_set(struct nl_sock *sock, const u32 *ifindexes, const struct r
 	GHashTableIter iter;
 
 	stale = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_installed);
-	if (!stack_check(dump_routes(sock, stale), "read the routes", error))
+	if (!stack_check(dump_routes(sock, &(struct dump){ set, stale }), "read the routes", error))
 		return false;
 
 	/* New routes come first, so that no destination is left without one meanwhile. */
@@ -183,8 +218,8 @@ bool stack_routes_set(struct nl_sock *sock, const u32 *ifindexes, const struct r
 		gint64 key = route_key(routes[i].prefix, routes[i].length);
 
 		installed = g_hash_table_lookup(stale, &key);
-		if ((!installed || !same_route(installed->route, &routes[i], ifindexes)) &&
-		    !stack_check(replace_route(sock, &routes[i], ifindexes),
+		if ((!installed || !same_route(installed->route, &routes[i], set->ifindexes)) &&
+		    !stack_check(replace_route(sock, set, &routes[i]),
 				 "add a route (has a port lost its address?)", error))
 			return false;
 		g_hash_table_remove(stale, &key);
@@ -192,7 +227,7 @@ bool stack_routes_set(struct nl_sock *sock, const u32 *ifindexes, const struct r
 
 	g_hash_table_iter_init(&iter, stale);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&installed)) {
-		if (!stack_check(delete_route(sock, installed), "delete a route", error))
+		if (!stack_check(delete_route(sock, set, installed), "delete a route", error))
 			return false;
 	}
 	return true;

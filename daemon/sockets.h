@@ -3,8 +3,8 @@
 #define SPXD_SOCKETS_H
 
 /*
- * Aborts the TCP sockets of a deleted node, as `ss --kill` does, if the kernel
- * can. A program that waits for its peer would otherwise wait for ever.
+ * Aborts a deleted node's TCP connections over the fabric, as `ss --kill` does, if
+ * the kernel can. A program that waits for its peer would otherwise wait for ever.
  */
 void sockets_abort(const char *netns_path);
 

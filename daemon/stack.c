@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 #include <linux/if.h>
+#include <linux/if_arp.h>
 #include <linux/if_ether.h>
 #include <netlink/route/addr.h>
 #include <netlink/route/link.h>
@@ -8,58 +9,9 @@
 
 #include "daemon/netns.h"
 #include "daemon/stack.h"
+#include "daemon/sysctl.h"
 
 #define LOOPBACK_IFINDEX	1
-#define LINK_PREFIX_LENGTH	31
-
-/* A new namespace inherits ipv4/conf from the machine, so usual values are set too. */
-static const struct sysctl {
-	const char *name;
-	const char *value[__SPX_NODE_KIND_COUNT];	/* a switch's, a host's; NULL: left alone */
-} sysctls[] = {
-	{ "ipv4/ip_forward",				{ "1", "0" } },
-	{ "ipv4/conf/all/rp_filter",			{ "0", "0" } },
-	{ "ipv4/conf/default/rp_filter",		{ "0", "0" } },
-	{ "ipv4/conf/all/send_redirects",		{ "0" } },
-	{ "ipv4/conf/default/send_redirects",		{ "0" } },
-	{ "ipv4/conf/default/ignore_routes_with_linkdown", { "1" } },
-	{ "ipv4/fib_multipath_hash_policy",		{ "1" } },
-	/* traceroute gets every answer, from the port that its probe came in on. */
-	{ "ipv4/icmp_errors_use_inbound_ifaddr",	{ "1" } },
-	{ "ipv4/icmp_ratemask",				{ "0", "0" } },
-	/* Silence. lo keeps ::1, and a NIC its link-local GIDs, which come from its MAC. */
-	{ "ipv4/conf/all/arp_notify",			{ "0", "0" } },
-	{ "ipv4/conf/default/arp_notify",		{ "0", "0" } },
-	{ "ipv6/conf/default/disable_ipv6",		{ "1", "1" } },
-};
-
-static bool write_sysctl(int net_fd, const char *name, const char *value, GError **error)
-{
-	auto_close int fd = openat(net_fd, name, O_WRONLY | O_CLOEXEC);
-
-	/* The kernel may lack IPv6. */
-	if (fd < 0 && errno == ENOENT)
-		return true;
-	if (fd < 0 || write(fd, value, strlen(value)) < 0)
-		return fail_errno(error, "cannot set /proc/sys/net/%s", name);
-	return true;
-}
-
-static bool write_sysctls(enum spx_node_kind kind, GError **error)
-{
-	auto_close int net_fd = open("/proc/sys/net", O_PATH | O_CLOEXEC);
-
-	if (net_fd < 0)
-		return fail_errno(error, "cannot open /proc/sys/net");
-
-	for (size_t i = 0; i < ARRAY_SIZE(sysctls); i++) {
-		const char *value = sysctls[i].value[kind];
-
-		if (value && !write_sysctl(net_fd, sysctls[i].name, value, error))
-			return false;
-	}
-	return true;
-}
 
 bool stack_check(int result, const char *action, GError **error)
 {
@@ -86,12 +38,18 @@ struct nl_sock *stack_open(const char *netns_path, GError **error)
 	return sock;
 }
 
-struct nl_addr *stack_address(u32 address, u32 prefix_length)
+struct nl_addr *stack_address(int family, u32 address, u32 prefix_length)
 {
-	u32 bytes = htobe32(address);
-	struct nl_addr *result = must_alloc(nl_addr_build(AF_INET, &bytes, sizeof(bytes)));
+	struct in6_addr bytes = ipv6_mirror(address);
+	struct nl_addr *result;
 
-	nl_addr_set_prefixlen(result, prefix_length);
+	if (family == AF_INET6) {
+		result = nl_addr_build(family, &bytes, sizeof(bytes));
+		prefix_length += IPV6_FIXED_BITS;
+	} else {
+		result = nl_addr_build(family, &bytes.s6_addr32[3], sizeof(address));
+	}
+	nl_addr_set_prefixlen(must_alloc(result), prefix_length);
 	return result;
 }
 
@@ -115,11 +73,12 @@ static int change_link(struct nl_sock *sock, u32 ifindex, bool up,
 		rtnl_link_set_flags(change, IFF_UP);
 	else
 		rtnl_link_unset_flags(change, IFF_UP);
-	if (interface) {
+	if (interface)
+		rtnl_link_set_mtu(change, interface->mtu);
+	if (interface && interface->mac) {
 		struct nl_addr *mac = mac_address(interface->mac);
 
 		rtnl_link_set_addr(change, mac);
-		rtnl_link_set_mtu(change, interface->mtu);
 		nl_addr_put(mac);
 	}
 
@@ -134,7 +93,7 @@ bool stack_prepare(enum spx_node_kind kind, GError **error)
 	struct nl_sock *sock;
 	int result;
 
-	if (!write_sysctls(kind, error))
+	if (!sysctl_prepare_node(kind, error))
 		return false;
 
 	sock = connect_here(error);
@@ -156,39 +115,66 @@ bool stack_link_flags(struct nl_sock *sock, u32 ifindex, u32 *flags, GError **er
 	return true;
 }
 
-static int change_address(struct nl_sock *sock, u32 ifindex, u32 address, bool add)
+bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, u32 *mtu,
+		      GError **error)
 {
-	struct nl_addr *local = stack_address(address, LINK_PREFIX_LENGTH);
+	struct rtnl_link *link;
+	bool ethernet;
+
+	if (rtnl_link_get_kernel(sock, 0, name, &link) < 0)
+		return fail_code(error, ENODEV, "there is no interface %s; see `ip link`, or add 'netns'",
+				 name);
+	*ifindex = rtnl_link_get_ifindex(link);
+	*mtu = rtnl_link_get_mtu(link);
+	ethernet = rtnl_link_get_arptype(link) == ARPHRD_ETHER;
+	rtnl_link_put(link);
+	return ethernet || fail(error, "%s is not Ethernet; use a NIC, a tap or a veth", name);
+}
+
+bool stack_link_up(struct nl_sock *sock, u32 ifindex, const struct interface *interface,
+		   GError **error)
+{
+	return stack_check(change_link(sock, ifindex, true, interface), "set a link up", error);
+}
+
+static int change_address(struct nl_sock *sock, int family, u32 ifindex,
+			  const struct interface *interface, bool add)
+{
+	struct nl_addr *local = stack_address(family, interface->address, interface->length);
 	struct rtnl_addr *entry = must_alloc(rtnl_addr_alloc());
 	int result;
 
 	rtnl_addr_set_ifindex(entry, ifindex);
 	rtnl_addr_set_local(entry, local);
+	if (family == AF_INET6)
+		rtnl_addr_set_flags(entry, IFA_F_NODAD);
 	result = add ? rtnl_addr_add(sock, entry, NLM_F_REPLACE) : rtnl_addr_delete(sock, entry, 0);
 	rtnl_addr_put(entry);
 	nl_addr_put(local);
 	return result;
 }
 
-bool stack_link_configure(struct nl_sock *sock, u32 ifindex, const struct interface *interface,
-			  GError **error)
+bool stack_address_add(struct nl_sock *sock, int family, u32 ifindex,
+		       const struct interface *interface, GError **error)
 {
-	return stack_check(change_link(sock, ifindex, true, interface), "set a link up", error) &&
-	       stack_check(change_address(sock, ifindex, interface->address, true),
-			   "add an address", error);
+	return stack_check(change_address(sock, family, ifindex, interface, true),
+			   family == AF_INET ? "add an address" : "add an IPv6 address", error);
 }
 
 /* Its neighbours and routes go with it. */
 void stack_link_unconfigure(struct nl_sock *sock, u32 ifindex, const struct interface *interface)
 {
-	change_address(sock, ifindex, interface->address, false);
+	if (interface->ipv6)
+		change_address(sock, AF_INET6, ifindex, interface, false);
+	if (interface->address)
+		change_address(sock, AF_INET, ifindex, interface, false);
 	change_link(sock, ifindex, false, NULL);
 }
 
-bool stack_neighbour_set(struct nl_sock *sock, u32 ifindex, const struct interface *interface,
-			 GError **error)
+bool stack_neighbour_set(struct nl_sock *sock, int family, u32 ifindex,
+			 const struct interface *interface, GError **error)
 {
-	struct nl_addr *address = stack_address(interface->peer_address, 32);
+	struct nl_addr *address = stack_address(family, interface->peer_address, 32);
 	struct rtnl_neigh *neighbour = must_alloc(rtnl_neigh_alloc());
 	struct nl_addr *mac = mac_address(interface->peer_mac);
 	int result;

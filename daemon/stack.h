@@ -3,10 +3,15 @@
 #ifndef SPXD_STACK_H
 #define SPXD_STACK_H
 
+#include <netlink/addr.h>
 #include <netlink/netlink.h>
 
 #include "daemon/util.h"
 #include "tools/lib/backend.h"
+
+/* Runs over AF_INET and, if @ipv6, AF_INET6. */
+#define for_each_family(family, ipv6) \
+	for (int family = AF_INET; family; family = family == AF_INET && (ipv6) ? AF_INET6 : 0)
 
 /* stack.c */
 
@@ -17,20 +22,42 @@ struct nl_sock *stack_open(const char *netns_path, GError **error);
 
 /* Turns a libnl result into ours. */
 bool stack_check(int result, const char *action, GError **error);
-struct nl_addr *stack_address(u32 address, u32 prefix_length);
+/* For AF_INET6, here and below, it is the mirror of the IPv4 address that is meant. */
+struct nl_addr *stack_address(int family, u32 address, u32 prefix_length);
 
 bool stack_link_flags(struct nl_sock *sock, u32 ifindex, u32 *flags, GError **error);
-/* Gives a netdev its MAC, MTU and address, and brings it up. */
-bool stack_link_configure(struct nl_sock *sock, u32 ifindex, const struct interface *interface,
-			  GError **error);
+/* Of an Ethernet interface that a user has named. */
+bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, u32 *mtu,
+		     GError **error);
+/* Also sets the MAC and MTU, given an @interface. */
+bool stack_link_up(struct nl_sock *sock, u32 ifindex, const struct interface *interface,
+		   GError **error);
+bool stack_address_add(struct nl_sock *sock, int family, u32 ifindex,
+		       const struct interface *interface, GError **error);
 void stack_link_unconfigure(struct nl_sock *sock, u32 ifindex, const struct interface *interface);
-bool stack_neighbour_set(struct nl_sock *sock, u32 ifindex, const struct interface *interface,
-			 GError **error);
+bool stack_neighbour_set(struct nl_sock *sock, int family, u32 ifindex,
+			 const struct interface *interface, GError **error);
 
 /* route.c */
 
-/* Makes spx's own routes equal to @routes. @ifindexes is indexed by port. */
-bool stack_routes_set(struct nl_sock *sock, const u32 *ifindexes, const struct route *routes,
+/* Marks spx's own routes and rules. */
+#define ROUTE_PROTOCOL	173
+
+/* One node's routes, among all of a namespace. */
+struct route_set {
+	int family;
+	const u32 *ifindexes;	/* by port */
+	u32 table;
+	u32 metric;
+	u32 source;		/* the preferred one, or 0 */
+};
+
+/* Those of a node that has its namespace to itself. */
+struct route_set stack_node_routes(int family, const u32 *ifindexes);
+/* Makes @set equal to @routes. */
+bool stack_routes_set(struct nl_sock *sock, const struct route_set *set, const struct route *routes,
 		      u32 count, GError **error);
+/* Makes the set's source a local address in its table. */
+bool stack_route_local(struct nl_sock *sock, const struct route_set *set, GError **error);
 
 #endif /* SPXD_STACK_H */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <arpa/inet.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -7,16 +6,14 @@
 #include "daemon/sockets.h"
 #include "daemon/store.h"
 
-#define STORE_DIR	RUN_DIR "/fabrics"
-
 static char *store_path(const char *fabric, const char *file)
 {
-	return g_build_filename(STORE_DIR, fabric, file, NULL);
+	return g_build_filename(FABRICS_DIR, fabric, file, NULL);
 }
 
 char *store_netns_path(const char *fabric, const char *node)
 {
-	return g_build_filename(STORE_DIR, fabric, "netns", node, NULL);
+	return g_strdup_printf(NETNS_HANDLE, fabric, node);
 }
 
 /* Names end up in paths, so this does not rely on anyone else's checks. */
@@ -34,8 +31,23 @@ bool store_exists(const char *fabric)
 	return check_name(fabric, NULL) && !access(path, F_OK);
 }
 
+bool store_is_unfinished(const char *fabric)
+{
+	g_autofree char *path = store_path(fabric, "unfinished");
+
+	return check_name(fabric, NULL) && !access(path, F_OK);
+}
+
+bool store_finish(const char *fabric, GError **error)
+{
+	g_autofree char *path = store_path(fabric, "unfinished");
+
+	return !unlink(path) || errno == ENOENT || fail_errno(error, "cannot remove %s", path);
+}
+
 bool store_create(const char *fabric, GError **error)
 {
+	g_autofree char *unfinished = store_path(fabric, "unfinished");
 	g_autofree char *netns = store_path(fabric, "netns");
 	g_autofree char *top = store_path(fabric, NULL);
 
@@ -47,7 +59,7 @@ bool store_create(const char *fabric, GError **error)
 
 	if (g_mkdir_with_parents(top, 0755) ||
 	    mount("spx", top, "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755") ||
-	    mkdir(netns, 0700))
+	    mknod(unfinished, S_IFREG, 0) || mkdir(netns, 0700))
 		fail_errno(error, "cannot create %s", top);
 	else if (store_set_hosts(fabric, NULL, 0, error) && store_set_agenda(fabric, "", error))
 		return true;
@@ -85,7 +97,8 @@ static void retire_node(const char *fabric, const char *node)
 	g_autofree char *netns = store_netns_path(fabric, node);
 	g_autofree char *hosts = store_path(fabric, "hosts");
 
-	sockets_abort(netns);
+	if (!netns_is_home(netns))
+		sockets_abort(netns);
 	if (netns_same(name, netns))
 		netns_unmount(name);
 	unlink_hosts(etc, hosts);
@@ -99,21 +112,21 @@ void store_remove_node(const char *fabric, const char *node)
 	netns_unmount(netns);
 }
 
-bool store_add_node(const char *fabric, const char *node, GError **error)
+bool store_add_node(const char *fabric, const char *node, bool named, GError **error)
 {
 	g_autofree char *name = g_strdup_printf(NETNS_DIR "/%s-%s", fabric, node);
 	g_autofree char *netns = store_netns_path(fabric, node);
 
 	if (!check_name(node, error))
 		return false;
-	if (!access(name, F_OK))
+	if (named && !access(name, F_OK))
 		return fail_code(error, EEXIST,
 				 "the namespace %s-%s exists: use another name, or `ip netns del %s-%s`",
 				 fabric, node, fabric, node);
 
 	if (!netns_mount(netns, error))
 		return false;
-	if (netns_mount(name, error) && link_hosts(fabric, node, error))
+	if ((!named || netns_mount(name, error)) && link_hosts(fabric, node, error))
 		return true;
 
 	store_remove_node(fabric, node);
@@ -157,7 +170,7 @@ static void sweep_hosts_links(void)
 
 void store_sweep(GPtrArray *alive)
 {
-	g_autoptr(GDir) fabrics = g_dir_open(STORE_DIR, 0, NULL);
+	g_autoptr(GDir) fabrics = g_dir_open(FABRICS_DIR, 0, NULL);
 	const char *fabric;
 
 	while (fabrics && (fabric = g_dir_read_name(fabrics))) {
@@ -176,11 +189,13 @@ bool store_set_hosts(const char *fabric, const struct host_name *hosts, u32 coun
 	auto_close int fd = -1;
 
 	for (u32 i = 0; i < count; i++) {
-		u32 address = htonl(hosts[i].address);
-		char dotted[INET_ADDRSTRLEN];
+		u32 address = hosts[i].address;
 
-		inet_ntop(AF_INET, &address, dotted, sizeof(dotted));
-		g_string_append_printf(text, "%s\t%s\n", dotted, hosts[i].name);
+		g_string_append_printf(text, "%s\t%s\n",
+				       unit_format(SPX_UNIT_ADDRESS, address).text, hosts[i].name);
+		if (hosts[i].ipv6)
+			g_string_append_printf(text, "%s\t%s-6\n", ipv6_format(address).text,
+					       hosts[i].name);
 	}
 	if (g_file_get_contents("/etc/hosts", &machine_hosts, NULL, NULL))
 		g_string_append(text, machine_hosts);

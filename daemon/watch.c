@@ -15,6 +15,7 @@
 
 struct watched_node {
 	int nsid;
+	u32 ifindex;		/* its only netdev in a shared namespace, or 0 */
 	bool changed;
 };
 
@@ -27,19 +28,25 @@ struct watch {
 	GMutex lock;		/* for reading events, and for what follows */
 	GArray *nodes;		/* struct watched_node, by index */
 	int last_nsid;
+	int home_nsid;		/* 0 until it has one */
 	bool muted;
 };
 
 /* Marks the node with @nsid, or all for NETNSA_NSID_NOT_ASSIGNED. */
-static void note_change(struct watch *watch, int nsid)
+static void note_change(struct watch *watch, int nsid, u32 ifindex)
 {
+	bool any = false;
+
 	for (u32 i = 0; i < watch->nodes->len; i++) {
 		struct watched_node *node = &g_array_index(watch->nodes, struct watched_node, i);
 
-		if (nsid == NETNSA_NSID_NOT_ASSIGNED || nsid == node->nsid)
+		if (nsid == NETNSA_NSID_NOT_ASSIGNED ||
+		    (nsid == node->nsid && (!node->ifindex || node->ifindex == ifindex))) {
 			node->changed = true;
+			any = true;
+		}
 	}
-	if (!watch->muted)
+	if (any && !watch->muted)
 		repair_schedule(watch->fabric);
 }
 
@@ -65,13 +72,13 @@ static void read_events(struct watch *watch)
 		ssize_t length = recvmsg(netlink_fd(watch->events), &message, MSG_DONTWAIT);
 
 		if (length < 0 && errno == ENOBUFS)
-			note_change(watch, NETNSA_NSID_NOT_ASSIGNED);
+			note_change(watch, NETNSA_NSID_NOT_ASSIGNED, 0);
 		else if (length < 0)
 			return;
 		else if (length == sizeof(event) && message.msg_controllen &&
 			 event.header.nlmsg_type == RTM_NEWLINK &&
 			 event.link.ifi_change != ~0U && (event.link.ifi_change & IFF_UP))
-			note_change(watch, *(int *)CMSG_DATA(&nsid.header));
+			note_change(watch, *(int *)CMSG_DATA(&nsid.header), event.link.ifi_index);
 	}
 }
 
@@ -148,11 +155,9 @@ void watch_free(struct watch *watch)
 	release(watch);
 }
 
-bool watch_add_node(struct watch *watch, u32 node, const char *netns_path, GError **error)
+static bool assign_nsid(struct watch *watch, const char *netns_path, int nsid, GError **error)
 {
 	auto_close int fd = open(netns_path, O_RDONLY | O_CLOEXEC);
-	/* Not the index: a node that was rolled back may have kept its id so far. */
-	struct watched_node watched = { .nsid = ++watch->last_nsid };
 	struct nlmsghdr *request;
 
 	if (fd < 0)
@@ -161,9 +166,24 @@ bool watch_add_node(struct watch *watch, u32 node, const char *netns_path, GErro
 	request = netlink_request(watch->requests, RTM_NEWNSID, false);
 	mnl_nlmsg_put_extra_header(request, sizeof(struct rtgenmsg));
 	mnl_attr_put_u32(request, NETNSA_FD, fd);
-	mnl_attr_put_u32(request, NETNSA_NSID, watched.nsid);
+	mnl_attr_put_u32(request, NETNSA_NSID, nsid);
 	if (!netlink_talk(watch->requests, NULL, NULL, error))
 		return fail_in(error, "cannot watch %s: ", netns_path);
+	return true;
+}
+
+bool watch_add_node(struct watch *watch, u32 node, const char *netns_path, u32 home_ifindex,
+		    GError **error)
+{
+	/* Not the index: a node that was rolled back may have kept its id so far. */
+	struct watched_node watched = { .nsid = ++watch->last_nsid, .ifindex = home_ifindex };
+
+	if (home_ifindex && watch->home_nsid)
+		watched.nsid = watch->home_nsid;
+	else if (!assign_nsid(watch, netns_path, watched.nsid, error))
+		return false;
+	if (home_ifindex)
+		watch->home_nsid = watched.nsid;
 
 	g_mutex_lock(&watch->lock);
 	g_array_set_size(watch->nodes, MAX(watch->nodes->len, node + 1));

@@ -14,7 +14,9 @@ struct watch;
 struct watch *watch_new(const char *fabric, GError **error);
 void watch_free(struct watch *watch);
 
-bool watch_add_node(struct watch *watch, u32 node, const char *netns_path, GError **error);
+/* A node in the machine's namespace gives its netdev as @home_ifindex, and any other 0. */
+bool watch_add_node(struct watch *watch, u32 node, const char *netns_path, u32 home_ifindex,
+		    GError **error);
 /* Whether a netdev of @node has gone down or up since the last call. */
 bool watch_take_change(struct watch *watch, u32 node);
 /* While the daemon changes links itself, no repair is scheduled. */

@@ -12,6 +12,7 @@
 #define PROTOCOL_ICMPV6		58
 #define ICMPV6_FIRST_ND		133
 #define ICMPV6_LAST_ND		136
+#define MLD_REPORT_MAC	0x333300000016ULL
 
 u16 spx_ip4_checksum(const u8 *ip)
 {
@@ -115,8 +116,14 @@ void spx_frame_send(struct spx_node *node, unsigned int index, void *frame, cons
 		    unsigned int length)
 {
 	struct spx_port *port = &node->ports[index < node->port_count ? index : 0];
-	struct spx_packet *packet = parse(port, frame, head, length);
+	struct spx_packet *packet;
 
+	/* No node snoops, and Linux cannot be kept from reporting at each change of carrier. */
+	if (!port->uplink && length >= SPX_ETH_HEADER && spx_load(head, 6) == MLD_REPORT_MAC) {
+		node->fabric->ops->free_frame(frame);
+		return;
+	}
+	packet = parse(port, frame, head, length);
 	if (!packet)
 		return;
 	/* A program must not reach another's QP through a UDP socket. */

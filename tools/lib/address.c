@@ -1,35 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <netinet/in.h>
-
 #include "tools/lib/address.h"
 
-/* A pool is half of the benchmarking range 198.18.0.0/15, and then half of 10.0.0.0/8. */
-#define FIRST_BASE	0xc6120000
-#define FIRST_SUBNETS	(1U << 15)
-#define SECOND_BASE	0x0a000000
-#define SECOND_SUBNETS	(1U << 22)
+/* Without a range of the fabric's own, a pool is half of the first, and then of the second. */
+static const struct prefix benchmark_range = { 0xc6120000, 15 };
+static const struct prefix overflow_range = { 0x0a000000, 8 };
 
-u32 address_in_pool(enum address_pool pool, u32 index)
+#define SHORTEST_RANGE	8
+#define LONGEST_RANGE	28
+
+struct prefix address_range(const struct fabric *fabric)
 {
-	if (index < FIRST_SUBNETS)
-		return FIRST_BASE + 2 * (pool * FIRST_SUBNETS + index);
-	return SECOND_BASE + 2 * (pool * SECOND_SUBNETS + index - FIRST_SUBNETS);
+	return fabric->plan.range.length ? fabric->plan.range : benchmark_range;
+}
+
+static u32 subnets_per_pool(struct prefix range)
+{
+	return 1U << (30 - range.length);
+}
+
+u32 address_pool_size(const struct fabric *fabric)
+{
+	return subnets_per_pool(address_range(fabric)) +
+	       (fabric->plan.range.length ? 0 : subnets_per_pool(overflow_range));
+}
+
+u32 address_in_pool(const struct fabric *fabric, enum address_pool pool, u32 index)
+{
+	struct prefix range = address_range(fabric);
+
+	if (index >= subnets_per_pool(range)) {
+		index -= subnets_per_pool(range);
+		range = overflow_range;
+	}
+	return range.address + 2 * (pool * subnets_per_pool(range) + index);
+}
+
+bool address_check_unicast(u32 address, GError **error)
+{
+	u32 network = address >> IN_CLASSA_NSHIFT;
+
+	return (network && network != IN_LOOPBACKNET && !IN_EXPERIMENTAL(address)) ||
+	       fail(error, "%s cannot be routed; give a unicast address",
+		    unit_format(SPX_UNIT_ADDRESS, address).text);
+}
+
+bool address_parse_range(const char *text, struct prefix *range, GError **error)
+{
+	if (!prefix_parse_network("addresses", text, range, error))
+		return false;
+	if (range->length < SHORTEST_RANGE || range->length > LONGEST_RANGE)
+		return fail(error, "addresses %s is out of range; give a /%d to a /%d", text,
+			    SHORTEST_RANGE, LONGEST_RANGE);
+	return address_check_unicast(range->address, error);
 }
 
 static bool in_use(const struct fabric *fabric, u32 address)
 {
+	for (u32 i = 0; i < fabric->uplinks->len; i++) {
+		const struct uplink *uplink = g_ptr_array_index(fabric->uplinks, i);
+
+		if (uplink->address.address && prefix_has(uplink->address, address))
+			return true;
+	}
 	return g_hash_table_contains(fabric->subnets, GUINT_TO_POINTER(address_subnet(address)));
 }
 
 bool address_next(struct fabric *fabric, enum address_pool pool, u32 *subnet, GError **error)
 {
-	for (u32 *next = &fabric->next_subnet[pool]; *next < FIRST_SUBNETS + SECOND_SUBNETS;
-	     ++*next) {
-		*subnet = address_in_pool(pool, *next);
+	for (u32 *next = &fabric->next_subnet[pool]; *next < address_pool_size(fabric); ++*next) {
+		*subnet = address_in_pool(fabric, pool, *next);
 		if (!in_use(fabric, *subnet))
 			return true;
 	}
-	return fail_code(error, ENOSPC, "fabric %s has no address left; use fewer links",
+	return fail_code(error, ENOSPC,
+			 "fabric %s has no address left; build it with a wider range of 'addresses'",
 			 fabric->name);
 }
 
@@ -42,10 +86,9 @@ void address_claim(struct fabric *fabric, u32 address)
 bool address_check_host(const struct fabric *fabric, u32 address, GError **error)
 {
 	struct value_text name = unit_format(SPX_UNIT_ADDRESS, address);
-	u32 network = address >> IN_CLASSA_NSHIFT;
 
-	if (!network || network == IN_LOOPBACKNET || IN_EXPERIMENTAL(address))
-		return fail(error, "%s cannot be routed; give a unicast address", name.text);
+	if (!address_check_unicast(address, error))
+		return false;
 	if (address == address_subnet(address))
 		return fail(error, "%s is even, and so a gateway's; give a host an odd address",
 			    name.text);

@@ -8,6 +8,8 @@
 
 #include "tools/lib/fabric.h"
 
+#define LINK_PREFIX_LENGTH	31
+
 enum address_pool {
 	POOL_HOSTS,
 	POOL_LINKS,
@@ -29,11 +31,17 @@ static inline u64 address_mac(u32 address)
 	return 0x025300000000ULL | address;
 }
 
+/* Where the fabric takes its addresses from, at least at first. */
+struct prefix address_range(const struct fabric *fabric);
+bool address_parse_range(const char *text, struct prefix *range, GError **error);
+/* In subnets */
+u32 address_pool_size(const struct fabric *fabric);
 /* The even address of a pool's subnet number @index. */
-u32 address_in_pool(enum address_pool pool, u32 index);
+u32 address_in_pool(const struct fabric *fabric, enum address_pool pool, u32 index);
 /* The even address of the first free subnet. It stays free until it is claimed. */
 bool address_next(struct fabric *fabric, enum address_pool pool, u32 *subnet, GError **error);
 void address_claim(struct fabric *fabric, u32 address);
+bool address_check_unicast(u32 address, GError **error);
 /* Whether a new host can have @address. */
 bool address_check_host(const struct fabric *fabric, u32 address, GError **error);
 

@@ -12,13 +12,20 @@
 #define SPX_LIB_BACKEND_H
 
 #include "kernel/model/model.h"
-#include "tools/lib/error.h"
+#include "tools/lib/prefix.h"
 
 /* In place of a node or port: none, or all of them. */
 #define NO_INDEX	(~0U)
 
 #define NETNS_DIR	"/run/netns"	/* holds FABRIC-NODE */
 #define NETNS_ETC_DIR	"/etc/netns"	/* FABRIC-NODE/ holds the node's own files of /etc */
+#define FABRICS_DIR	"/run/spx/fabrics"
+/* Of a fabric and a node: the namespace itself, whatever has become of its name. */
+#define NETNS_HANDLE	FABRICS_DIR "/%s/netns/%s"
+
+#define UPLINK_NAME_SIZE	16
+#define UPLINK_NETNS_SIZE	256
+#define MAX_UPLINK_ROUTES	32
 
 struct fabric_info {
 	char note[SPX_NOTE_SIZE];
@@ -33,6 +40,17 @@ struct node_info {
 	u32 port_count;
 	struct spx_params params;
 	const char *rdma;		/* NULL if it has no RDMA device */
+	bool init_netns;		/* a host in the machine's own namespace */
+};
+
+/* A switch's port on a Linux interface, and what lies beyond it. */
+struct uplink {
+	char interface[UPLINK_NAME_SIZE];
+	char netns[UPLINK_NETNS_SIZE];	/* "": the machine's own */
+	struct prefix address;		/* the port's; all zero for none */
+	u32 gateway;			/* to @routes */
+	u32 route_count;
+	struct prefix routes[MAX_UPLINK_ROUTES];
 };
 
 struct port_info {
@@ -40,6 +58,7 @@ struct port_info {
 	u32 port;
 	u32 peer_node;			/* NO_INDEX without a cable */
 	u32 peer_port;
+	const struct uplink *uplink;	/* or NULL; it has no peer */
 	bool carrier;
 	struct spx_params params;
 	u64 counters[__SPX_COUNTER_COUNT];
@@ -50,15 +69,20 @@ struct port_info {
  * its ports). It comes up, with its peer as a permanent neighbour and, on a
  * host, as the default gateway. Several ports may have one address and MAC.
  * The library sets SPX_PARAM_ADDRESS itself, beforehand.
+ *
+ * An uplink has no peer, and perhaps no address. A port that has lost its link
+ * has only @node and @port, and goes down.
  */
 struct interface {
 	u32 node;
 	u32 port;
 	u32 address;
+	u32 length;
 	u32 peer_address;
 	u64 mac;			/* as for spx_port_set_mac() */
 	u64 peer_mac;
 	u32 mtu;
+	bool ipv6;			/* its address and routes are mirrored */
 };
 
 struct next_hop {
@@ -81,6 +105,7 @@ struct route {
 struct host_name {
 	const char *name;
 	u32 address;
+	bool ipv6;
 };
 
 struct flow {
@@ -90,6 +115,14 @@ struct flow {
 typedef void (*node_visitor)(const struct node_info *node, void *data);
 typedef void (*port_visitor)(const struct port_info *port, void *data);
 
+/* Where a capture's frames go. Another thread may call these, one at a time. */
+struct frame_sink {
+	/* Returns whether it wants more. */
+	bool (*frame)(struct frame_sink *sink, u64 time, const u8 *bytes, u32 length);
+	/* No frame is waiting; or, if @ended, none will ever come. */
+	void (*idle)(struct frame_sink *sink, bool ended);
+};
+
 struct backend;
 
 struct backend_ops {
@@ -98,6 +131,8 @@ struct backend_ops {
 
 	bool (*fabric_new)(struct backend *be, const char *fabric, const char *note,
 			   GError **error);
+	/* Until this call a new fabric is unfinished, and does not outlive a crash. */
+	bool (*fabric_keep)(struct backend *be, const char *fabric, GError **error);
 	/* With its namespaces, host names and agenda. */
 	bool (*fabric_del)(struct backend *be, const char *fabric, GError **error);
 	bool (*fabric_get)(struct backend *be, const char *fabric, struct fabric_info *info,
@@ -105,9 +140,9 @@ struct backend_ops {
 	/* Appends a g_strdup() of each fabric's name. */
 	bool (*fabric_list)(struct backend *be, GPtrArray *names, GError **error);
 
-	/* The node gets the next index and, if live, its namespace with lo up. */
-	bool (*node_new)(struct backend *be, const char *fabric, const char *name,
-			 enum spx_node_kind kind, u32 port_count, GError **error);
+	/* The node gets the next index and, if live, its namespace with lo up, but no parameters. */
+	bool (*node_new)(struct backend *be, const char *fabric, const struct node_info *node,
+			 GError **error);
 	bool (*node_del)(struct backend *be, const char *fabric, u32 node, GError **error);
 	/* Visits @node, or all in order for NO_INDEX. */
 	bool (*node_get)(struct backend *be, const char *fabric, u32 node, node_visitor visit,
@@ -115,6 +150,10 @@ struct backend_ops {
 
 	bool (*link_new)(struct backend *be, const char *fabric, u32 node, u32 port,
 			 u32 peer_node, u32 peer_port, GError **error);
+	/* Brings the interface up, and gives the port its MTU. */
+	bool (*uplink_new)(struct backend *be, const char *fabric, u32 node, u32 port,
+			   const struct uplink *uplink, GError **error);
+	/* Of either kind */
 	bool (*link_del)(struct backend *be, const char *fabric, u32 node, u32 port,
 			 GError **error);
 	/* Visits in order the ports of @node, or of all for NO_INDEX. */
@@ -153,6 +192,12 @@ struct backend_ops {
 	bool (*series_get)(struct backend *be, const char *fabric, u32 job, GArray *samples,
 			   GError **error);
 
+	/* Gives @sink the frames that pass a port, until *@tap is stopped. */
+	bool (*capture_start)(struct backend *be, const char *fabric, u32 node, u32 port,
+			      struct frame_sink *sink, void **tap, GError **error);
+	/* Delivers what waits, and returns how many frames were lost. Needs no turn. */
+	u64 (*capture_stop)(struct backend *be, void *tap);
+
 	/* The rest is Linux's work in a live fabric. All of it must work under a hold. */
 
 	/* Configuring an interface again does no harm. */
@@ -160,7 +205,8 @@ struct backend_ops {
 			       const struct interface *interfaces, u32 count, GError **error);
 	/*
 	 * Replaces all static routes of a switch. Every switch gets this call after
-	 * every change, mostly with the routes that it has.
+	 * every change, mostly with the routes that it has. So does a host in the
+	 * machine's namespace, which has no default route.
 	 */
 	bool (*routes_set)(struct backend *be, const char *fabric, u32 node,
 			   const struct route *routes, u32 count, GError **error);

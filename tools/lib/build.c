@@ -5,6 +5,7 @@
 #include "tools/lib/params.h"
 #include "tools/lib/places.h"
 #include "tools/lib/switch_model.h"
+#include "tools/lib/uplink.h"
 
 #define HOST_CABLE_LENGTH	3000
 #define SWITCH_CABLE_LENGTH	30000
@@ -26,7 +27,7 @@ bool build_node_params(const struct fabric *fabric, enum spx_node_kind kind,
 		       struct spx_params *params, GError **error)
 {
 	*params = (struct spx_params){};
-	return profile_params(fabric->profile, node_scope(kind), params, error);
+	return profile_params(fabric->plan.profile, node_scope(kind), params, error);
 }
 
 static bool address_host(struct fabric *fabric, struct spx_params *params, GError **error)
@@ -41,11 +42,12 @@ static bool address_host(struct fabric *fabric, struct spx_params *params, GErro
 	return true;
 }
 
-bool build_node(struct fabric *fabric, const char *name, enum spx_node_kind kind, u32 port_count,
-		const struct spx_params *params, GError **error)
+bool build_node(struct fabric *fabric, const char *name, const struct node_info *node,
+		GError **error)
 {
-	struct node_info info = { .kind = kind, .port_count = port_count, .params = *params };
 	struct place place = { fabric->nodes->len, 0 };
+	enum spx_node_kind kind = node->kind;
+	struct node_info info = *node;
 
 	if (!name_check(kind_name(kind), name, "_.-", error) || !build_check_size(fabric, 1, error))
 		return false;
@@ -56,14 +58,14 @@ bool build_node(struct fabric *fabric, const char *name, enum spx_node_kind kind
 	if (kind == SPX_NODE_HOST && !address_host(fabric, &info.params, error))
 		return false;
 
-	if (!fabric_call(fabric, node_new, name, kind, port_count, error))
+	g_strlcpy(info.name, name, sizeof(info.name));
+	if (!fabric_call(fabric, node_new, &info, error))
 		return fail_in(error, "%s: ", name);
 	if (!fabric_call(fabric, set, place.node, NO_INDEX, &info.params, error)) {
 		fabric_call(fabric, node_del, place.node, NULL);
 		return fail_in(error, "%s: ", name);
 	}
 
-	g_strlcpy(info.name, name, sizeof(info.name));
 	fabric_record_node(fabric, &info);
 	if (kind == SPX_NODE_HOST)
 		g_array_append_val(fabric->new_interfaces, place);
@@ -78,9 +80,20 @@ bool build_check_load(const struct node *node, GError **error)
 	if (node->kind != SPX_NODE_SWITCH)
 		return true;
 	for (u32 i = 0; i < node->port_count; i++)
-		if (port_is_cabled(&node->ports[i]))
+		if (port_has_link(&node->ports[i]))
 			switch_load_add(&load, 1, node->ports[i].speed);
 	return switch_model_check(node->model, node->name, &load, error);
+}
+
+static bool check_free(const struct fabric *fabric, struct place place, GError **error)
+{
+	const struct port *port = fabric_port(fabric, place);
+
+	return !port_has_link(port) ||
+	       fail_code(error, EBUSY, "%s is already cabled to %s; use a free port",
+			 place_name(fabric, place).text,
+			 port->uplink ? port->uplink->interface :
+					place_name(fabric, port_peer(port)).text);
 }
 
 static bool check_ends(const struct fabric *fabric, const struct place ends[2], GError **error)
@@ -93,16 +106,16 @@ static bool check_ends(const struct fabric *fabric, const struct place ends[2], 
 	if (a->kind == SPX_NODE_HOST && b->kind == SPX_NODE_HOST)
 		return fail(error, "%s and %s are both hosts; cable each to a switch", a->name,
 			    b->name);
-	for (int i = 0; i < 2; i++) {
-		const struct port *port = fabric_port(fabric, ends[i]);
+	return check_free(fabric, ends[0], error) && check_free(fabric, ends[1], error);
+}
 
-		if (port_is_cabled(port))
-			return fail_code(error, EBUSY,
-					 "%s is already cabled to %s; use a free port",
-					 place_name(fabric, ends[i]).text,
-					 place_name(fabric, port_peer(port)).text);
-	}
-	return true;
+static bool set_address(struct fabric *fabric, struct place place, u32 address, GError **error)
+{
+	struct spx_params params = {};
+
+	spx_params_put(&params, SPX_PARAM_ADDRESS, address);
+	return fabric_node(fabric, place.node)->kind == SPX_NODE_HOST ||
+	       fabric_call(fabric, set, place.node, place.port, &params, error);
 }
 
 /* Gives the back end a link that the snapshot has. */
@@ -116,14 +129,8 @@ static bool create_link(struct fabric *fabric, const struct place ends[2],
 		return false;
 
 	ok = fabric_call(fabric, set, ends[0].node, ends[0].port, params, error);
-	for (int i = 0; ok && i < 2; i++) {
-		struct spx_params address = {};
-
-		if (fabric_node(fabric, ends[i].node)->kind == SPX_NODE_HOST)
-			continue;
-		spx_params_put(&address, SPX_PARAM_ADDRESS, fabric_port(fabric, ends[i])->address);
-		ok = fabric_call(fabric, set, ends[i].node, ends[i].port, &address, error);
-	}
+	for (int i = 0; ok && i < 2; i++)
+		ok = set_address(fabric, ends[i], fabric_port(fabric, ends[i])->address, error);
 	if (!ok)
 		fabric_call(fabric, link_del, ends[0].node, ends[0].port, NULL);
 	return ok;
@@ -168,21 +175,79 @@ bool build_link(struct fabric *fabric, struct place a, struct place b,
 	return true;
 }
 
-static struct interface describe_interface(const struct fabric *fabric, struct place place)
+bool build_uplink(struct fabric *fabric, struct place place, const struct uplink *uplink,
+		  const struct spx_params *params, GError **error)
 {
 	const struct node *node = fabric_node(fabric, place.node);
-	const struct port *port = fabric_port(fabric, place);
-	u32 address = node->kind == SPX_NODE_HOST ? node->address : port->address;
+	struct port *port = fabric_port(fabric, place);
+	bool fits;
 
-	return (struct interface){
-		.node = place.node,
-		.port = place.port,
-		.address = address,
-		.peer_address = address_peer(address),
-		.mac = address_mac(address),
-		.peer_mac = address_mac(address_peer(address)),
-		.mtu = port->mtu,
-	};
+	if (node->kind != SPX_NODE_SWITCH)
+		return fail(error, "%s is a host; an uplink is a port of a switch", node->name);
+	if (!check_free(fabric, place, error) || !uplink_check(fabric, uplink, error))
+		return false;
+
+	port->speed = params_get_or(params, SPX_PARAM_SPEED, param_default(SPX_PARAM_SPEED));
+	port->uplink = uplink;
+	fits = build_check_load(node, error);
+	port->uplink = NULL;
+	if (!fits || !fabric_call(fabric, uplink_new, place.node, place.port, uplink, error))
+		return false;
+	if (!fabric_call(fabric, set, place.node, place.port, params, error)) {
+		fabric_call(fabric, link_del, place.node, place.port, NULL);
+		return false;
+	}
+
+	g_array_append_val(fabric->new_interfaces, place);
+	fabric->loaded = false;
+	fabric->unrouted = true;
+	return true;
+}
+
+bool build_unlink(struct fabric *fabric, struct place place, GError **error)
+{
+	const struct port *port = fabric_port(fabric, place);
+	struct place ends[2] = { place, port_peer(port) };
+	struct spx_params mtu = {};
+
+	if (!fabric_call(fabric, link_del, place.node, place.port, error))
+		return false;
+
+	fabric->loaded = false;
+	fabric->unrouted = true;
+	for (int i = 0; i < (port->uplink ? 1 : 2); i++) {
+		if (fabric_node(fabric, ends[i].node)->kind == SPX_NODE_SWITCH)
+			g_array_append_val(fabric->new_interfaces, ends[i]);
+		if (!set_address(fabric, ends[i], 0, error))
+			return false;
+	}
+	/* An uplink has given the port the MTU of its interface. */
+	spx_params_put(&mtu, SPX_PARAM_MTU, param_default(SPX_PARAM_MTU));
+	return !port->uplink || fabric_call(fabric, set, place.node, place.port, &mtu, error);
+}
+
+static struct interface describe_interface(const struct fabric *fabric, struct place place)
+{
+	struct interface interface = { .node = place.node, .port = place.port };
+	const struct node *node = fabric_node(fabric, place.node);
+	const struct port *port = fabric_port(fabric, place);
+
+	if (node->kind == SPX_NODE_SWITCH && !port_has_link(port))
+		return interface;
+
+	if (port->uplink) {
+		interface.address = port->uplink->address.address;
+		interface.length = port->uplink->address.length;
+	} else {
+		interface.address = node->kind == SPX_NODE_HOST ? node->address : port->address;
+		interface.length = LINK_PREFIX_LENGTH;
+		interface.peer_address = address_peer(interface.address);
+		interface.peer_mac = address_mac(interface.peer_address);
+	}
+	interface.mac = interface.address ? address_mac(interface.address) : 0;
+	interface.mtu = port->mtu;
+	interface.ipv6 = fabric->plan.ipv6 && interface.address;
+	return interface;
 }
 
 static bool publish_names(struct fabric *fabric, GError **error)
@@ -194,21 +259,23 @@ static bool publish_names(struct fabric *fabric, GError **error)
 		const struct node *node = fabric_node(fabric, i);
 
 		if (node->kind == SPX_NODE_HOST)
-			hosts[count++] = (struct host_name){ node->name, node->address };
+			hosts[count++] = (struct host_name){ node->name, node->address,
+							     fabric->plan.ipv6 };
 	}
 	return fabric_call(fabric, names_set, hosts, count, error);
 }
 
 bool build_configure(struct fabric *fabric, GError **error)
 {
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autofree struct interface *interfaces = NULL;
-	u32 count = fabric->new_interfaces->len;
+	u32 count = 0;
 
 	if (!fabric_load(fabric, error))
 		return false;
 
-	interfaces = g_new(struct interface, count);
-	for (u32 i = 0; i < count; i++) {
+	interfaces = g_new(struct interface, fabric->new_interfaces->len);
+	for (u32 i = 0; i < fabric->new_interfaces->len; i++) {
 		struct place place = place_at(fabric->new_interfaces, i);
 
 		if (place.node >= fabric->nodes->len ||
@@ -216,7 +283,8 @@ bool build_configure(struct fabric *fabric, GError **error)
 			return fail_code(error, ESTALE,
 					 "fabric %s was replaced meanwhile; try again",
 					 fabric->name);
-		interfaces[i] = describe_interface(fabric, place);
+		if (g_hash_table_add(seen, fabric_port(fabric, place)))
+			interfaces[count++] = describe_interface(fabric, place);
 	}
 	g_array_set_size(fabric->new_interfaces, 0);
 	return fabric_call(fabric, interfaces_set, interfaces, count, error) &&

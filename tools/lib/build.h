@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Adding nodes and links. A call that fails has added nothing. */
+/* Adding nodes and links, and removing links. A call that fails has added nothing. */
 #ifndef SPX_LIB_BUILD_H
 #define SPX_LIB_BUILD_H
 
@@ -10,14 +10,18 @@ bool build_check_size(const struct fabric *fabric, u64 nodes, GError **error);
 /* Sets @params to what a new node starts with, which its caller may then change. */
 bool build_node_params(const struct fabric *fabric, enum spx_node_kind kind,
 		       struct spx_params *params, GError **error);
-/* A host without SPX_PARAM_ADDRESS gets the next free one. */
-bool build_node(struct fabric *fabric, const char *name, enum spx_node_kind kind, u32 port_count,
-		const struct spx_params *params, GError **error);
+/* @node needs no index or name. A host without SPX_PARAM_ADDRESS gets the next free one. */
+bool build_node(struct fabric *fabric, const char *name, const struct node_info *node,
+		GError **error);
 bool build_link(struct fabric *fabric, struct place a, struct place b,
 		const struct spx_params *params, GError **error);
+bool build_uplink(struct fabric *fabric, struct place place, const struct uplink *uplink,
+		  const struct spx_params *params, GError **error);
+/* Removes the link at @place. The snapshot is then no longer loaded, but can still be read. */
+bool build_unlink(struct fabric *fabric, struct place place, GError **error);
 /* Whether @node, if a switch, can carry its links at the speeds in the snapshot. */
 bool build_check_load(const struct node *node, GError **error);
-/* Tells the back end of the interfaces and hosts that were added. */
+/* Tells the back end of the interfaces and hosts that have changed. */
 bool build_configure(struct fabric *fabric, GError **error);
 
 #endif /* SPX_LIB_BUILD_H */

@@ -3,6 +3,7 @@
 #include "tools/lib/build.h"
 #include "tools/lib/clos.h"
 #include "tools/lib/command.h"
+#include "tools/lib/places.h"
 #include "tools/lib/switch_model.h"
 
 /* Nodes are numbered hosts first, and then plane by plane in this order. */
@@ -104,6 +105,9 @@ bool clos_check(const struct clos *clos, const struct fabric *fabric, GError **e
 		if (tier_size(clos, tier) && !switch_model_check(clos->model, who, &load, error))
 			return false;
 	}
+	if (host_count(clos) > address_pool_size(fabric))
+		return fail(error, "%s has room for %u hosts; give a wider range of 'addresses'",
+			    prefix_format(address_range(fabric)).text, address_pool_size(fabric));
 	return build_check_size(fabric, switch_index(clos, clos->planes, TIER_LEAF, 0), error);
 }
 
@@ -118,29 +122,66 @@ static u64 host_slot(const struct clos *clos, u64 host)
 	return host / clos->rails % clos->hosts;
 }
 
-static bool add_node(struct fabric *fabric, const char *name, enum spx_node_kind kind, u32 ports,
-		     const struct spx_params *params, GError **error)
+static bool add_node(struct fabric *fabric, const char *name, const struct node_info *info,
+		     GError **error)
 {
 	if (session_interrupted(fabric->session))
 		return fail_code(error, EINTR, "interrupted");
-	return build_node(fabric, name, kind, ports, params, error);
+	return build_node(fabric, name, info, error);
+}
+
+static struct node_info describe_host(const struct clos *clos, u64 host)
+{
+	struct node_info info = {
+		.kind = SPX_NODE_HOST,
+		.port_count = clos->planes * leaves_per_rack(clos),
+	};
+
+	g_snprintf(info.name, sizeof(info.name), "h%llu", host);
+	return info;
+}
+
+/* The list names hosts that do not exist yet, so it is read against a sketch of them. */
+static bool mark_init_hosts(const struct clos *clos, const struct fabric *fabric, bool *marks,
+			    GError **error)
+{
+	struct fabric *sketch = fabric_view_new(NULL, NULL, fabric->name);
+	g_autoptr(GArray) places = NULL;
+
+	for (u64 host = 0; host < host_count(clos); host++) {
+		struct node_info info = describe_host(clos, host);
+
+		fabric_record_node(sketch, &info);
+	}
+	places = places_parse(sketch, clos->netns_init, PLACE_HOST, NULL);
+	fabric_view_free(sketch);
+	if (!places)
+		return fail(error, "netns-init takes a list of hosts from h0 to h%llu, not '%s'",
+			    host_count(clos) - 1, clos->netns_init);
+
+	for (u32 i = 0; i < places->len; i++)
+		marks[place_at(places, i).node] = true;
+	return true;
 }
 
 static bool add_hosts(const struct clos *clos, struct fabric *fabric, GError **error)
 {
+	g_autofree bool *init_netns = g_new0(bool, host_count(clos));
 	struct spx_params params;
 
-	if (!build_node_params(fabric, SPX_NODE_HOST, &params, error))
+	if ((clos->netns_init && !mark_init_hosts(clos, fabric, init_netns, error)) ||
+	    !build_node_params(fabric, SPX_NODE_HOST, &params, error))
 		return false;
 	for (u64 host = 0; host < host_count(clos); host++) {
-		g_autofree char *name = g_strdup_printf("h%llu", host);
 		/* Numbered by rack, so that routes to a rack aggregate. */
-		u32 subnet = address_in_pool(POOL_HOSTS, host_rack(clos, host) * clos->hosts +
-							 host_slot(clos, host));
+		u32 number = host_rack(clos, host) * clos->hosts + host_slot(clos, host);
+		struct node_info info = describe_host(clos, host);
 
-		spx_params_put(&params, SPX_PARAM_ADDRESS, address_peer(subnet));
-		if (!add_node(fabric, name, SPX_NODE_HOST, clos->planes * leaves_per_rack(clos),
-			      &params, error))
+		info.init_netns = init_netns[host];
+		info.params = params;
+		spx_params_put(&info.params, SPX_PARAM_ADDRESS,
+			       address_peer(address_in_pool(fabric, POOL_HOSTS, number)));
+		if (!add_node(fabric, info.name, &info, error))
 			return false;
 	}
 	return true;
@@ -149,19 +190,19 @@ static bool add_hosts(const struct clos *clos, struct fabric *fabric, GError **e
 static bool add_switches(const struct clos *clos, struct fabric *fabric, u64 plane, GError **error)
 {
 	g_autofree char *prefix = clos->planes > 1 ? g_strdup_printf("p%llu", plane) : g_strdup("");
-	struct spx_params params;
+	struct node_info info = { .kind = SPX_NODE_SWITCH };
 
-	if (!build_node_params(fabric, SPX_NODE_SWITCH, &params, error))
+	if (!build_node_params(fabric, SPX_NODE_SWITCH, &info.params, error))
 		return false;
-	spx_params_put(&params, SPX_PARAM_SWITCH_MODEL, clos->model);
+	spx_params_put(&info.params, SPX_PARAM_SWITCH_MODEL, clos->model);
 
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
 		for (u64 i = 0; i < tier_size(clos, tier); i++) {
 			g_autofree char *name = g_strdup_printf("%s%s%llu", prefix,
 								tier_names[tier], i);
 
-			if (!add_node(fabric, name, SPX_NODE_SWITCH, tier_load(clos, tier).ports,
-				      &params, error))
+			info.port_count = tier_load(clos, tier).ports;
+			if (!add_node(fabric, name, &info, error))
 				return false;
 		}
 	}

@@ -21,6 +21,7 @@ struct clos {
 	u64 uplink_speed;
 	u64 model;
 	bool dual_homed;
+	const char *netns_init;		/* a list of hosts, or NULL */
 };
 
 /* Whether @clos can be built in @fabric, which is empty and need not exist yet. */

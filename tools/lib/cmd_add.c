@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that make and delete things. */
+#include "tools/lib/address.h"
 #include "tools/lib/build.h"
 #include "tools/lib/clock.h"
 #include "tools/lib/clos.h"
@@ -7,29 +8,33 @@
 #include "tools/lib/params.h"
 #include "tools/lib/places.h"
 #include "tools/lib/switch_model.h"
+#include "tools/lib/uplink.h"
 
 /* Far beyond any switch, whose own limit makes the better message, yet safe to multiply. */
 #define MAX_COUNT	16384
 #define NOT_GIVEN	(~0ULL)
 
-struct fabric_plan {
-	const struct profile *profile;
+/* What `fabric add` was asked for */
+struct order {
+	struct fabric_plan plan;
 	struct spx_params params;
 	bool is_clos;
 	struct clos clos;
 };
 
-static bool parse_plan(struct args *args, struct fabric_plan *plan, GError **error)
+static bool parse_order(struct args *args, struct order *order, GError **error)
 {
-	const char *profile = profile_default()->name, *routing = "static";
-	struct clos *clos = &plan->clos;
+	const char *profile = profile_default()->name, *routing = "static", *range = NULL;
+	struct fabric_plan *plan = &order->plan;
+	struct clos *clos = &order->clos;
 	struct spx_params given = {};
 	struct keyword keywords[] = {
 		KEYWORD_TEXT("profile", &profile),
 		KEYWORD_TEXT("routing", &routing),
-		KEYWORD_UNSUPPORTED("ipv6"),
+		KEYWORD_TEXT("addresses", &range),
+		KEYWORD_FLAG("ipv6", &plan->ipv6),
 		KEYWORD_UNSUPPORTED("import"),
-		KEYWORD_FLAG("clos", &plan->is_clos),
+		KEYWORD_FLAG("clos", &order->is_clos),
 		KEYWORD_COUNT("leaves", 1, MAX_COUNT, &clos->leaves),
 		KEYWORD_COUNT("spines", 0, MAX_COUNT, &clos->spines),
 		KEYWORD_COUNT("hosts", 1, MAX_COUNT, &clos->hosts),
@@ -41,6 +46,7 @@ static bool parse_plan(struct args *args, struct fabric_plan *plan, GError **err
 		KEYWORD_COUNT("core-links", 1, MAX_COUNT, &clos->core_links),
 		KEYWORD_COUNT("spare-ports", 0, MAX_COUNT, &clos->spare_ports),
 		KEYWORD_FLAG("dual-homed", &clos->dual_homed),
+		KEYWORD_TEXT("netns-init", &clos->netns_init),
 		keyword_like("speed", SPX_PARAM_SPEED, &clos->speed),
 		keyword_like("uplink-speed", SPX_PARAM_SPEED, &clos->uplink_speed),
 		keyword_like("model", SPX_PARAM_SWITCH_MODEL, &clos->model),
@@ -64,19 +70,23 @@ static bool parse_plan(struct args *args, struct fabric_plan *plan, GError **err
 
 	if (!same_word(routing, "static"))
 		return fail(error, "routing '%s' is not supported; use 'routing static'", routing);
-	if (!plan->is_clos &&
-	    (clos->dual_homed || memcmp(clos, &defaults, offsetof(struct clos, dual_homed)) != 0))
+	if (range && !address_parse_range(range, &plan->range, error))
+		return false;
+	if (!order->is_clos &&
+	    (clos->dual_homed || clos->netns_init ||
+	     memcmp(clos, &defaults, offsetof(struct clos, dual_homed)) != 0))
 		return fail(error, "an empty fabric has no shape; put 'clos' after the name");
-	if (plan->is_clos && (!clos->leaves || clos->spines == NOT_GIVEN || !clos->hosts))
+	if (order->is_clos && (!clos->leaves || clos->spines == NOT_GIVEN || !clos->hosts))
 		return fail(error, "clos needs three numbers, as in 'leaves 2 spines 2 hosts 2'");
 	clos->uplink_speed = clos->uplink_speed ?: clos->speed;
 
 	plan->profile = profile_find(profile, error);
-	if (!plan->profile || !profile_params(plan->profile, SPX_ON_FABRIC, &plan->params, error))
+	if (!plan->profile ||
+	    !profile_params(plan->profile, SPX_ON_FABRIC, &order->params, error))
 		return false;
 	for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++)
 		if (given.present[id])
-			spx_params_put(&plan->params, id, given.value[id]);
+			spx_params_put(&order->params, id, given.value[id]);
 	return true;
 }
 
@@ -103,24 +113,27 @@ static bool check_fabric_name(struct command *cmd, const char *name, GError **er
 bool cmd_fabric_add(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the fabric's name", error);
-	struct fabric_plan plan = {};
+	struct order order = {};
 	g_autofree char *note = NULL;
 	struct fabric *fabric;
 
-	if (!name || !check_fabric_name(cmd, name, error) || !parse_plan(&cmd->args, &plan, error))
+	if (!name || !check_fabric_name(cmd, name, error) ||
+	    !parse_order(&cmd->args, &order, error))
 		return false;
 
 	fabric = fabric_view_new(cmd->session, cmd->be, name);
-	note = fabric_note(plan.profile);
-	if ((plan.is_clos && !clos_check(&plan.clos, fabric, error)) ||
+	fabric->plan = order.plan;
+	note = fabric_plan_text(&order.plan);
+	if ((order.is_clos && !clos_check(&order.clos, fabric, error)) ||
 	    !fabric_call(fabric, fabric_new, note, error)) {
 		fabric_view_free(fabric);
 		return false;
 	}
 
 	session_adopt(cmd->session, fabric);
-	if (fabric_call(fabric, set, NO_INDEX, NO_INDEX, &plan.params, error) &&
-	    fabric_load(fabric, error) && (!plan.is_clos || clos_build(&plan.clos, fabric, error)))
+	if (fabric_call(fabric, set, NO_INDEX, NO_INDEX, &order.params, error) &&
+	    fabric_load(fabric, error) &&
+	    (!order.is_clos || clos_build(&order.clos, fabric, error)))
 		return true;
 	session_delete(cmd->session, fabric, NULL);
 	return false;
@@ -137,65 +150,91 @@ bool cmd_fabric_del(struct command *cmd, GError **error)
 	return fabric && session_delete(cmd->session, fabric, error);
 }
 
-static bool parse_node(struct command *cmd, enum spx_node_kind kind, const struct keyword *keywords,
-		       struct spx_params *params, GError **error)
+static bool parse_node(struct command *cmd, const struct keyword *keywords, struct node_info *info,
+		       GError **error)
 {
-	return build_node_params(cmd->fabric, kind, params, error) &&
-	       args_parse_params(&cmd->args, keywords, node_scope(kind),
-				 param_default(SPX_PARAM_CC), params, error);
+	return build_node_params(cmd->fabric, info->kind, &info->params, error) &&
+	       args_parse_params(&cmd->args, keywords, node_scope(info->kind),
+				 param_default(SPX_PARAM_CC), &info->params, error);
 }
 
 bool cmd_switch_add(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the switch's name", error);
 	u64 model = param_default(SPX_PARAM_SWITCH_MODEL);
+	struct node_info info = { .kind = SPX_NODE_SWITCH };
 	struct switch_load load = {};
 	struct keyword keywords[] = {
 		keyword_like("model", SPX_PARAM_SWITCH_MODEL, &model),
 		KEYWORD_COUNT("ports", 1, U32_MAX, &load.ports),
 		{}
 	};
-	struct spx_params params;
 
-	if (!name || !parse_node(cmd, SPX_NODE_SWITCH, keywords, &params, error))
+	if (!name || !parse_node(cmd, keywords, &info, error))
 		return false;
 	load.ports = load.ports ?: switch_model_cages(model);
-	spx_params_put(&params, SPX_PARAM_SWITCH_MODEL, model);
+	info.port_count = load.ports;
+	spx_params_put(&info.params, SPX_PARAM_SWITCH_MODEL, model);
 	return switch_model_check(model, name, &load, error) &&
-	       build_node(cmd->fabric, name, SPX_NODE_SWITCH, load.ports, &params, error);
+	       build_node(cmd->fabric, name, &info, error);
 }
 
 bool cmd_host_add(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the host's name", error);
+	struct node_info info = { .kind = SPX_NODE_HOST };
 	u64 planes = 1, address = NOT_GIVEN;
+	const char *netns = NULL;
 	struct keyword keywords[] = {
 		KEYWORD_COUNT("planes", 1, SPX_MAX_PLANES, &planes),
 		keyword_like("address", SPX_PARAM_ADDRESS, &address),
-		KEYWORD_UNSUPPORTED("netns"),
+		KEYWORD_TEXT("netns", &netns),
 		{}
 	};
-	struct spx_params params;
 
-	if (!name || !parse_node(cmd, SPX_NODE_HOST, keywords, &params, error))
+	if (!name || !parse_node(cmd, keywords, &info, error))
 		return false;
+	if (netns && !same_word(netns, "init"))
+		return fail(error, "netns takes init, not '%s'; without it a host gets its own",
+			    netns);
+	info.init_netns = netns;
+	info.port_count = planes;
 	if (address != NOT_GIVEN)
-		spx_params_put(&params, SPX_PARAM_ADDRESS, address);
-	return build_node(cmd->fabric, name, SPX_NODE_HOST, planes, &params, error);
+		spx_params_put(&info.params, SPX_PARAM_ADDRESS, address);
+	return build_node(cmd->fabric, name, &info, error);
 }
 
 bool cmd_link_add(struct command *cmd, GError **error)
 {
 	struct spx_params params = {};
+	struct uplink uplink;
 	struct place ends[2];
 
 	for (int i = 0; i < 2; i++) {
 		const char *end = args_need(&cmd->args, "a NODE:PORT", error);
 
+		if (i && end && same_word(end, "uplink"))
+			return uplink_parse(&cmd->args, &uplink, &params, error) &&
+			       build_uplink(cmd->fabric, ends[0], &uplink, &params, error);
 		if (!end ||
 		    !place_parse(cmd->fabric, end, PLACE_NODE | PLACE_PORT, &ends[i], error))
 			return false;
 	}
 	return args_parse_params(&cmd->args, NULL, SPX_ON_LINK, 0, &params, error) &&
 	       build_link(cmd->fabric, ends[0], ends[1], &params, error);
+}
+
+bool cmd_link_del(struct command *cmd, GError **error)
+{
+	const char *list = args_need(&cmd->args, "a NODE:PORT", error);
+	g_autoptr(GArray) links = NULL;
+
+	if (list && args_end(&cmd->args, error))
+		links = places_parse_links(cmd->fabric, list, error);
+	if (!links)
+		return false;
+	for (u32 i = 0; i < links->len; i++)
+		if (!build_unlink(cmd->fabric, place_at(links, i), error))
+			return false;
+	return true;
 }

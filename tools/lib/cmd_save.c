@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * `fabric save`. Nodes come in their order and links in that of their addresses,
- * so the file gives every index and address again. It states every parameter,
- * and so does not depend on the defaults of the spx that reads it.
+ * so the file gives every index and address again, unless a link was deleted. It
+ * states every parameter, and so does not depend on the defaults of the spx that
+ * reads it.
  */
 #include "tools/lib/address.h"
 #include "tools/lib/command.h"
 #include "tools/lib/params.h"
 #include "tools/lib/switch_model.h"
+#include "tools/lib/uplink.h"
 
 #define CONTINUE	" \\\n   "
 
@@ -51,9 +53,10 @@ static void save_node(const struct node_info *info, void *data)
 	enum spx_node_kind kind = node->kind;
 
 	if (kind == SPX_NODE_HOST)
-		g_string_append_printf(saver->nodes, "host add %s planes %u address %s\n",
+		g_string_append_printf(saver->nodes, "host add %s planes %u address %s%s\n",
 				       node->name, node->port_count,
-				       unit_format(SPX_UNIT_ADDRESS, node->address).text);
+				       unit_format(SPX_UNIT_ADDRESS, node->address).text,
+				       node->init_netns ? " netns init" : "");
 	else
 		g_string_append_printf(saver->nodes, "switch add %s model %s ports %u\n",
 				       node->name, switch_model_name(node->model).text,
@@ -79,15 +82,20 @@ static void save_link(struct saver *saver, struct place place, const struct spx_
 	for (enum spx_param id = 1; id < SPX_PARAM_CC_FIRST; id++)
 		if (id != SPX_PARAM_SPEED && id != SPX_PARAM_LENGTH)
 			spx_params_put(&base, id, param_default(id));
-	g_string_printf(line, "link add %s %s", place_name(saver->fabric, place).text,
-			place_name(saver->fabric, port_peer(port)).text);
+	g_string_printf(line, "link add %s", place_name(saver->fabric, place).text);
+	if (port->uplink)
+		uplink_print(line, port->uplink);
+	else
+		g_string_append_printf(line, " %s",
+				       place_name(saver->fabric, port_peer(port)).text);
 	params_print(line, params, &base, SPX_ON_LINK, NULL);
 	g_string_append_c(line, '\n');
 
-	/* Hosts' links take no address. The others take 198.19/16 before 10.128/9. */
+	/* Uplinks and hosts' links take no address. The others take 198.19/16 before 10.128/9. */
 	link.order = saver->links->len;
-	if (fabric_node(saver->fabric, place.node)->kind == SPX_NODE_SWITCH)
-		link.order = BIT_ULL(32) + (u32)(port->address - address_in_pool(POOL_LINKS, 0));
+	if (fabric_node(saver->fabric, place.node)->kind == SPX_NODE_SWITCH && !port->uplink)
+		link.order = BIT_ULL(32) +
+			     (u32)(port->address - address_in_pool(saver->fabric, POOL_LINKS, 0));
 	link.line = g_string_free(line, false);
 	g_array_append_val(saver->links, link);
 }
@@ -126,11 +134,11 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 		.links = links,
 		.settings = settings,
 	};
+	g_autofree char *plan = fabric_plan_text(&fabric->plan);
 	g_autofree char *agenda = NULL;
 
 	g_array_set_clear_func(links, clear_link);
-	g_string_printf(out, "format %d\nfabric add %s profile %s", FILE_FORMAT, fabric->name,
-			fabric->profile->name);
+	g_string_printf(out, "format %d\nfabric add %s %s", FILE_FORMAT, fabric->name, plan);
 	params_print(out, &fabric->params, NULL, SPX_ON_FABRIC, CONTINUE);
 	g_string_append_c(out, '\n');
 

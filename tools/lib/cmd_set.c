@@ -34,7 +34,8 @@ static void set_speed(struct fabric *fabric, struct place place, u32 speed)
 	struct port *port = fabric_port(fabric, place);
 
 	port->speed = speed;
-	fabric_port(fabric, port_peer(port))->speed = speed;
+	if (port_is_cabled(port))
+		fabric_port(fabric, port_peer(port))->speed = speed;
 }
 
 /* Keeps the snapshot true. */
@@ -134,7 +135,7 @@ static bool check_speed(struct fabric *fabric, GArray *links, u32 speed, GError 
 		u32 peer = fabric_port(fabric, place)->peer_node;
 
 		ok = build_check_load(fabric_node(fabric, place.node), error) &&
-		     build_check_load(fabric_node(fabric, peer), error);
+		     (peer == NO_INDEX || build_check_load(fabric_node(fabric, peer), error));
 	}
 	for (u32 i = 0; i < links->len; i++)
 		set_speed(fabric, place_at(links, i), before[i]);

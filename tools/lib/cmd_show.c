@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that only look. */
+#include "tools/lib/address.h"
 #include "tools/lib/clock.h"
 #include "tools/lib/command.h"
 #include "tools/lib/params.h"
 #include "tools/lib/places.h"
 #include "tools/lib/switch_model.h"
+#include "tools/lib/uplink.h"
 
 #define INDENT		"\n   "
 #define COUNTER_WIDTH	12
@@ -71,25 +73,40 @@ static void list_params(struct listing *listing, json_t *object, const struct sp
 	g_string_append_c(listing->text, '\n');
 }
 
+static json_t *describe_host(struct listing *listing, const struct node *node, const char *rdma)
+{
+	struct value_text address = unit_format(SPX_UNIT_ADDRESS, node->address);
+	struct value_text address6 = ipv6_format(node->address);
+	bool ipv6 = listing->fabric->plan.ipv6;
+
+	if (listing->json)
+		return json_pack("{ss ss ss? ss? ss? si}", "name", node->name,
+				 "address", address.text, "address6", ipv6 ? address6.text : NULL,
+				 "rdma", rdma, "netns", node->init_netns ? "init" : NULL,
+				 "planes", node->port_count);
+
+	g_string_append_printf(listing->text, "%s address %s", node->name, address.text);
+	if (ipv6)
+		g_string_append_printf(listing->text, " address6 %s", address6.text);
+	if (rdma)
+		g_string_append_printf(listing->text, " rdma %s", rdma);
+	g_string_append_printf(listing->text, " planes %u%s" INDENT, node->port_count,
+			       node->init_netns ? " netns init" : "");
+	return NULL;
+}
+
 static void list_node(const struct node_info *info, void *data)
 {
 	struct listing *listing = data;
 	const struct node *node = fabric_node(listing->fabric, info->index);
-	struct value_text address = unit_format(SPX_UNIT_ADDRESS, node->address);
 	struct value_text model = switch_model_name(node->model);
 	json_t *object = NULL;
 
-	if (listing->json && node->kind == SPX_NODE_HOST)
-		object = json_pack("{s:s, s:s, s:s?, s:i}", "name", node->name,
-				   "address", address.text, "rdma", info->rdma,
-				   "planes", node->port_count);
+	if (node->kind == SPX_NODE_HOST)
+		object = describe_host(listing, node, info->rdma);
 	else if (listing->json)
 		object = json_pack("{ss ss si}", "name", node->name, "model", model.text,
 				   "ports", node->port_count);
-	else if (node->kind == SPX_NODE_HOST)
-		g_string_append_printf(listing->text, "%s address %s%s%s planes %u" INDENT,
-				       node->name, address.text, info->rdma ? " rdma " : "",
-				       info->rdma ?: "", node->port_count);
 	else
 		g_string_append_printf(listing->text, "%s model %s ports %u" INDENT, node->name,
 				       model.text, node->port_count);
@@ -118,21 +135,41 @@ static void list_port(const struct port_info *info, void *data)
 		    port_scope(fabric_node(listing->fabric, info->node)->kind));
 }
 
+static void describe_peer(struct listing *listing, json_t *object, struct place peer)
+{
+	const struct node *node = fabric_node(listing->fabric, peer.node);
+
+	json_object_update_new(object, json_pack("{ss ss}", "peer_node", node->name,
+						 "peer_port", port_name(node, peer.port).text));
+	if (listing->text)
+		g_string_append_printf(listing->text, " %s",
+				       place_name(listing->fabric, peer).text);
+}
+
+static void describe_uplink(struct listing *listing, json_t *object, const struct uplink *uplink)
+{
+	json_object_update_new(object, json_pack("{sn sn}", "peer_node", "peer_port"));
+	uplink_to_json(object, uplink);
+	if (listing->text)
+		uplink_print(listing->text, uplink);
+}
+
 static void list_link(const struct port_info *info, void *data)
 {
 	struct listing *listing = data;
 	struct place place = { info->node, info->port };
-	struct place peer = port_peer(fabric_port(listing->fabric, place));
-	const struct node *peer_node = fabric_node(listing->fabric, peer.node);
+	const struct port *port = fabric_port(listing->fabric, place);
 	json_t *object = port_object(listing, info);
 
-	json_object_update_new(object, json_pack("{ss ss sb}", "peer_node", peer_node->name,
-						 "peer_port", port_name(peer_node, peer.port).text,
-						 "carrier", info->carrier));
 	if (listing->text)
-		g_string_append_printf(listing->text, "%s %s%s", port_label(listing, info).text,
-				       place_name(listing->fabric, peer).text,
-				       info->carrier ? "" : " NO-CARRIER");
+		g_string_append(listing->text, port_label(listing, info).text);
+	if (port->uplink)
+		describe_uplink(listing, object, port->uplink);
+	else
+		describe_peer(listing, object, port_peer(port));
+	json_object_set_new(object, "carrier", json_boolean(info->carrier));
+	if (listing->text && !info->carrier)
+		g_string_append(listing->text, " NO-CARRIER");
 	list_params(listing, object, &info->params, SPX_ON_LINK);
 }
 
@@ -168,8 +205,9 @@ static void list_counters(const struct port_info *info, void *data)
 static void filter_port(const struct port_info *info, void *data)
 {
 	struct listing *listing = data;
+	bool linked = info->peer_node != NO_INDEX || info->uplink;
 
-	if (listing->port == NO_INDEX ? info->peer_node != NO_INDEX : info->port == listing->port)
+	if (listing->port == NO_INDEX ? linked : info->port == listing->port)
 		listing->visit_port(info, listing);
 }
 
@@ -249,6 +287,7 @@ static bool list_fabric(struct command *cmd, struct listing *listing, const char
 			GError **error)
 {
 	struct fabric *fabric = session_fabric(cmd->session, name, error);
+	g_autofree char *plan = NULL;
 	u32 hosts = 0, links = 0;
 
 	if (!fabric || !fabric_load(fabric, error))
@@ -259,15 +298,16 @@ static bool list_fabric(struct command *cmd, struct listing *listing, const char
 			links += fabric_link_starts_at(fabric, (struct place){ i, port });
 	}
 
+	plan = fabric_plan_text(&fabric->plan);
 	if (listing->text)
-		g_string_append_printf(listing->text,
-				       "%s hosts %u switches %u links %u profile %s" INDENT,
-				       fabric->name, hosts, fabric->nodes->len - hosts, links,
-				       fabric->profile->name);
+		g_string_append_printf(listing->text, "%s hosts %u switches %u links %u %s" INDENT,
+				       fabric->name, hosts, fabric->nodes->len - hosts, links, plan);
 	list_params(listing,
-		    json_pack("{ss, si, si, si, ss}", "name", fabric->name, "hosts", hosts,
+		    json_pack("{ss, si, si, si, ss, ss, sb}", "name", fabric->name, "hosts", hosts,
 			      "switches", fabric->nodes->len - hosts, "links", links,
-			      "profile", fabric->profile->name),
+			      "profile", fabric->plan.profile->name,
+			      "addresses", prefix_format(address_range(fabric)).text,
+			      "ipv6", fabric->plan.ipv6),
 		    &fabric->params, SPX_ON_FABRIC);
 	return true;
 }
@@ -304,8 +344,10 @@ bool cmd_fabric_show(struct command *cmd, GError **error)
 bool cmd_netns(struct command *cmd, GError **error)
 {
 	const char *word = args_need(&cmd->args, "the node", error);
+	bool path = args_accept(&cmd->args, "path");
 	struct fabric *fabric = cmd->fabric;
 	g_autofree char *name = NULL;
+	const struct node *node;
 	struct place place;
 
 	if (!cmd->be->live)
@@ -314,7 +356,11 @@ bool cmd_netns(struct command *cmd, GError **error)
 	if (!word || !args_end(&cmd->args, error) ||
 	    !place_parse(fabric, word, PLACE_NODE, &place, error))
 		return false;
-	name = g_strdup_printf("%s-%s", fabric->name, fabric_node(fabric, place.node)->name);
+	node = fabric_node(fabric, place.node);
+	if (node->init_netns && !path)
+		return fail(error, "%s is in the machine's own namespace, which has no name; add 'path'",
+			    node->name);
+	name = g_strdup_printf(path ? NETNS_HANDLE : "%s-%s", fabric->name, node->name);
 
 	/* A program is about to use the fabric. */
 	if (!fabric_commit(fabric, error) || !clock_release(fabric, error))

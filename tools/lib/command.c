@@ -11,7 +11,8 @@ const struct command_info commands[] = {
 	{
 		.name = "fabric add",
 		.usage = "NAME [clos leaves L spines S hosts H [SHAPE]...]\n"
-			 "        [profile spectrum-x|ethernet|lossy] [PARAMETER VALUE]...",
+			 "        [profile spectrum-x|ethernet|lossy] [addresses PREFIX] [ipv6]\n"
+			 "        [PARAMETER VALUE]...",
 		.help =
 			"Make a fabric: a Clos network, addressed and routed, or else an empty one.\n"
 			"Each leaf has H hosts; with 'spines 0' there is one leaf. SHAPE is any of:\n"
@@ -24,7 +25,10 @@ const struct command_info commands[] = {
 			"  pods N cores C       a third tier; L and S are then per pod\n"
 			"  core-links N         from a spine to each of its C/S cores [1]\n"
 			"  model sn5600|sn5400  of every switch [sn5600]\n"
-			"  spare-ports N        left free on every switch, for 'link add' [0]\n",
+			"  spare-ports N        left free on every switch, for 'link add' [0]\n"
+			"  netns-init LIST      hosts that live in the machine's own namespace\n"
+			"Hosts and links take their addresses from PREFIX [198.18.0.0/15]. With ipv6,\n"
+			"each also has 2001:2::A.B.C.D, and the host hN is known as hN-6 too.\n",
 		.scope = SPX_ON_FABRIC,
 		.execute = cmd_fabric_add,
 	}, {
@@ -81,10 +85,11 @@ const struct command_info commands[] = {
 		.execute = cmd_switch_show,
 	}, {
 		.name = "host add",
-		.usage = "NAME [planes P] [address ADDRESS] [PARAMETER VALUE]...",
+		.usage = "NAME [planes P] [address ADDRESS] [netns init] [PARAMETER VALUE]...",
 		.help =
 			"Add a host with P ports [1], from p0, set to the fabric's profile. Its address\n"
-			"is odd: the gateway has the one below. 'spx host set help' lists the parameters.\n",
+			"is odd: the gateway has the one below. 'spx host set help' lists the parameters.\n"
+			"With 'netns init' it lives in the machine's own namespace, as NVMe-oF needs.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_host_add,
 	}, {
@@ -105,12 +110,22 @@ const struct command_info commands[] = {
 		.execute = cmd_host_show,
 	}, {
 		.name = "link add",
-		.usage = "NODE:PORT NODE:PORT [PARAMETER VALUE]...",
+		.usage = "NODE:PORT NODE:PORT [PARAMETER VALUE]...\n"
+			 "        | NODE:PORT uplink IFNAME [netns NAME] [address A.B.C.D/LENGTH]\n"
+			 "          [route PREFIX[,PREFIX]... via GATEWAY] [PARAMETER VALUE]...",
 		.help =
-			"Cable a switch to a host or to another switch, and address and route the link.\n",
+			"Cable a switch to a host or to another switch, and address and route the link.\n"
+			"An uplink binds a switch's port to a Linux interface, in a live fabric. The port\n"
+			"gets the address, and the whole fabric routes to its subnet and to each PREFIX.\n",
 		.flags = NEEDS_FABRIC,
 		.scope = SPX_ON_LINK,
 		.execute = cmd_link_add,
+	}, {
+		.name = "link del",
+		.usage = "LIST",
+		.help = "Remove links or uplinks, named by either end, and route around them.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_link_del,
 	}, {
 		.name = "link set",
 		.usage = "LIST [up|down] [PARAMETER VALUE]... | LIST flap PERIOD [count N]",
@@ -178,13 +193,29 @@ const struct command_info commands[] = {
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_stats,
 	}, {
+		.name = "capture",
+		.usage = "NODE:PORT FILE [count N]",
+		.help =
+			"Write a port's frames, both ways, to a pcap file (- is standard output), stamped\n"
+			"with fabric time. It ends at N frames or on Ctrl-C. In a fabric file it records\n"
+			"the commands that follow.\n",
+		.flags = NEEDS_FABRIC,
+		.execute = cmd_capture,
+	}, {
 		.name = "exec",
-		.usage = "NODE CMD [ARG]...",
-		.help = "Run a program in a node of a live fabric, and exit with its status.\n",
+		.usage = "[--shell] NODE CMD [ARG]...",
+		.help = "Run a program in a node of a live fabric, and exit with its status.\n"
+			"With --shell, sh reads the words, as it does after ssh.\n",
+	}, {
+		.name = "mpirun",
+		.usage = "[hosts LIST] [per-host N] -- [OPTION]... PROGRAM [ARG]...",
+		.help =
+			"Run an Open MPI job over RDMA, with N ranks [1] on each listed host [all].\n"
+			"OPTIONs are mpirun's. OMPI_MCA_* and UCX_* in the environment win over spx's.\n",
 	}, {
 		.name = "netns",
-		.usage = "NODE",
-		.help = "Print the name of a node's network namespace.\n",
+		.usage = "NODE [path]",
+		.help = "Print the name of a node's network namespace, or a path for nsenter.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_netns,
 	}, {

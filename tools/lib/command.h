@@ -22,6 +22,8 @@ struct command {
 	struct fabric *fabric;		/* loaded, for a command with NEEDS_FABRIC */
 	const u64 *at;			/* under `at`: check it, and put it on the agenda */
 	char **words;			/* all of them */
+	FILE *file;			/* the request's */
+	bool in_file;			/* it is a line of a fabric file */
 	bool json;
 	bool failed;			/* the outcome is OUTCOME_FAILED */
 };
@@ -81,12 +83,14 @@ bool cmd_host_add(struct command *cmd, GError **error);
 bool cmd_host_set(struct command *cmd, GError **error);
 bool cmd_host_show(struct command *cmd, GError **error);
 bool cmd_link_add(struct command *cmd, GError **error);
+bool cmd_link_del(struct command *cmd, GError **error);
 bool cmd_link_set(struct command *cmd, GError **error);
 bool cmd_link_show(struct command *cmd, GError **error);
 bool cmd_at(struct command *cmd, GError **error);
 bool cmd_run(struct command *cmd, GError **error);
 bool cmd_wait(struct command *cmd, GError **error);
 bool cmd_stats(struct command *cmd, GError **error);
+bool cmd_capture(struct command *cmd, GError **error);
 bool cmd_netns(struct command *cmd, GError **error);
 bool cmd_format(struct command *cmd, GError **error);
 

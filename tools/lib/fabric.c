@@ -2,10 +2,9 @@
 #include <stdio.h>
 
 #include "tools/lib/address.h"
+#include "tools/lib/args.h"
 #include "tools/lib/fabric.h"
 #include "tools/lib/params.h"
-
-#define NOTE_PREFIX	"profile "
 
 static guint hash_name(gconstpointer name)
 {
@@ -30,6 +29,7 @@ struct fabric *fabric_view_new(struct session *session, struct backend *be, cons
 	g_strlcpy(fabric->name, name, sizeof(fabric->name));
 	fabric->nodes = g_ptr_array_new_with_free_func(g_free);
 	fabric->nodes_by_name = g_hash_table_new(hash_name, equal_names);
+	fabric->uplinks = g_ptr_array_new_with_free_func(g_free);
 	fabric->subnets = g_hash_table_new(NULL, NULL);
 	fabric->new_interfaces = g_array_new(false, false, sizeof(struct place));
 	return fabric;
@@ -38,24 +38,44 @@ struct fabric *fabric_view_new(struct session *session, struct backend *be, cons
 void fabric_view_free(struct fabric *fabric)
 {
 	g_array_unref(fabric->new_interfaces);
+	g_ptr_array_unref(fabric->uplinks);
 	g_hash_table_unref(fabric->subnets);
 	g_hash_table_unref(fabric->nodes_by_name);
 	g_ptr_array_unref(fabric->nodes);
 	g_free(fabric);
 }
 
-char *fabric_note(const struct profile *profile)
+char *fabric_plan_text(const struct fabric_plan *plan)
 {
-	return g_strconcat(NOTE_PREFIX, profile->name, NULL);
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "profile %s", plan->profile->name);
+	if (plan->range.length)
+		g_string_append_printf(text, " addresses %s", prefix_format(plan->range).text);
+	if (plan->ipv6)
+		g_string_append(text, " ipv6");
+	return g_string_free(text, false);
 }
 
-static const struct profile *profile_of_note(const char *note)
+/* Another user of the netlink family may have written anything. */
+static struct fabric_plan plan_of_note(const char *note)
 {
-	const struct profile *profile = NULL;
+	const char *profile = "", *range = "";
+	g_auto(GStrv) words = g_strsplit(note, " ", 0);
+	struct args args = { .next = words, .topic = "fabric add" };
+	struct fabric_plan plan = {};
+	const struct keyword keywords[] = {
+		KEYWORD_TEXT("profile", &profile),
+		KEYWORD_TEXT("addresses", &range),
+		KEYWORD_FLAG("ipv6", &plan.ipv6),
+		{}
+	};
 
-	if (g_str_has_prefix(note, NOTE_PREFIX))
-		profile = profile_find(note + strlen(NOTE_PREFIX), NULL);
-	return profile ?: profile_default();
+	args_parse(&args, keywords, NULL);
+	plan.profile = profile_find(profile, NULL) ?: profile_default();
+	if (!address_parse_range(range, &plan.range, NULL))
+		plan.range = (struct prefix){};
+	return plan;
 }
 
 struct node *fabric_record_node(struct fabric *fabric, const struct node_info *info)
@@ -65,6 +85,7 @@ struct node *fabric_record_node(struct fabric *fabric, const struct node_info *i
 	g_strlcpy(node->name, info->name, sizeof(node->name));
 	node->index = fabric->nodes->len;
 	node->kind = info->kind;
+	node->init_netns = info->init_netns;
 	node->port_count = info->port_count;
 	for (u32 i = 0; i < node->port_count; i++)
 		node->ports[i].peer_node = NO_INDEX;
@@ -104,6 +125,12 @@ static void load_port(const struct port_info *info, void *data)
 	port->speed = params_get_or(&info->params, SPX_PARAM_SPEED, 0);
 	port->mtu = params_get_or(&info->params, SPX_PARAM_MTU, 0);
 	address_claim(fabric, port->address);
+	if (info->uplink) {
+		struct uplink *copy = g_memdup2(info->uplink, sizeof(*copy));
+
+		g_ptr_array_add(fabric->uplinks, copy);
+		port->uplink = copy;
+	}
 }
 
 bool fabric_load(struct fabric *fabric, GError **error)
@@ -113,11 +140,12 @@ bool fabric_load(struct fabric *fabric, GError **error)
 	fabric->loaded = false;
 	if (!fabric_call(fabric, fabric_get, &info, error))
 		return false;
-	fabric->profile = profile_of_note(info.note);
+	fabric->plan = plan_of_note(info.note);
 	fabric->params = info.params;
 
 	g_hash_table_remove_all(fabric->nodes_by_name);
 	g_hash_table_remove_all(fabric->subnets);
+	g_ptr_array_set_size(fabric->uplinks, 0);
 	g_ptr_array_set_size(fabric->nodes, 0);
 	memset(fabric->next_subnet, 0, sizeof(fabric->next_subnet));
 	fabric->loaded = fabric_call(fabric, node_get, NO_INDEX, load_node, fabric, error) &&
@@ -135,7 +163,7 @@ bool fabric_link_starts_at(const struct fabric *fabric, struct place place)
 	const struct port *port = fabric_port(fabric, place);
 
 	if (!port_is_cabled(port))
-		return false;
+		return port->uplink;
 	if (fabric_node(fabric, place.node)->kind == SPX_NODE_HOST)
 		return true;
 	return fabric_node(fabric, port->peer_node)->kind == SPX_NODE_SWITCH &&

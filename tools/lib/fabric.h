@@ -9,7 +9,8 @@
 struct port {
 	u32 peer_node;		/* NO_INDEX without a cable */
 	u32 peer_port;
-	u32 address;		/* on a switch */
+	const struct uplink *uplink;	/* in place of a cable, or NULL */
+	u32 address;		/* on a switch, for a cable */
 	u32 speed;
 	/* These two are right only just after fabric_load(). */
 	u32 mtu;
@@ -23,6 +24,7 @@ struct node {
 	enum spx_switch_model model;
 	u32 address;		/* a host's; its gateway has the other one of the /31 */
 	u32 cc;
+	bool init_netns;
 	u32 port_count;
 	struct port ports[];
 };
@@ -33,6 +35,13 @@ struct place {
 	u32 port;
 };
 
+/* What is fixed when a fabric is made, and kept in its note. */
+struct fabric_plan {
+	const struct profile *profile;
+	struct prefix range;	/* of its addresses; all zero for the default */
+	bool ipv6;
+};
+
 struct fabric {
 	struct session *session;
 	struct backend *be;
@@ -40,22 +49,25 @@ struct fabric {
 
 	/* The snapshot */
 	bool loaded;
-	const struct profile *profile;
+	struct fabric_plan plan;
 	struct spx_params params;
 	GPtrArray *nodes;
 	GHashTable *nodes_by_name;
+	GPtrArray *uplinks;		/* owns the ports' */
 	GHashTable *subnets;		/* the /31s in use, by their even address */
 	u32 next_subnet[2];		/* by enum address_pool; all before it are in use */
 
 	/* What fabric_commit() has to do */
 	GArray *new_interfaces;		/* struct place */
-	bool unrouted;			/* nodes or links were added */
+	bool unrouted;			/* nodes or links were added or deleted */
 	bool unconverged;		/* a change calls for new routes, after the delay */
 
 	/* The clock, while this session holds it */
 	bool holding;
 	struct spx_status_report status;
 	GQueue timeline;		/* struct event, in order of time */
+
+	GQueue captures;
 };
 
 /* Calls an operation of the back end on @fabric. */
@@ -77,6 +89,11 @@ static inline bool port_is_cabled(const struct port *port)
 	return port->peer_node != NO_INDEX;
 }
 
+static inline bool port_has_link(const struct port *port)
+{
+	return port_is_cabled(port) || port->uplink;
+}
+
 static inline struct place port_peer(const struct port *port)
 {
 	return (struct place){ port->peer_node, port->peer_port };
@@ -88,18 +105,18 @@ static inline const char *kind_name(enum spx_node_kind kind)
 }
 
 struct fabric *fabric_view_new(struct session *session, struct backend *be, const char *name);
-/* The timeline must be empty. */
+/* The timeline and the captures must be empty. */
 void fabric_view_free(struct fabric *fabric);
 /* Takes a new snapshot, and so frees every struct node of the old. */
 bool fabric_load(struct fabric *fabric, GError **error);
-/* What to give fabric_new() as the note. The caller frees it. */
-char *fabric_note(const struct profile *profile);
+/* In the words of `fabric add`, which are also the fabric's note. The caller frees it. */
+char *fabric_plan_text(const struct fabric_plan *plan);
 
 /* Enters a node that the back end has. */
 struct node *fabric_record_node(struct fabric *fabric, const struct node_info *info);
 /* NULL if there is none. Letter case does not matter. */
 struct node *fabric_find_node(const struct fabric *fabric, const char *name);
-/* Whether @place is the end by which its link is listed: a host's, or else the even address. */
+/* Whether its link is listed by @place: an uplink, a host's end, or else the even address. */
 bool fabric_link_starts_at(const struct fabric *fabric, struct place place);
 
 /* "swp1" or "p0" */

@@ -32,6 +32,8 @@ bool help_wanted(char **words)
 	/* What follows the node is another program's. */
 	if (count > 2 && same_word(words[0], "exec"))
 		return false;
+	if (count && same_word(words[0], "mpirun"))
+		return count == 2 && help_word(words[1]);
 	return count && (help_word(words[0]) || help_word(words[count - 1]));
 }
 

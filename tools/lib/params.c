@@ -47,21 +47,36 @@ static size_t column(const GString *out)
 	return newline ? out->str + out->len - newline - 1 : out->len;
 }
 
+static bool maps_dscps(enum spx_param id)
+{
+	return id >= SPX_PARAM_DSCP_MAP_FIRST && id <= SPX_PARAM_DSCP_MAP_LAST;
+}
+
+static void print_param(GString *out, const struct spx_param_info *info, u64 number,
+			const char *wrap, bool new_line)
+{
+	struct value_text value = value_format(info, number);
+
+	if (wrap &&
+	    (new_line || column(out) + strlen(info->name) + strlen(value.text) + 2 > WRAP_COLUMN))
+		g_string_append(out, wrap);
+	if (info->unit != SPX_UNIT_UP_DOWN)
+		g_string_append_printf(out, " %s", info->name);
+	g_string_append_printf(out, " %s", value.text);
+}
+
 void params_print(GString *out, const struct spx_params *params, const struct spx_params *base,
 		  unsigned int scope, const char *wrap)
 {
-	for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++) {
-		const struct spx_param_info *info = shown(params, id, scope);
-		struct value_text value;
+	/* The DSCP map comes last and, if whole, on lines of its own. */
+	for (int map = 0; map <= 1; map++) {
+		for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++) {
+			const struct spx_param_info *info = shown(params, id, scope);
 
-		if (!info || !differs(params, base, id))
-			continue;
-		value = value_format(info, params->value[id]);
-		if (wrap && column(out) + strlen(info->name) + strlen(value.text) + 2 > WRAP_COLUMN)
-			g_string_append(out, wrap);
-		if (info->unit != SPX_UNIT_UP_DOWN)
-			g_string_append_printf(out, " %s", info->name);
-		g_string_append_printf(out, " %s", value.text);
+			if (info && maps_dscps(id) == map && differs(params, base, id))
+				print_param(out, info, params->value[id], wrap,
+					    !base && id == SPX_PARAM_DSCP_MAP_FIRST);
+		}
 	}
 }
 

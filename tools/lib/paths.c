@@ -58,7 +58,8 @@ static void add_edges(const struct fabric *fabric, const struct node *node, GArr
 			.port = i,
 		};
 
-		if (port->carrier && fabric_node(fabric, edge.to)->kind == SPX_NODE_SWITCH) {
+		if (port->carrier && port_is_cabled(port) &&
+		    fabric_node(fabric, edge.to)->kind == SPX_NODE_SWITCH) {
 			bundles[edge.to] = 0;
 			g_array_append_val(edges, edge);
 		}

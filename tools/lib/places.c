@@ -174,10 +174,11 @@ static void add_link(const struct fabric *fabric, GArray *links, GHashTable *see
 {
 	struct port *port = fabric_port(fabric, place);
 
-	if (port_is_cabled(port) && g_hash_table_add(seen, port)) {
+	if (!port_has_link(port) || !g_hash_table_add(seen, port))
+		return;
+	if (port_is_cabled(port))
 		g_hash_table_add(seen, fabric_port(fabric, port_peer(port)));
-		g_array_append_val(links, place);
-	}
+	g_array_append_val(links, place);
 }
 
 GArray *places_parse_links(const struct fabric *fabric, const char *text, GError **error)
@@ -195,7 +196,7 @@ GArray *places_parse_links(const struct fabric *fabric, const char *text, GError
 		if (place.port == NO_INDEX) {
 			for (place.port = 0; place.port < ports; place.port++)
 				add_link(fabric, links, seen, place);
-		} else if (port_is_cabled(fabric_port(fabric, place))) {
+		} else if (port_has_link(fabric_port(fabric, place))) {
 			add_link(fabric, links, seen, place);
 		} else {
 			g_set_error(error, SPX_ERROR, ENOLINK,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "tools/lib/command.h"
 #include "tools/lib/protocol.h"
@@ -9,11 +10,17 @@
 #define POLL_MS		100	/* how late a client may notice Ctrl-C */
 #define FOREVER		(-1)
 
+union descriptor_space {
+	struct cmsghdr header;
+	char bytes[CMSG_SPACE(sizeof(int))];
+};
+
 struct channel {
 	int fd;
 	bool closed;
 	GString *input;
 	size_t scanned;		/* how much of @input has no newline */
+	FILE *incoming;		/* for the request that is being read */
 
 	/* The server's */
 	bool interrupted;
@@ -33,11 +40,13 @@ static void clear_request(struct request *request)
 {
 	g_clear_pointer(&request->words, g_strfreev);
 	g_clear_pointer(&request->fabric, g_free);
+	g_clear_pointer(&request->file, fclose);
 }
 
 void channel_free(struct channel *channel)
 {
 	clear_request(&channel->request);
+	g_clear_pointer(&channel->incoming, fclose);
 	g_string_free(channel->input, true);
 	g_free(channel);
 }
@@ -49,15 +58,61 @@ static bool await(struct channel *channel, short events, int timeout_ms)
 	return poll(&poller, 1, timeout_ms) > 0;
 }
 
-/* Takes over @message. */
-static void send_message(struct channel *channel, json_t *message)
+static ssize_t send_bytes(struct channel *channel, char *bytes, size_t length, FILE *file)
+{
+	struct iovec buffer = { bytes, length };
+	struct msghdr header = { .msg_iov = &buffer, .msg_iovlen = 1 };
+	union descriptor_space control = {
+		.header = {
+			.cmsg_len = CMSG_LEN(sizeof(int)),
+			.cmsg_level = SOL_SOCKET,
+			.cmsg_type = SCM_RIGHTS,
+		},
+	};
+
+	if (file) {
+		int fd = fileno(file);
+
+		memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+		header.msg_control = &control;
+		header.msg_controllen = sizeof(control);
+	}
+	return sendmsg(channel->fd, &header, MSG_NOSIGNAL);
+}
+
+static ssize_t receive_bytes(struct channel *channel, char *bytes, size_t size)
+{
+	struct iovec buffer = { bytes, size };
+	union descriptor_space control;
+	struct msghdr header = {
+		.msg_iov = &buffer,
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = CMSG_LEN(sizeof(int)),
+	};
+	ssize_t length = recvmsg(channel->fd, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	int fd;
+
+	if (length <= 0 || !CMSG_FIRSTHDR(&header) || control.header.cmsg_type != SCM_RIGHTS)
+		return length;
+
+	memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
+	g_clear_pointer(&channel->incoming, fclose);
+	channel->incoming = fdopen(fd, "w");
+	if (!channel->incoming)
+		close(fd);
+	return length;
+}
+
+/* Takes over @message. @file may be NULL. */
+static void send_with_file(struct channel *channel, json_t *message, FILE *file)
 {
 	g_autofree char *line = json_line(message);
 	size_t length = strlen(line);
 
 	json_decref(message);
 	for (size_t done = 0; done < length && !channel->closed;) {
-		ssize_t sent = send(channel->fd, line + done, length - done, MSG_NOSIGNAL);
+		ssize_t sent = send_bytes(channel, line + done, length - done, done ? NULL : file);
 
 		if (sent >= 0)
 			done += sent;
@@ -66,6 +121,11 @@ static void send_message(struct channel *channel, json_t *message)
 		else if (errno != EINTR)
 			channel->closed = true;
 	}
+}
+
+static void send_message(struct channel *channel, json_t *message)
+{
+	send_with_file(channel, message, NULL);
 }
 
 /* JSON carries only UTF-8, and a user's words may be anything. */
@@ -99,7 +159,7 @@ static json_t *receive_message(struct channel *channel, int timeout_ms, size_t l
 	while (!(message = take_message(channel)) && !channel->closed &&
 	       await(channel, POLLIN, timeout_ms)) {
 		char buffer[16384];
-		ssize_t length = recv(channel->fd, buffer, sizeof(buffer), MSG_DONTWAIT);
+		ssize_t length = receive_bytes(channel, buffer, sizeof(buffer));
 
 		if (length > 0 && channel->input->len < limit)
 			g_string_append_len(channel->input, buffer, length);
@@ -164,14 +224,18 @@ const struct request *channel_read_request(struct channel *channel)
 	while (!channel->closed) {
 		g_autoptr(json_t) message = receive_message(channel, FOREVER, MAX_REQUEST);
 
-		if (message && !json_object_get(message, "interrupt"))
-			return parse_request(message, &channel->request) ? &channel->request : NULL;
+		if (!message || json_object_get(message, "interrupt"))
+			continue;
+		channel->request.file = g_steal_pointer(&channel->incoming);
+		return parse_request(message, &channel->request) ? &channel->request : NULL;
 	}
 	return NULL;
 }
 
 void channel_send_outcome(struct channel *channel, enum outcome outcome, const GError *error)
 {
+	/* Whoever reads a pipe waits for its last writer to close it. */
+	g_clear_pointer(&channel->request.file, fclose);
 	send_message(channel, json_pack("{si so*}", "outcome", outcome,
 					"error", error ? text_value(error->message) : NULL));
 }
@@ -182,10 +246,10 @@ static void send_request(struct channel *channel, const struct request *request)
 
 	for (char **word = request->words; word && *word; word++)
 		json_array_append_new(words, text_value(*word));
-	send_message(channel,
-		     json_pack("{si so so* sb}", "kind", request->kind, "words", words,
-			       "fabric", request->fabric ? text_value(request->fabric) : NULL,
-			       "json", request->json));
+	send_with_file(channel,
+		       json_pack("{si so so* sb}", "kind", request->kind, "words", words,
+				 "fabric", request->fabric ? text_value(request->fabric) : NULL,
+				 "json", request->json), request->file);
 }
 
 enum outcome channel_execute(struct channel *channel, const struct request *request,

@@ -8,6 +8,8 @@
  *	< {"output": "text\n"}
  *	< {"outcome": 2, "error": "the cause"}		enum outcome
  *
+ * The descriptor of a request's file travels with its first byte (SCM_RIGHTS).
+ *
  * While it waits, the client may send {"interrupt": true}. One that comes too
  * late, between requests, is ignored. A closed connection interrupts too.
  *

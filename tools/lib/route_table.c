@@ -53,3 +53,11 @@ void route_table_add(struct route_table *table, u32 first, u32 last,
 	}
 	table->end = last + 1ULL;
 }
+
+void route_table_add_prefix(struct route_table *table, struct prefix prefix,
+			    const struct next_hop *hops, u32 hop_count)
+{
+	route_table_flush(table);
+	route_table_add(table, prefix_first(prefix), prefix_last(prefix), hops, hop_count);
+	route_table_flush(table);
+}

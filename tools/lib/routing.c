@@ -5,6 +5,7 @@
  * Linux stays silent and a live run matches a simulated one.
  */
 #include "tools/lib/address.h"
+#include "tools/lib/outside.h"
 #include "tools/lib/params.h"
 #include "tools/lib/paths.h"
 #include "tools/lib/route_table.h"
@@ -28,6 +29,7 @@ struct routing {
 	struct paths *paths;
 	GArray *subnets;
 	GArray *destinations;
+	GArray *outside;		/* struct prefix */
 	GArray *switches;		/* their indexes */
 	struct route_table *tables;	/* one for each of @switches */
 };
@@ -218,6 +220,33 @@ static void compute(struct routing *routing)
 		for (u32 j = 0; j < choosers->len; j++)
 			note_reach(routing, g_ptr_array_index(choosers, j), &destinations[i]);
 	}
+	for (u32 i = 0; i < routing->outside->len; i++)
+		outside_route(routing->fabric, routing->paths,
+			      g_array_index(routing->outside, struct prefix, i), routing->switches,
+			      routing->tables);
+}
+
+/* The machine keeps its default route, and gets one to just what the fabric has. */
+static bool install_init_host(struct routing *routing, const struct node *host, GError **error)
+{
+	const struct next_hop gateway = { .gateway = address_peer(host->address), .weight = 1 };
+	struct route_table table;
+	bool ok;
+
+	route_table_init(&table);
+	for (u32 i = 0; i < routing->subnets->len; i++) {
+		u32 first = g_array_index(routing->subnets, struct subnet, i).first;
+
+		route_table_add(&table, first, first + 1, &gateway, 1);
+	}
+	for (u32 i = 0; i < routing->outside->len; i++)
+		route_table_add_prefix(&table, g_array_index(routing->outside, struct prefix, i),
+				       &gateway, 1);
+	route_table_flush(&table);
+	ok = fabric_call(routing->fabric, routes_set, host->index,
+			 (struct route *)table.routes->data, table.routes->len, error);
+	route_table_destroy(&table);
+	return ok || fail_in(error, "routes of %s: ", host->name);
 }
 
 static bool install(struct routing *routing, GError **error)
@@ -233,6 +262,10 @@ static bool install(struct routing *routing, GError **error)
 				 table->routes->len, error))
 			return fail_in(error, "routes of %s: ", fabric_node(fabric, index)->name);
 	}
+	for (u32 i = 0; fabric->be->live && i < fabric->nodes->len; i++)
+		if (fabric_node(fabric, i)->init_netns &&
+		    !install_init_host(routing, fabric_node(fabric, i), error))
+			return false;
 	for (u32 i = 0; i < routing->destinations->len; i++) {
 		struct destination *hosts = &g_array_index(routing->destinations,
 							   struct destination, i);
@@ -258,6 +291,7 @@ static void routing_init(struct routing *routing, struct fabric *fabric)
 	routing->fabric = fabric;
 	routing->paths = paths_new(fabric, fabric->params.value[SPX_PARAM_WEIGHTS]);
 	routing->subnets = g_array_new(false, false, sizeof(struct subnet));
+	routing->outside = outside_prefixes(fabric);
 	routing->switches = g_array_new(false, false, sizeof(u32));
 	routing->destinations = g_array_new(false, false, sizeof(struct destination));
 	g_array_set_clear_func(routing->destinations, clear_destination);
@@ -281,6 +315,7 @@ static void routing_destroy(struct routing *routing)
 		route_table_destroy(&routing->tables[i]);
 	g_free(routing->tables);
 	g_array_unref(routing->destinations);
+	g_array_unref(routing->outside);
 	g_array_unref(routing->switches);
 	g_array_unref(routing->subnets);
 	paths_free(routing->paths);

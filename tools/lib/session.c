@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "tools/lib/capture.h"
 #include "tools/lib/clock.h"
 #include "tools/lib/command.h"
 
@@ -144,7 +145,8 @@ bool session_delete(struct session *session, struct fabric *fabric, GError **err
 	while (g_ptr_array_find_with_equal_func(session->made, fabric->name, g_str_equal, &index))
 		g_ptr_array_remove_index(session->made, index);
 	clock_forget(fabric);
-	ok = fabric_call(fabric, fabric_del, error);
+	ok = captures_end(fabric, error);
+	ok &= fabric_call(fabric, fabric_del, ok ? error : NULL);
 	g_hash_table_remove(session->fabrics, fabric->name);
 	return ok;
 }
@@ -173,8 +175,12 @@ static bool commit(struct session *session, GError **error)
 	g_autoptr(GList) fabrics = g_hash_table_get_values(session->fabrics);
 	bool ok = true;
 
-	for (GList *item = fabrics; item; item = item->next)
+	for (GList *item = fabrics; item; item = item->next) {
 		ok &= clock_finish(item->data, ok ? error : NULL);
+		ok &= captures_end(item->data, ok ? error : NULL);
+	}
+	for (guint i = 0; ok && i < session->made->len; i++)
+		ok = session->be->ops->fabric_keep(session->be, session->made->pdata[i], error);
 	if (ok)
 		g_ptr_array_set_size(session->made, 0);
 	return ok;
@@ -209,6 +215,8 @@ enum outcome session_execute(struct session *session, const struct request *requ
 		.be = session->be,
 		.fabric_name = request->fabric,
 		.json = request->json,
+		.file = request->file,
+		.in_file = request->kind == REQUEST_LINE,
 	};
 	bool ok = true;
 

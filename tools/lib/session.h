@@ -7,6 +7,8 @@
 #ifndef SPX_LIB_SESSION_H
 #define SPX_LIB_SESSION_H
 
+#include <stdio.h>
+
 #include "tools/lib/backend.h"
 
 enum outcome {
@@ -37,6 +39,7 @@ struct request {
 	char **words;		/* ends with NULL; empty for a commit or an abort */
 	char *fabric;		/* from -f, or NULL */
 	bool json;
+	FILE *file;		/* for `capture` to write to; stays the caller's */
 };
 
 struct session;

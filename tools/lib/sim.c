@@ -2,7 +2,7 @@
 /* The back end of `spx sim`: the model, called directly, with no Linux around it. */
 #include <stdlib.h>
 
-#include "tools/lib/backend.h"
+#include "tools/lib/sim_tap.h"
 
 #define CACHE_LINE	64
 #define EVENT_BUDGET	50000	/* between looks at the wall clock */
@@ -11,6 +11,8 @@ struct sim_fabric {
 	struct spx_fabric *model;
 	char *note;
 	char *agenda;
+	GHashTable *init_hosts;		/* their indexes, only for `show` and `save` */
+	GQueue taps;
 	bool holding;
 };
 
@@ -81,6 +83,7 @@ static void free_fabric(void *data)
 	struct sim_fabric *fabric = data;
 
 	spx_fabric_destroy(fabric->model);
+	g_hash_table_unref(fabric->init_hosts);
 	g_free(fabric->agenda);
 	g_free(fabric->note);
 	g_free(fabric);
@@ -103,6 +106,7 @@ static bool sim_fabric_new(struct backend *be, const char *name, const char *not
 	fabric->model = model;
 	fabric->note = g_strdup(note);
 	fabric->agenda = g_strdup("");
+	fabric->init_hosts = g_hash_table_new(NULL, NULL);
 	g_hash_table_insert(fabrics(be), g_strdup(name), fabric);
 	return true;
 }
@@ -136,20 +140,26 @@ static bool sim_fabric_list(struct backend *be, GPtrArray *names, GError **error
 	return true;
 }
 
-static bool sim_node_new(struct backend *be, const char *fabric, const char *name,
-			 enum spx_node_kind kind, u32 port_count, GError **error)
+static bool sim_node_new(struct backend *be, const char *name, const struct node_info *info,
+			 GError **error)
 {
+	struct sim_fabric *fabric = find(be, name);
 	struct spx_node *node;
 	const char *why;
 
-	return check(spx_node_add(find(be, fabric)->model, name, kind, port_count, &node, &why),
-		     &why, error);
+	if (!check(spx_node_add(fabric->model, info->name, info->kind, info->port_count, &node,
+				&why), &why, error))
+		return false;
+	if (info->init_netns)
+		g_hash_table_add(fabric->init_hosts, GUINT_TO_POINTER(spx_node_index(node)));
+	return true;
 }
 
 static bool sim_node_del(struct backend *be, const char *fabric, u32 node, GError **error)
 {
 	const char *why;
 
+	g_hash_table_remove(find(be, fabric)->init_hosts, GUINT_TO_POINTER(node));
 	return check(spx_node_remove(find_node(be, fabric, node), &why), &why, error);
 }
 
@@ -163,6 +173,7 @@ static u32 node_span(const struct spx_fabric *model, u32 index, u32 *first)
 static bool sim_node_get(struct backend *be, const char *fabric, u32 index, node_visitor visit,
 			 void *data, GError **error)
 {
+	GHashTable *init_hosts = find(be, fabric)->init_hosts;
 	struct spx_fabric *model = find(be, fabric)->model;
 
 	for (u32 end = node_span(model, index, &index); index < end; index++) {
@@ -171,6 +182,7 @@ static bool sim_node_get(struct backend *be, const char *fabric, u32 index, node
 			.index = index,
 			.kind = spx_node_kind(node),
 			.port_count = spx_node_port_count(node),
+			.init_netns = g_hash_table_contains(init_hosts, GUINT_TO_POINTER(index)),
 		};
 
 		g_strlcpy(info.name, spx_node_name(node), sizeof(info.name));
@@ -187,6 +199,14 @@ static bool sim_link_new(struct backend *be, const char *fabric, u32 node, u32 p
 
 	return check(spx_link_add(find_port(be, fabric, node, port),
 				  find_port(be, fabric, peer_node, peer_port), &why), &why, error);
+}
+
+static bool sim_uplink_new(struct backend *be, const char *fabric, u32 node, u32 port,
+			   const struct uplink *uplink, GError **error)
+{
+	return fail_code(error, EOPNOTSUPP,
+			 "a simulation has no interface %s for an uplink; use 'spx -b' for a live fabric",
+			 uplink->interface);
 }
 
 static bool sim_link_del(struct backend *be, const char *fabric, u32 node, u32 port, GError **error)
@@ -263,6 +283,7 @@ static bool sim_wait(struct backend *be, const char *name, u32 wait_ms,
 	gint64 deadline = g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
 	struct sim_fabric *fabric = find(be, name);
 
+	sim_taps_update(&fabric->taps);
 	spx_engine_status(fabric->model, status);
 	while (fabric->holding && !status->held && g_get_monotonic_time() < deadline) {
 		spx_engine_run(fabric->model, status->now + SPX_MAX_TIME, EVENT_BUDGET);
@@ -355,6 +376,22 @@ static bool sim_series_get(struct backend *be, const char *fabric, u32 id, GArra
 	return true;
 }
 
+static bool sim_capture_start(struct backend *be, const char *name, u32 node, u32 port,
+			      struct frame_sink *sink, void **tap, GError **error)
+{
+	struct sim_fabric *fabric = find(be, name);
+
+	*tap = sim_tap_new(&fabric->taps, fabric->model, find_port(be, name, node, port), sink);
+	return true;
+}
+
+/* The model waits for the sink, so no frame is lost. */
+static u64 sim_capture_stop(struct backend *be, void *tap)
+{
+	sim_tap_free(tap);
+	return 0;
+}
+
 static bool sim_interfaces_set(struct backend *be, const char *fabric,
 			       const struct interface *interfaces, u32 count, GError **error)
 {
@@ -371,7 +408,8 @@ static bool sim_interfaces_set(struct backend *be, const char *fabric,
 			continue;
 		}
 		spx_port_set_mac(port, interface->mac);
-		if (!check(spx_neighbour_set(port, spx_ip4(interface->peer_address),
+		if (interface->peer_address &&
+		    !check(spx_neighbour_set(port, spx_ip4(interface->peer_address),
 					     interface->peer_mac, &why), &why, error))
 			return false;
 	}
@@ -425,8 +463,8 @@ static bool sim_names_set(struct backend *be, const char *fabric, const struct h
 	return true;
 }
 
-/* A direct call has taken effect when it returns. */
-static bool sim_settle(struct backend *be, const char *fabric, GError **error)
+/* A direct call has taken effect when it returns, and no fabric outlives a crash. */
+static bool sim_nothing_to_do(struct backend *be, const char *fabric, GError **error)
 {
 	return true;
 }
@@ -449,6 +487,7 @@ static bool sim_agenda_set(struct backend *be, const char *name, const char *tex
 static const struct backend_ops sim_ops = {
 	.free = sim_free,
 	.fabric_new = sim_fabric_new,
+	.fabric_keep = sim_nothing_to_do,
 	.fabric_del = sim_fabric_del,
 	.fabric_get = sim_fabric_get,
 	.fabric_list = sim_fabric_list,
@@ -456,6 +495,7 @@ static const struct backend_ops sim_ops = {
 	.node_del = sim_node_del,
 	.node_get = sim_node_get,
 	.link_new = sim_link_new,
+	.uplink_new = sim_uplink_new,
 	.link_del = sim_link_del,
 	.port_get = sim_port_get,
 	.set = sim_set,
@@ -471,10 +511,12 @@ static const struct backend_ops sim_ops = {
 	.flow_new = sim_flow_new,
 	.flow_get = sim_flow_get,
 	.series_get = sim_series_get,
+	.capture_start = sim_capture_start,
+	.capture_stop = sim_capture_stop,
 	.interfaces_set = sim_interfaces_set,
 	.routes_set = sim_routes_set,
 	.names_set = sim_names_set,
-	.settle = sim_settle,
+	.settle = sim_nothing_to_do,
 	.agenda_get = sim_agenda_get,
 	.agenda_set = sim_agenda_set,
 };

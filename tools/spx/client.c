@@ -9,6 +9,8 @@
 #include "tools/spx/compare.h"
 #include "tools/spx/exec.h"
 #include "tools/spx/input.h"
+#include "tools/spx/mpi.h"
+#include "tools/spx/output.h"
 #include "tools/spx/terminal.h"
 
 static bool accept_option(struct args *args, const char *brief, const char *full)
@@ -79,50 +81,109 @@ static enum outcome submit(struct client *client, const struct request *request,
 	return channel_execute(client->daemon, request, &terminal_ops, collected, error);
 }
 
-static char *find_netns(struct client *client, const struct request *request, const char *node,
-			GError **error)
+/* Executes @words where @request would be, and returns their JSON. */
+static json_t *ask(struct client *client, const struct request *request, char **words,
+		   GError **error)
 {
 	g_autoptr(GString) answer = g_string_new(NULL);
-	struct request question = {
-		.kind = request->kind,
-		.words = (char *[]){ "netns", (char *)node, NULL },
-		.fabric = request->fabric,
-	};
+	struct request question = *request;
 
-	/* This needs no daemon. In a file, spxd must first finish what it has put off. */
-	if (request->kind == REQUEST_COMMAND && request->fabric) {
-		g_string_printf(answer, "%s-%s", request->fabric, node);
-		if (netns_exists(answer->str))
-			return g_strdup(answer->str);
-		g_string_truncate(answer, 0);
-	}
+	question.words = words;
+	question.json = true;
 	if (submit(client, &question, answer, error) == OUTCOME_ERROR)
 		return NULL;
-	return g_strdup(g_strchomp(answer->str));
+	return json_loads(answer->str, JSON_DECODE_ANY, NULL);
+}
+
+/* Sets the names of the fabric and the node, as they are spelt in the path of its namespace. */
+static bool find_node(struct client *client, const struct request *request, const char *word,
+		      char **fabric, char **node, GError **error)
+{
+	g_autoptr(json_t) answer = NULL;
+	const char *path;
+
+	/* This needs no daemon. In a file, spxd must first finish what it has put off. */
+	if (request->kind == REQUEST_COMMAND && request->fabric &&
+	    node_exists(request->fabric, word)) {
+		*fabric = g_strdup(request->fabric);
+		*node = g_strdup(word);
+		return true;
+	}
+
+	answer = ask(client, request, (char *[]){ "netns", (char *)word, "path", NULL }, error);
+	if (!answer)
+		return false;
+	path = json_string_value(answer) + strlen(FABRICS_DIR "/");
+	*fabric = g_strndup(path, strcspn(path, "/"));
+	*node = g_path_get_basename(path);
+	return true;
+}
+
+static bool launch(struct client *client, const struct request *request,
+		   const struct program *program, GError **error)
+{
+	if (request->kind == REQUEST_COMMAND)
+		client->exec_status = program_exec(program, error);
+	else
+		client->exec_status = program_spawn(program, error);
+	return !client->exec_status;
 }
 
 static bool run_program(struct client *client, const struct request *request, struct args *args,
 			GError **error)
 {
-	const char *node = args_need(args, "the node", error);
-	g_autofree char *netns = NULL;
+	bool shell = args_accept(args, "--shell");
+	const char *word = args_need(args, "the node", error);
+	g_autofree char *fabric = NULL;
+	g_autofree char *script = NULL;
+	g_autofree char *node = NULL;
 
-	if (!node)
+	if (!word)
 		return false;
-	if (*node == '-')
-		return fail(error, "'%s' is not supported; see 'spx exec help'", node);
+	if (*word == '-')
+		return fail(error, "'%s' is not supported; see 'spx exec help'", word);
 	args_accept(args, "--");
 	if (!*args->next)
 		return args_need(args, "the program", error);
-
-	netns = find_netns(client, request, node, error);
-	if (!netns)
+	if (!find_node(client, request, word, &fabric, &node, error))
 		return false;
-	if (request->kind == REQUEST_COMMAND)
-		client->exec_status = exec_in_netns(netns, args->next, error);
-	else
-		client->exec_status = spawn_in_netns(netns, args->next, error);
-	return !client->exec_status;
+
+	script = g_strjoinv(" ", args->next);
+	return launch(client, request, &(struct program){
+		.fabric = fabric,
+		.node = node,
+		.argv = shell ? (char *[]){ "/bin/sh", "-c", script, NULL } : args->next,
+	}, error);
+}
+
+/* mpirun runs in the first host, where the others can reach it. */
+static bool run_mpi(struct client *client, const struct request *request, struct args *args,
+		    GError **error)
+{
+	g_auto(GStrv) environment = NULL;
+	g_autoptr(json_t) hosts = NULL;
+	g_autofree char *fabric = NULL;
+	g_autofree char *node = NULL;
+	g_auto(GStrv) argv = NULL;
+	struct mpi_job job;
+	const char *first;
+
+	if (!mpi_parse(args, &job, error))
+		return false;
+	if (client->simulator)
+		return fail(error, "a simulated node runs no programs; use 'spx -b' for a live fabric");
+
+	hosts = ask(client, request, (char *[]){ "host", "show", (char *)job.hosts, NULL }, error);
+	argv = hosts ? mpi_command(&job, hosts, error) : NULL;
+	if (!argv)
+		return false;
+	first = json_string_value(json_object_get(json_array_get(hosts, 0), "name"));
+	if (!find_node(client, request, first, &fabric, &node, error))
+		return false;
+
+	environment = mpi_environment(fabric, error);
+	return environment &&
+	       launch(client, request, &(struct program){ fabric, node, argv, environment }, error);
 }
 
 /* Takes over @text, which is NULL after an error. */
@@ -135,7 +196,7 @@ static enum outcome print_answer(char *text)
 	return OUTCOME_OK;
 }
 
-enum outcome client_execute(struct client *client, const struct request *request, GError **error)
+static enum outcome dispatch(struct client *client, const struct request *request, GError **error)
 {
 	struct args args = { .next = request->words };
 
@@ -148,22 +209,56 @@ enum outcome client_execute(struct client *client, const struct request *request
 		return print_answer(compare(&args, request->json, error));
 	if (!strcmp(args.topic, "exec"))
 		return run_program(client, request, &args, error) ? OUTCOME_OK : OUTCOME_ERROR;
+	if (!strcmp(args.topic, "mpirun"))
+		return run_mpi(client, request, &args, error) ? OUTCOME_OK : OUTCOME_ERROR;
 
 	terminal_catch_interrupts();
 	return submit(client, request, NULL, error);
 }
 
-static enum outcome execute_line(struct client *client, char **words, struct request request,
-				 GError **error)
+enum outcome client_execute(struct client *client, const struct request *request, GError **error)
 {
-	struct args args = { .next = words };
+	struct request with_file = *request;
+	struct output output;
+	enum outcome outcome;
 
+	if (!output_open(&output, request->words, error))
+		return OUTCOME_ERROR;
+	with_file.file = output.file;
+	outcome = dispatch(client, &with_file, error);
+	/* Ctrl-C is how a capture is meant to end. */
+	if (output.file)
+		terminal_forget_interrupt();
+	output_close(&output);
+	return outcome;
+}
+
+/* A line of a file, ready to be executed */
+struct step {
+	unsigned int number;
+	struct request request;
+	struct output output;
+};
+
+static bool prepare(struct step *step, const struct script_line *line,
+		    const struct request *defaults, GError **error)
+{
+	struct args args = { .next = line->words };
+
+	*step = (struct step){ .number = line->number, .request = *defaults };
+	step->request.kind = REQUEST_LINE;
 	/* Lines get pasted from a shell. */
 	args_accept(&args, "spx");
-	request.kind = REQUEST_LINE;
-	if (!client_parse_options(&args, &request, NULL, error))
-		return OUTCOME_ERROR;
-	return client_execute(client, &request, error);
+	if (!client_parse_options(&args, &step->request, NULL, error) ||
+	    !output_open(&step->output, step->request.words, error))
+		return false;
+	step->request.file = step->output.file;
+	return true;
+}
+
+static void clear_step(void *step)
+{
+	output_close(&((struct step *)step)->output);
 }
 
 static bool must_stop(enum outcome outcome)
@@ -171,21 +266,18 @@ static bool must_stop(enum outcome outcome)
 	return outcome == OUTCOME_ERROR || terminal_interrupted();
 }
 
-enum outcome client_execute_file(struct client *client, const char *path,
-				 const struct request *defaults, GError **error)
+static enum outcome execute_steps(struct client *client, const char *path, const GArray *steps,
+				  GError **error)
 {
-	g_autoptr(GArray) lines = script_read(path, error);
 	struct request end = { .kind = REQUEST_COMMIT };
 	enum outcome worst = OUTCOME_OK;
 
-	if (!lines)
-		return OUTCOME_ERROR;
-	for (guint i = 0; i < lines->len && !must_stop(worst); i++) {
-		const struct script_line *line = &g_array_index(lines, struct script_line, i);
-		enum outcome outcome = execute_line(client, line->words, *defaults, error);
+	for (guint i = 0; i < steps->len && !must_stop(worst); i++) {
+		const struct step *step = &g_array_index(steps, struct step, i);
+		enum outcome outcome = dispatch(client, &step->request, error);
 
 		if (outcome == OUTCOME_ERROR)
-			g_prefix_error(error, "%s:%u: ", input_name(path), line->number);
+			g_prefix_error(error, "%s:%u: ", input_name(path), step->number);
 		worst = MAX(worst, outcome);
 	}
 	if (!client->daemon && !client->simulator)
@@ -199,4 +291,27 @@ enum outcome client_execute_file(struct client *client, const char *path,
 		return OUTCOME_ERROR;
 	}
 	return worst;
+}
+
+enum outcome client_execute_file(struct client *client, const char *path,
+				 const struct request *defaults, GError **error)
+{
+	g_autoptr(GArray) lines = script_read(path, error);
+	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
+
+	if (!lines)
+		return OUTCOME_ERROR;
+
+	/* A file that cannot be written is better known now than after a long run. */
+	g_array_set_clear_func(steps, clear_step);
+	for (guint i = 0; i < lines->len; i++) {
+		struct step step;
+
+		if (!prepare(&step, &g_array_index(lines, struct script_line, i), defaults, error)) {
+			g_prefix_error(error, "%s:%u: ", input_name(path), step.number);
+			return OUTCOME_ERROR;
+		}
+		g_array_append_val(steps, step);
+	}
+	return execute_steps(client, path, steps, error);
 }

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,35 +23,47 @@ static bool fail_errno(GError **error, const char *action, const char *object)
 			 err == EPERM ? "; run spx as root" : "");
 }
 
-bool netns_exists(const char *netns)
+bool node_exists(const char *fabric, const char *node)
 {
-	g_autofree char *path = g_build_filename(NETNS_DIR, netns, NULL);
+	g_autofree char *path = g_strdup_printf(NETNS_HANDLE, fabric, node);
 
-	return !strchr(netns, '/') && !access(path, F_OK);
+	return !strchr(fabric, '/') && !strchr(node, '/') &&
+	       g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-static bool join(const char *netns, GError **error)
+static bool is_current(int netns)
 {
-	g_autofree char *path = g_build_filename(NETNS_DIR, netns, NULL);
+	struct stat theirs, ours;
+
+	return !fstat(netns, &theirs) && !stat("/proc/self/ns/net", &ours) &&
+	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+}
+
+static bool join(const struct program *program, bool *moved, GError **error)
+{
+	g_autofree char *path = g_strdup_printf(NETNS_HANDLE, program->fabric, program->node);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	bool ok;
 
-	if (fd < 0 && errno == ENOENT)
-		return fail(error,
-			    "the namespace %s has lost its name; delete the fabric and add it again",
-			    netns);
 	if (fd < 0)
 		return fail_errno(error, "open", path);
-	ok = !setns(fd, CLONE_NEWNET) || fail_errno(error, "enter", netns);
+	*moved = !is_current(fd);
+	ok = !setns(fd, CLONE_NEWNET) || fail_errno(error, "enter", program->node);
 	close(fd);
 	return ok;
+}
+
+/* MPI and its like tell machines apart by their names. */
+static bool detach(const char *node, GError **error)
+{
+	if (unshare(CLONE_NEWNS | CLONE_NEWUTS) || mount("", "/", "none", MS_SLAVE | MS_REC, NULL))
+		return fail_errno(error, "make private mounts for", node);
+	return !sethostname(node, strlen(node)) || fail_errno(error, "take the host name", node);
 }
 
 /* sysfs shows the devices of the namespace that mounted it. */
 static bool remount_sys(const char *netns, GError **error)
 {
-	if (unshare(CLONE_NEWNS) || mount("", "/", "none", MS_SLAVE | MS_REC, NULL))
-		return fail_errno(error, "make private mounts for", netns);
 	/* If the old one cannot go, the new one covers it. */
 	umount2("/sys", MNT_DETACH);
 	return !mount(netns, "/sys", "sysfs", 0, NULL) || fail_errno(error, "mount", "/sys");
@@ -72,25 +85,31 @@ static bool bind_etc(const char *netns, GError **error)
 	return true;
 }
 
-int exec_in_netns(const char *netns, char **argv, GError **error)
+int program_exec(const struct program *program, GError **error)
 {
+	g_autofree char *netns = g_strdup_printf("%s-%s", program->fabric, program->node);
+	char **argv = program->argv;
+	bool moved = false;
 	int status;
 
-	if (!join(netns, error) || !remount_sys(netns, error) || !bind_etc(netns, error))
+	/* A host in the machine's namespace keeps what is mounted below /sys, such as configfs. */
+	if (!join(program, &moved, error) || !detach(program->node, error) ||
+	    (moved && !remount_sys(netns, error)) || !bind_etc(netns, error))
 		return EXIT_FAILURE;
-	execvp(argv[0], argv);
+	execvpe(argv[0], argv, program->environment ?: environ);
 	status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	fail_errno(error, "run", argv[0]);
 	return status;
 }
 
-int spawn_in_netns(const char *netns, char **argv, GError **error)
+int program_spawn(const struct program *program, GError **error)
 {
+	char **argv = program->argv;
 	pid_t child = fork();
 	int status;
 
 	if (!child) {
-		status = exec_in_netns(netns, argv, error);
+		status = program_exec(program, error);
 		terminal_error(*error);
 		_exit(status);
 	}

@@ -37,6 +37,11 @@ bool terminal_interrupted(void)
 	return interrupted;
 }
 
+void terminal_forget_interrupt(void)
+{
+	interrupted = false;
+}
+
 void terminal_print(const char *text)
 {
 	if (fputs(text, stdout) == EOF || fflush(stdout))

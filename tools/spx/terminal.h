@@ -11,6 +11,7 @@ extern const struct session_ops terminal_ops;
 /* From now on, Ctrl-C asks the command to stop. Pressed again later, it ends spx. */
 void terminal_catch_interrupts(void);
 bool terminal_interrupted(void);
+void terminal_forget_interrupt(void);
 void terminal_print(const char *text);
 void terminal_error(const GError *error);
 /* Whether all that was printed has been written. */

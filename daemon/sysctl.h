@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sysctls of the thread's network namespace. */
+#ifndef SPXD_SYSCTL_H
+#define SPXD_SYSCTL_H
+
+#include "daemon/util.h"
+#include "uapi/spx.h"
+
+/* For a new namespace, before the node's netdevs appear in it. */
+bool sysctl_prepare_node(enum spx_node_kind kind, GError **error);
+/* For a host's netdev in the machine's namespace. It changes nothing of any other. */
+bool sysctl_silence_netdev(u32 ifindex, GError **error);
+/* An @uplink's neighbours are not permanent. */
+bool sysctl_enable_ipv6(enum spx_node_kind kind, u32 ifindex, bool uplink, GError **error);
+
+#endif /* SPXD_SYSCTL_H */
