@@ -10,6 +10,9 @@
 #include "kernel/core/netdev.h"
 #include "kernel/model/rdma.h"
 
+/* For the drivers of all a fabric's nodes together. */
+#define SPX_SYNC_TIMEOUT	(30 * HZ)
+
 static const struct {
 	const char *name;
 	const char *missing;
@@ -383,8 +386,8 @@ void spx_devices_remove_all(struct spx_core *core)
 
 int spx_devices_sync(struct spx_core *core)
 {
+	unsigned long index, deadline;
 	struct spx_device *sdev;
-	unsigned long index;
 	int err;
 
 	xa_for_each(&core->devices, index, sdev) {
@@ -397,9 +400,12 @@ int spx_devices_sync(struct spx_core *core)
 	rtnl_lock();
 	rtnl_unlock();
 
-	xa_for_each(&core->devices, index, sdev)
-		if (sdev->driver->sync)
-			sdev->driver->sync(sdev);
+	deadline = jiffies + SPX_SYNC_TIMEOUT;
+	xa_for_each(&core->devices, index, sdev) {
+		err = sdev->driver->sync ? sdev->driver->sync(sdev, deadline) : 0;
+		if (err)
+			return err;
+	}
 	return 0;
 }
 

@@ -107,8 +107,8 @@ struct spx_driver {
 	 * for packets.
 	 */
 	void (*remove)(struct spx_device *sdev);
-	/* Waits until all that Linux has told the driver has taken effect. */
-	void (*sync)(struct spx_device *sdev);
+	/* Waits until all that Linux has told the driver has taken effect, or @deadline. */
+	int (*sync)(struct spx_device *sdev, unsigned long deadline);
 
 	/* These three are called with the lock, between probe() and remove(). */
 

@@ -56,7 +56,11 @@ int spx_nl_fabric_dump(struct spx_nl_request *req)
 
 int spx_nl_sync(struct spx_nl_request *req)
 {
-	return spx_devices_sync(req->core);
+	int err = spx_devices_sync(req->core);
+
+	if (err == -ETIMEDOUT)
+		NL_SET_ERR_MSG(req->extack, "an RDMA device lags behind its netdev; try again");
+	return err;
 }
 
 int spx_nl_hold(struct spx_nl_request *req)

@@ -97,14 +97,21 @@ static void nic_remove(struct spx_device *sdev)
 	ida_free(&nic_numbers, nic->number);
 }
 
-static void nic_sync(struct spx_device *sdev)
+static int nic_sync(struct spx_device *sdev, unsigned long deadline)
 {
 	struct spx_nic *nic = dev_get_drvdata(&sdev->dev);
+	struct spx_ib_dev *rdma;
+	int err;
 
 	mutex_lock(&nics_lock);
-	if (nic->rdma)
-		spx_ib_port_sync(nic->rdma);
+	rdma = nic->rdma && ib_device_try_get(&nic->rdma->ibdev) ? nic->rdma : NULL;
 	mutex_unlock(&nics_lock);
+	if (!rdma)
+		return 0;
+
+	err = spx_ib_port_sync(rdma, deadline);
+	ib_device_put(&rdma->ibdev);
+	return err;
 }
 
 static void nic_rdma_name(struct spx_device *sdev, char name[SPX_RDMA_NAME_SIZE])

@@ -129,7 +129,7 @@ void spx_ib_dev_remove(struct spx_ib_dev *dev);
 extern const struct ib_device_ops spx_ib_port_ops;
 enum ib_mtu spx_ib_port_mtu(const struct spx_ib_dev *dev);
 void spx_ib_port_changed(struct spx_ib_dev *dev);
-void spx_ib_port_sync(struct spx_ib_dev *dev);
+int spx_ib_port_sync(struct spx_ib_dev *dev, unsigned long deadline);
 
 /* ah.c */
 extern const struct ib_device_ops spx_ib_ah_ops;

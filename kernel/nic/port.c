@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The RDMA device's one port, which follows the netdev. */
 #include <linux/inetdevice.h>
-#include <linux/iopoll.h>
+#include <linux/delay.h>
+#include <linux/sched/signal.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
@@ -175,14 +176,14 @@ static bool port_is_settled(struct spx_ib_dev *dev)
 }
 
 /* The core fills its tables from work queues that a driver cannot flush. */
-void spx_ib_port_sync(struct spx_ib_dev *dev)
+int spx_ib_port_sync(struct spx_ib_dev *dev, unsigned long deadline)
 {
-	bool settled;
-
-	if (!ib_device_try_get(&dev->ibdev))
-		return;
-	if (read_poll_timeout(port_is_settled, settled, settled, USEC_PER_MSEC, 5 * USEC_PER_SEC,
-			      false, dev))
-		ibdev_warn(&dev->ibdev, "the GID table lags behind the netdev\n");
-	ib_device_put(&dev->ibdev);
+	while (!port_is_settled(dev)) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (time_after(jiffies, deadline))
+			return -ETIMEDOUT;
+		usleep_range(250, 1000);
+	}
+	return 0;
 }

@@ -56,9 +56,10 @@ static int spx_switch_probe(struct spx_device *sdev, struct netlink_ext_ack *ext
 	return err;
 }
 
-static void spx_switch_sync(struct spx_device *sdev)
+static int spx_switch_sync(struct spx_device *sdev, unsigned long deadline)
 {
 	spx_events_flush(dev_get_drvdata(&sdev->dev));
+	return 0;
 }
 
 static void spx_switch_resolve(struct spx_device *sdev, unsigned int port, struct spx_ip address)
