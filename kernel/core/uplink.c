@@ -87,6 +87,7 @@ static rx_handler_result_t spx_uplink_handle_frame(struct sk_buff **pskb)
 static bool spx_uplink_transmit(struct net_device *netdev, const u8 *bytes, unsigned int length)
 {
 	struct sk_buff *skb;
+	int result;
 
 	if (!netdev || length > READ_ONCE(netdev->mtu) + VLAN_ETH_HLEN)
 		return false;
@@ -102,7 +103,8 @@ static bool spx_uplink_transmit(struct net_device *netdev, const u8 *bytes, unsi
 	skb_set_network_header(skb, ETH_HLEN);
 	skb->protocol = eth_hdr(skb)->h_proto;
 	skb->dev = netdev;
-	return !net_xmit_eval(dev_queue_xmit(skb));
+	result = dev_queue_xmit(skb);
+	return !net_xmit_eval(result);
 }
 
 void spx_uplink_emit(struct spx_netdev *port, const u8 *bytes, unsigned int length)
