@@ -133,16 +133,12 @@ static bool live_node_get(struct backend *be, const char *fabric, u32 node, node
 static bool bind_uplink(struct backend *be, const char *fabric, u32 node, u32 port, int netns,
 			struct nl_sock *sock, const struct uplink *uplink, GError **error)
 {
-	struct spx_params params = {};
-	u32 ifindex, mtu;
+	u32 ifindex;
 
-	if (!stack_link_find(sock, uplink->interface, &ifindex, &mtu, error) ||
+	if (!stack_link_find(sock, uplink->interface, &ifindex, error) ||
 	    !family_uplink_new(be, fabric, node, port, netns, ifindex, uplink, error))
 		return false;
-
-	spx_params_put(&params, SPX_PARAM_MTU, MIN(mtu, SPX_MAX_MTU));
-	if (stack_link_up(sock, ifindex, NULL, error) &&
-	    family_set(be, fabric, node, port, &params, error))
+	if (stack_link_up(sock, ifindex, NULL, error))
 		return true;
 	family_link_del(be, fabric, node, port, NULL);
 	return false;

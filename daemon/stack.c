@@ -115,8 +115,7 @@ bool stack_link_flags(struct nl_sock *sock, u32 ifindex, u32 *flags, GError **er
 	return true;
 }
 
-bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, u32 *mtu,
-		      GError **error)
+bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, GError **error)
 {
 	struct rtnl_link *link;
 	bool ethernet;
@@ -125,7 +124,6 @@ bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, u32 *
 		return fail_code(error, ENODEV, "there is no interface %s; see `ip link`, or add 'netns'",
 				 name);
 	*ifindex = rtnl_link_get_ifindex(link);
-	*mtu = rtnl_link_get_mtu(link);
 	ethernet = rtnl_link_get_arptype(link) == ARPHRD_ETHER;
 	rtnl_link_put(link);
 	return ethernet || fail(error, "%s is not Ethernet; use a NIC, a tap or a veth", name);

@@ -27,8 +27,7 @@ struct nl_addr *stack_address(int family, u32 address, u32 prefix_length);
 
 bool stack_link_flags(struct nl_sock *sock, u32 ifindex, u32 *flags, GError **error);
 /* Of an Ethernet interface that a user has named. */
-bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, u32 *mtu,
-		     GError **error);
+bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, GError **error);
 /* Also sets the MAC and MTU, given an @interface. */
 bool stack_link_up(struct nl_sock *sock, u32 ifindex, const struct interface *interface,
 		   GError **error);

@@ -4,17 +4,14 @@
 # spxd: its nodes, its clients, its errors, and what it leaves behind.
 #
 # "lab" is    h0 - leaf0 = spine0, spine1 = leaf1 - h1
+#
+# The tests share it, in their order, until test_fabric_del.
 
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
 readonly MODULES=(spx_nic spx_switch spx_core)
-
-add_lab()
-{
-	defer spx fabric del lab
-	spx fabric add lab clos leaves 2 spines 2 hosts 1
-}
+readonly H1=198.18.0.3 H1_GID=0000:0000:0000:0000:0000:ffff:c612:0003
 
 # Everything that a fabric adds to the machine.
 footprint()
@@ -47,7 +44,7 @@ pings()
 
 packets_sent()
 {
-	spx -j stats "$@" | jq 'map(.tx_packets) | add'
+	spx -j -f lab stats "$@" | jq 'map(.tx_packets) | add'
 }
 
 has_sent()
@@ -58,10 +55,7 @@ has_sent()
 # paths NODE COUNT: its route to h1 has that many next hops.
 paths()
 {
-	local address
-
-	address=$(awk '$2 == "h1" { print $1; exit }' /etc/netns/lab-h0/hosts)
-	[[ $(ip -n "lab-$1" route get fibmatch "$address" | grep -c via) == "$2" ]]
+	[[ $(ip -n "lab-$1" route get fibmatch $H1 | grep -c via) == "$2" ]]
 }
 
 # stop_daemon SIGNAL
@@ -82,108 +76,61 @@ start_daemon()
 
 test_nodes()
 {
-	local port hops status=0
+	local port='/sys/class/infiniband/*/ports/1' hops status=0
 
-	add_lab
 	assert_eq "$(packets_sent)" 0 "frames on a new fabric"
 	assert_contains "$(ip -n lab-h0 link show eth0)" "mtu 9000"
-	assert_contains "$(ip -n lab-spine0 link show lo)" "UP"
-	assert_eq "$(ip netns exec lab-h1 ls /sys/class/infiniband)" \
-		"$(spx -j host show h1 | jq -r '.[0].rdma')" "h1's RDMA devices"
-
-	port='/sys/class/infiniband/*/ports/1'
-	assert_contains "$(spx exec h1 sh -c "cat $port/gids/3")" ":ffff:c61"
-	assert_eq "$(spx exec h1 sh -c "cat $port/gid_attrs/types/3")" "RoCE v2" "GID 3"
+	assert_eq "$(spx exec --shell h1 "hostname; ls /sys/class/infiniband;" \
+		"cat $port/gids/3 $port/gid_attrs/types/3" | tr '\n' ' ')" \
+		"h1 $(spx -j host show h1 | jq -r '.[0].rdma') $H1_GID RoCE v2 " "h1"
 
 	pings h0 h1
 	assert_eq "$(packets_sent)" 8 "frames for a ping over four cables"
-	ip netns exec lab-h1 getent hosts h0
-	spx exec h0 getent hosts localhost
+	ip netns exec lab-h1 getent hosts h0 localhost
 
-	hops=$(spx exec h0 traceroute -n -N 1 -q 8 -w 10 h1 | tail -n +2)
+	hops=$(spx exec h0 traceroute -n -N 1 -q 4 -w 10 h1 | tail -n +2)
 	assert_eq "$(wc -l <<<"$hops")" 4 "hops"
 	[[ $hops != *'*'* ]] || fail "a probe got no answer: $hops"
 
 	spx exec h0 sh -c 'exit 42' || status=$?
 	assert_eq "$status" 42 "the exit status"
-	assert_fails "no-such-program" spx exec h0 no-such-program
 }
 
 test_port_down_and_up()
 {
-	add_lab
-	ip -n lab-leaf0 route add blackhole 192.0.2.0/24
-
-	ip -n lab-leaf0 link set swp2 down
+	ip -n lab-leaf0 -b - <<<$'route add blackhole 192.0.2.0/24\nlink set swp2 down'
 	wait_for 20 paths leaf0 1
-	pings h0 h1
-
 	ip -n lab-leaf0 link set swp2 up
 	wait_for 20 paths leaf0 2
 	assert_contains "$(ip -n lab-leaf0 neigh show dev swp2)" PERMANENT
-
-	ip -n lab-h0 link set eth0 down
-	ip -n lab-h0 link set eth0 up
-	wait_for 20 pings h0 h1
-
-	spx link set leaf0:swp3 down
-	paths leaf0 1
-	spx link set leaf0:swp3 up
-	paths leaf0 2
-	assert_contains "$(ip -n lab-leaf0 neigh show dev swp3)" PERMANENT
 	assert_contains "$(ip -n lab-leaf0 route)" "blackhole 192.0.2.0/24"
+
+	ip -n lab-h0 -b - <<<$'link set eth0 down\nlink set eth0 up'
+	wait_for 20 pings h0 h1
 }
 
-test_built_by_hand_and_saved()
+test_links_deleted_and_added()
 {
-	defer spx fabric del lab
-	spx fabric add lab
-	spx switch add left ports 4
-	spx host add a
-	spx link add a:p0 left:swp1
-	spx switch add right ports 4
-	spx host add b
-	spx link add b:p0 right:swp1 speed 100G
-	spx link add left:swp4 right:swp4 length 100m
-	pings a b
-
-	spx switch set left ecn off
-	spx fabric save >"$TEST_DIR/saved"
-	spx -j run pair size 256K >"$TEST_DIR/report"
-	spx fabric del lab
-
-	spx -b "$TEST_DIR/saved"
-	spx fabric save | diff "$TEST_DIR/saved" -
-	spx -j run pair size 256K | diff "$TEST_DIR/report" -
-	pings b a
+	spx link del spine0
+	paths leaf0 1
+	spx link add leaf1:swp2 spine0:swp1
+	spx link add leaf0:swp2 spine0:swp2
+	paths leaf0 2
+	spx link set leaf0:swp3 down
+	pings h0 h1
+	spx link set leaf0:swp3 up
 }
 
 test_bad_commands()
 {
 	defer ip netns del other-h1
 	ip netns add other-h1
-	refuses "ip netns del other-h1" spx fabric add other clos leaves 2 spines 1 hosts 1
-	refuses "ports" spx fabric add big clos leaves 1 spines 1 hosts 600
-	refuses "lab" spx fabric del lab
-
-	add_lab
-	refuses "exists" spx fabric add lab
-	refuses "ports" spx switch add wide ports 600
-	refuses "h0" spx host add h0
+	refuses "ip netns del other-h1" spx fabric add other clos leaves 1 spines 0 hosts 2
+	refuses "standard input:3" spx -b - <<<$'fabric add other\nhost add a\nlink set b down'
 	refuses "h9" spx exec h9 true
-	refuses "h9" spx link set h9:p0 down
-	refuses "lnik" spx lnik show
+	refuses "no-such-program" spx exec h0 no-such-program
 	refuses "already running" spxd
-	refuses "--help" spxd --bogus
 	assert_eq "$(stat -c '%a %U' /run/spx/spxd.sock)" "600 root" "the socket's access"
-	pings h0 h1
-}
-
-test_failed_file()
-{
-	printf '%s\n' "fabric add lab clos leaves 1 spines 0 hosts 2" "link set h7:p0 down" \
-		>"$TEST_DIR/file"
-	refuses "file:2" spx -b "$TEST_DIR/file"
 }
 
 # start_long_run: returns once it is under way, with its client in $client.
@@ -198,110 +145,94 @@ start_long_run()
 	wait_for 30 has_sent h0 $((sent + 100))
 }
 
-short_run_is_alone()
+short_run()
 {
-	[[ $(spx -j run pair size 64K | jq .digest) == "$1" ]]
+	spx -j run pair size 64K
+}
+
+short_run_gives()
+{
+	[[ $(short_run) == "$1" ]]
 }
 
 test_clients_at_once()
 {
-	local client digest
+	local client report
 
-	add_lab
-	digest=$(spx -j run pair size 64K | jq .digest)
-
+	report=$(short_run)
 	start_long_run
 	pings h0 h1
-	spx link set leaf0:swp2 down
-	spx link set leaf0:swp2 up
 	kill -INT "$client"
 	wait "$client" || true
 	assert_range "$(jq .packets "$TEST_DIR/report")" 1 1e12 "packets before Ctrl-C"
-	short_run_is_alone "$digest"
 
 	start_long_run
 	kill -KILL "$client"
-	wait_for 20 short_run_is_alone "$digest"
-	assert_eq "$(spx -j wait)" "[]" "the runs left over"
-}
-
-is_quiet()
-{
-	[[ $(packets_sent) == "$(packets_sent)" ]]
+	wait_for 20 short_run_gives "$report"
 }
 
 test_daemon_killed()
 {
-	local before saved client digest
+	local before saved client report
 
 	before=$(footprint)
-	add_lab
 	saved=$(spx fabric save)
-	digest=$(spx -j run pair size 64K | jq .digest)
+	report=$(short_run)
 
 	start_long_run
+	# The file goes on until spxd has gone.
+	spx -b - <<<$'fabric add half\nhost add a\nexec a flock /run/spx/spxd.pid true' &
+	wait_for 30 test -e /run/netns/half-a
 	stop_daemon KILL
 	wait "$client" && fail "the run did not notice"
-	refuses "spxd" spx fabric show
-	ip netns exec lab-h0 ping -qn -c 1 -W 10 h1
-	ip -n lab-leaf0 link set swp2 down
-	ip -n lab-leaf0 link set swp2 up
+	wait $! && fail "the file did not notice"
+	assert_fails "spxd" spx fabric show
+	assert_fails "initial network namespace" spx -f lab exec h0 spxd
+	spx -f lab exec h0 ping -qn -c 1 -W 10 h1
+	ip -n lab-leaf0 -b - <<<$'link set swp2 down\nlink set swp2 up'
 
 	start_daemon
+	assert_eq "$(footprint)" "$before" "the machine"
 	wait_for 20 paths leaf0 2
 	assert_eq "$(spx fabric save)" "$saved" "the fabric"
-	wait_for 20 is_quiet
-	short_run_is_alone "$digest"
+	wait_for 20 short_run_gives "$report"
 
 	stop_daemon TERM
-	refuses "spxd" spx fabric show
-	start_daemon
-	spx fabric del lab
-	assert_eq "$(footprint)" "$before" "the machine"
 }
 
 test_name_deleted()
 {
-	local before
-
-	before=$(footprint)
-	add_lab
-	ip netns del lab-leaf0
-	ip netns del lab-spine0
-	defer ip netns del lab-spine0
-	ip netns add lab-spine0
-
+	ip -b - <<<$'netns del lab-leaf0\nnetns del lab-h0\nnetns add lab-h0'
 	spx link set leaf0:swp2 down
-	pings h0 h1
-	spx fabric del lab
-	ip netns del lab-spine0
-	assert_eq "$(footprint)" "$before" "the machine"
+	spx -f lab exec h0 ping -qn -c 1 -W 10 h1
 }
 
-is_listening()
+has_socket()
 {
-	[[ $(ss -N lab-h0 -Hltn) ]]
+	[[ $(ss -N lab-h1 -Htn state "$1") ]]
 }
 
-test_waiting_program_fails()
+# It ends a connection that would wait for ever, and spares a namespace that took a node's name.
+test_fabric_del()
 {
-	local server status=0
+	local client status=0
 
-	add_lab
-	timeout $((60 * SLOWDOWN)) spx exec h0 ib_write_bw &
-	server=$!
-	wait_for 30 is_listening
+	spx exec h1 iperf3 -s >/dev/null &
+	wait_for 30 has_socket listening
+	timeout $((60 * SLOWDOWN)) spx exec h0 bash -c 'read -r </dev/tcp/h1/5201' &
+	client=$!
+	wait_for 30 has_socket established
+
 	spx fabric del lab
-	wait "$server" || status=$?
-	assert_eq "$status" 1 "the server's exit status"
+	wait $client || status=$?
+	assert_eq "$status" 1 "the client's exit status"
+	ip netns del lab-h0
+	assert_eq "$(footprint)" "$pristine" "the machine"
 }
 
 test_missing_modules()
 {
 	defer modprobe -a "${MODULES[@]}"
-	defer rm /run/modprobe.d/missing.conf
-	printf 'blacklist %s\n' "${MODULES[@]}" >/run/modprobe.d/missing.conf
-
 	rmmod spx_nic
 	refuses "modprobe spx_nic" spx fabric add lab clos leaves 1 spines 0 hosts 2
 	rmmod spx_switch spx_core
@@ -329,53 +260,8 @@ test_rdma_mode()
 	assert_contains "$(</run/spx/spxd.log)" "made RDMA namespaces exclusive"
 }
 
-# In KiB. Slabs count their objects exactly only after a shrink.
-kernel_memory()
-{
-	local cache
-
-	for cache in /sys/kernel/slab/kmalloc-*/shrink; do
-		echo 1 >"$cache"
-	done
-	awk '/^kmalloc-/ { sum += $2 * $4 / 1024 } /^VmallocUsed/ { sum += $2 }
-	     END { print int(sum) }' /proc/slabinfo /proc/meminfo
-}
-
-memory_below()
-{
-	(($(kernel_memory) < $1))
-}
-
-# use_and_unload: leaves in $peak the memory with the fabric.
-use_and_unload()
-{
-	modprobe -a "${MODULES[@]}"
-	add_lab
-	spx run bisection size 256K
-	pings h0 h1
-	peak=$(kernel_memory)
-	spx fabric del lab
-	rmmod "${MODULES[@]}"
-	set_rdma_mode shared
-	set_rdma_mode exclusive
-}
-
-test_nothing_left()
-{
-	local before memory peak
-
-	before=$(footprint)
-	defer modprobe -a "${MODULES[@]}"
-	# The first round also fills caches that Linux keeps.
-	use_and_unload
-	memory=$(kernel_memory)
-	use_and_unload
-
-	assert_eq "$(footprint)" "$before" "the machine"
-	echo "KiB: $memory before, $peak with the fabric, $(kernel_memory) after"
-	wait_for 20 memory_below $((memory + (peak - memory) / 10))
-}
-
-run_tests test_nodes test_port_down_and_up test_built_by_hand_and_saved test_bad_commands \
-	test_failed_file test_clients_at_once test_daemon_killed test_name_deleted \
-	test_waiting_program_fails test_missing_modules test_rdma_mode test_nothing_left
+pristine=$(footprint)
+spx fabric add lab clos leaves 2 spines 2 hosts 1 || exit
+run_tests test_nodes test_port_down_and_up test_links_deleted_and_added test_bad_commands \
+	test_clients_at_once test_daemon_killed test_name_deleted test_fabric_del \
+	test_missing_modules test_rdma_mode

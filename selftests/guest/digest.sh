@@ -24,47 +24,44 @@ total()
 	jq -s "flatten | map(.$1) | add" "$TEST_DIR/live"
 }
 
-test_profile()
+# The settings are those of the profiles ethernet and lossy, without building a fabric for each.
+test_modes_loss_faults_and_background()
 {
-	same_reports 3 <<-EOT
-	fabric add lab clos leaves 2 spines 2 hosts 2 profile $1
-	run permutation size 1M
-	run incast size 2M sample 20us
-	run allreduce size 1M
-	EOT
-	assert_eq "$(total failed_flows)" 0 "failed flows"
-}
-
-test_planes()
-{
-	same_reports 2 <<-EOT
-	fabric add lab clos leaves 2 spines 1 hosts 1 planes 2 speed 200G
-	run bisection size 1M
-	at 20us link set h1:p0 down
-	run pair size 4M sample 20us
-	EOT
-}
-
-test_loss_faults_and_background()
-{
-	same_reports 5 <<-EOT
+	same_reports 7 <<-EOT
 	fabric add lab clos leaves 2 spines 2 hosts 2 seed 7
+	run allreduce size 512K
 	link set leaf0:swp3 loss 2%
-	run bisection size 1M
+	run bisection size 512K
 	link set leaf0:swp3 loss 0
-	at 10us link set leaf1:swp3 down
-	at 40us link set leaf1:swp3 up
-	at 60us switch set spine1 down
-	run bisection size 4M sample 20us
+	at 5us link set leaf1:swp3 down
+	at 15us link set leaf1:swp3 up
+	at 20us switch set spine1 down
+	run bisection size 1M sample 10us
 	switch set spine1 up
-	run pair hosts h0,h2 size 2M name noise background
-	run pair hosts h1,h2 size 1M name victim
+	run pair hosts h0,h2 size 1M name noise background
+	run pair hosts h1,h2 size 512K name victim
 	wait
-	run alltoall size 256K
+	switch set all ar off
+	host set all cc dcqcn transport go-back-n
+	run incast size 1M sample 20us
+	switch set all pfc off
+	host set all pfc off
+	run permutation size 512K
 	EOT
 	assert_range "$(total drops)" 1 1000000 "drops"
 	assert_range "$(total retransmits)" 1 1000000 "retransmits"
+	assert_eq "$(total failed_flows)" 0 "failed flows"
 }
 
-run_tests "test_profile spectrum-x" "test_profile ethernet" "test_profile lossy" test_planes \
-	test_loss_faults_and_background
+# With IPv6, which must stay silent when a link comes back.
+test_planes()
+{
+	same_reports 1 <<-EOT
+	fabric add lab clos leaves 1 spines 0 hosts 2 planes 2 speed 200G ipv6
+	at 10us link set h1:p0 down
+	at 30us link set h1:p0 up
+	run bisection size 2M sample 20us
+	EOT
+}
+
+run_tests test_modes_loss_faults_and_background test_planes

@@ -74,7 +74,7 @@ test_help()
 	local command
 
 	for command in fabric 'fabric '{add,set,show,save,del} {switch,host,link}' '{add,set,show} \
-		at run wait compare stats exec sim; do
+		'link del' at run wait compare stats capture exec mpirun sim; do
 		assert_contains "$(spx help)" "  $command"
 		# shellcheck disable=SC2086
 		assert_contains "$(spx $command help)" "spx $command"

@@ -7,7 +7,7 @@ source "$(dirname "$0")/lib.sh"
 test_words()
 {
 	assert_refused "unknown command 'fabrik'; see 'spx help'" 'fabrik add lab'
-	assert_refused "use 'link add|set|show'" 'link sett h0:p0 down'
+	assert_refused "use 'link add|del|set|show'" 'link sett h0:p0 down'
 	assert_refused "unknown word 'leafs'; see 'spx fabric add help'" 'fabric add x clos leafs 2'
 	assert_refused "the value of 'hosts' is missing" 'fabric add x clos leaves 1 spines 0 hosts'
 	assert_refused "put 'clos' after the name" 'fabric add x leaves 2 spines 2 hosts 2'

@@ -66,6 +66,13 @@ test_seed_decides()
 	[[ ${digests[1]} != "${digests[0]}" ]] || fail "the seed changed nothing"
 }
 
+test_failures_are_named()
+{
+	assert_json "$(sim_failing "$SMALL" 'link set h2 down' 'run incast timeout 1ms')" \
+		'.first_failed == {src: "h2", dst: "h0"}'
+	assert_fails "never started; add 'wait'" sim "$SMALL" 'run pair background'
+}
+
 test_background()
 {
 	local out
@@ -107,5 +114,6 @@ run_tests \
 	'test_pattern 16 15 reducescatter size 1M' \
 	'test_pattern 16 90 train compute 50us steps 3 size 1M' \
 	test_report_fields test_line_rate_over_all_spines test_incast test_bus_bandwidth \
-	test_load_duration_and_series test_seed_decides test_background test_timeout_is_a_result \
+	test_load_duration_and_series test_seed_decides test_background test_failures_are_named \
+	test_timeout_is_a_result \
 	test_interrupt_reports

@@ -150,7 +150,7 @@ struct backend_ops {
 
 	bool (*link_new)(struct backend *be, const char *fabric, u32 node, u32 port,
 			 u32 peer_node, u32 peer_port, GError **error);
-	/* Brings the interface up, and gives the port its MTU. */
+	/* Brings the interface up. The port follows its MTU. */
 	bool (*uplink_new)(struct backend *be, const char *fabric, u32 node, u32 port,
 			   const struct uplink *uplink, GError **error);
 	/* Of either kind */

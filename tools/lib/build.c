@@ -208,7 +208,6 @@ bool build_unlink(struct fabric *fabric, struct place place, GError **error)
 {
 	const struct port *port = fabric_port(fabric, place);
 	struct place ends[2] = { place, port_peer(port) };
-	struct spx_params mtu = {};
 
 	if (!fabric_call(fabric, link_del, place.node, place.port, error))
 		return false;
@@ -221,9 +220,7 @@ bool build_unlink(struct fabric *fabric, struct place place, GError **error)
 		if (!set_address(fabric, ends[i], 0, error))
 			return false;
 	}
-	/* An uplink has given the port the MTU of its interface. */
-	spx_params_put(&mtu, SPX_PARAM_MTU, param_default(SPX_PARAM_MTU));
-	return !port->uplink || fabric_call(fabric, set, place.node, place.port, &mtu, error);
+	return true;
 }
 
 static struct interface describe_interface(const struct fabric *fabric, struct place place)

@@ -79,6 +79,9 @@ static bool add_port(GArray *places, const struct node *node, const char *name, 
 			return true;
 		}
 	}
+	if (node->port_count == 1)
+		return fail(error, "%s has no port '%s'; its only port is %s", node->name, name,
+			    port_name(node, 0).text);
 	return fail(error, "%s has no port '%s'; its ports are %s to %s", node->name, name,
 		    port_name(node, 0).text, port_name(node, node->port_count - 1).text);
 }

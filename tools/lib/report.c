@@ -9,6 +9,7 @@
 
 /* Over pairs of hosts, however many QPs join each. */
 struct pair_summary {
+	const u64 *first_failed;	/* the fields of a flow, or NULL */
 	u32 count;
 	u32 failed;
 	double min;
@@ -80,7 +81,8 @@ static struct pair_summary summarise(const GArray *flows, u32 qps, bool cut_shor
 			failed |= flow[SPX_FLOW_STATE] == SPX_FLOW_FAILED ||
 				  (flow[SPX_FLOW_STATE] == SPX_FLOW_UNFINISHED && !cut_short);
 		}
-		summary.failed += failed;
+		if (failed && !summary.failed++)
+			summary.first_failed = g_array_index(flows, struct flow, i * qps).field;
 		rates[i] = gbps(bytes, elapsed);
 		sum += rates[i];
 		squares += rates[i] * rates[i];
@@ -131,8 +133,16 @@ static void add_bandwidths(json_t *report, const struct spx_job_info *job,
 			    rounds > 0 ? microseconds(time / rounds) : json_null());
 }
 
-static json_t *build_report(const struct spx_job_info *job, const GArray *flows,
-			    const GArray *samples, bool interrupted)
+static json_t *flow_ends(const struct fabric *fabric, const u64 *flow)
+{
+	if (!flow || spx_max(flow[SPX_FLOW_SRC], flow[SPX_FLOW_DST]) >= fabric->nodes->len)
+		return json_null();
+	return json_pack("{ss ss}", "src", fabric_node(fabric, flow[SPX_FLOW_SRC])->name,
+			 "dst", fabric_node(fabric, flow[SPX_FLOW_DST])->name);
+}
+
+static json_t *build_report(const struct fabric *fabric, const struct spx_job_info *job,
+			    const GArray *flows, const GArray *samples, bool interrupted)
 {
 	const u64 *results = job->results;
 	u64 duration = job->settings[SPX_JOB_DURATION];
@@ -148,6 +158,7 @@ static json_t *build_report(const struct spx_job_info *job, const GArray *flows,
 	add_count(report, "size", facts.size);
 	add_count(report, "flows", pairs.count);
 	add_count(report, "failed_flows", pairs.failed);
+	json_object_set_new(report, "first_failed", flow_ends(fabric, pairs.first_failed));
 	add_count(report, "bytes", results[SPX_RESULT_BYTES]);
 	add_count(report, "packets", results[SPX_RESULT_PACKETS]);
 	json_object_set_new(report, "time_us", microseconds(results[SPX_RESULT_ELAPSED]));
@@ -183,7 +194,7 @@ json_t *report_new(struct fabric *fabric, const struct spx_job_info *job, bool i
 	if (!fabric_call(fabric, flow_get, job->id, flows, error) ||
 	    !fabric_call(fabric, series_get, job->id, samples, error))
 		return NULL;
-	return build_report(job, flows, samples, interrupted);
+	return build_report(fabric, job, flows, samples, interrupted);
 }
 
 bool report_failed(const json_t *report)

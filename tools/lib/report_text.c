@@ -90,6 +90,11 @@ static void print_totals(GString *out, const json_t *report)
 
 static void print_remarks(GString *out, const json_t *report)
 {
+	if (string(report, "first_failed.src"))
+		g_string_append_printf(out,
+				       "# The first flow that failed is from %s to %s; 'stats' shows where frames drop.\n",
+				       string(report, "first_failed.src"),
+				       string(report, "first_failed.dst"));
 	if (json_is_true(report_field(report, "interrupted")))
 		g_string_append(out, "# Interrupted: these are the figures so far.\n");
 	if (json_is_true(report_field(report, "stalled")))
@@ -110,10 +115,12 @@ void report_print(GString *out, const json_t *report)
 	const struct column *columns = collective ? collective_columns : flow_columns;
 	const json_t *series = report_field(report, "series");
 
-	g_string_append_printf(out, "# %s: pattern %s hosts %.0f flows %.0f rounds %.4g\n",
+	g_string_append_printf(out, "# %s: pattern %s hosts %.0f flows %.0f",
 			       string(report, "name"), string(report, "pattern"),
-			       number(report, "hosts"), number(report, "flows"),
-			       number(report, "rounds"));
+			       number(report, "hosts"), number(report, "flows"));
+	if (number(report, "rounds") > 0)
+		g_string_append_printf(out, " rounds %.4g", number(report, "rounds"));
+	g_string_append_c(out, '\n');
 	print_heading(out, columns);
 	print_row(out, columns, report);
 	print_totals(out, report);

@@ -186,6 +186,25 @@ static bool commit(struct session *session, GError **error)
 	return ok;
 }
 
+/* A live fabric's staged runs can start later, but a simulation ends with its file. */
+static bool check_nothing_staged(struct session *session, GError **error)
+{
+	g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct spx_job_info));
+	struct backend *be = session->be;
+
+	for (guint i = 0; !be->live && i < session->made->len; i++)
+		if (!be->ops->job_get(be, session->made->pdata[i], jobs, error))
+			return false;
+	for (guint i = 0; i < jobs->len; i++) {
+		const struct spx_job_info *job = &g_array_index(jobs, struct spx_job_info, i);
+
+		if (job->results[SPX_RESULT_STATE] == SPX_JOB_STAGED)
+			return fail(error, "the background run '%s' never started; add 'wait'",
+				    job->name);
+	}
+	return true;
+}
+
 static void roll_back(struct session *session)
 {
 	while (session->made->len) {
@@ -231,7 +250,7 @@ enum outcome session_execute(struct session *session, const struct request *requ
 		ok = command_execute(&cmd, request->words, error);
 		break;
 	case REQUEST_COMMIT:
-		ok = commit(session, error);
+		ok = check_nothing_staged(session, error) && commit(session, error);
 		if (!ok)
 			roll_back(session);
 		break;
