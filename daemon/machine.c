@@ -32,7 +32,8 @@ bool machine_check_address(u32 address, GError **error)
 		const struct sockaddr_in *own = (const struct sockaddr_in *)entry->ifa_addr;
 
 		/* The gateway's address must be free too. */
-		if (own && own->sin_family == AF_INET && (ntohl(own->sin_addr.s_addr) ^ address) <= 1)
+		if (own && own->sin_family == AF_INET &&
+		    (ntohl(own->sin_addr.s_addr) ^ address) <= 1)
 			ok = fail_code(error, EADDRINUSE,
 				       "the machine uses the subnet of %s on %s; give other 'addresses'",
 				       unit_format(SPX_UNIT_ADDRESS, address).text,

@@ -121,8 +121,8 @@ bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, GErro
 	bool ethernet;
 
 	if (rtnl_link_get_kernel(sock, 0, name, &link) < 0)
-		return fail_code(error, ENODEV, "there is no interface %s; see `ip link`, or add 'netns'",
-				 name);
+		return fail_code(error, ENODEV,
+				 "there is no interface %s; see `ip link`, or add 'netns'", name);
 	*ifindex = rtnl_link_get_ifindex(link);
 	ethernet = rtnl_link_get_arptype(link) == ARPHRD_ETHER;
 	rtnl_link_put(link);

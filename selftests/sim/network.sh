@@ -43,18 +43,18 @@ test_link_del()
 
 test_uplinks_are_checked_and_refused()
 {
-	local lab="$SMALL spare-ports 1" add='link add leaf0:swp5 uplink veth0'
+	local roomy="$SMALL spare-ports 1" add='link add leaf0:swp5 uplink veth0'
 	local addressed="$add address 192.0.2.1/24"
 
-	assert_refused "use 'spx -b'" "$lab" "$addressed route 10.7.0.0/16,default via 192.0.2.2"
-	assert_refused "A.B.C.D/LENGTH" "$lab" "$add address 192.0.2.1"
-	assert_refused "inside a subnet" "$lab" "$add address 192.0.2.0/24"
-	assert_refused "is in use" "$lab" "$add address 198.18.0.200/24"
-	assert_refused "via GATEWAY" "$lab" "$addressed route 10.7.0.0/16"
-	assert_refused "cannot be the gateway" "$lab" "$addressed route 10.7.0.0/16 via 10.7.0.1"
-	assert_refused "other 'addresses'" "$lab" "$addressed route 198.18.0.0/15 via 192.0.2.2"
-	assert_refused "cannot name a namespace" "$lab" "$add netns ../x"
-	assert_refused "already cabled" "$lab" 'link add leaf0:swp1 uplink veth0'
+	assert_refused "use 'spx -b'" "$roomy" "$addressed route 10.7.0.0/16,default via 192.0.2.2"
+	assert_refused "A.B.C.D/LENGTH" "$roomy" "$add address 192.0.2.1"
+	assert_refused "inside a subnet" "$roomy" "$add address 192.0.2.0/24"
+	assert_refused "is in use" "$roomy" "$add address 198.18.0.200/24"
+	assert_refused "via GATEWAY" "$roomy" "$addressed route 10.7.0.0/16"
+	assert_refused "cannot be the gateway" "$roomy" "$addressed route 10.7.0.0/16 via 10.7.0.1"
+	assert_refused "other 'addresses'" "$roomy" "$addressed route 198.18.0.0/15 via 192.0.2.2"
+	assert_refused "cannot name a namespace" "$roomy" "$add netns ../x"
+	assert_refused "already cabled" "$roomy" 'link add leaf0:swp1 uplink veth0'
 }
 
 # word FILE OFFSET

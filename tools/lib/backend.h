@@ -140,7 +140,7 @@ struct backend_ops {
 	/* Appends a g_strdup() of each fabric's name. */
 	bool (*fabric_list)(struct backend *be, GPtrArray *names, GError **error);
 
-	/* The node gets the next index and, if live, its namespace with lo up, but no parameters. */
+	/* It gets the next index and, if live, its namespace with lo up, but no parameters. */
 	bool (*node_new)(struct backend *be, const char *fabric, const struct node_info *node,
 			 GError **error);
 	bool (*node_del)(struct backend *be, const char *fabric, u32 node, GError **error);

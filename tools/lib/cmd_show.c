@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that only look. */
 #include "tools/lib/address.h"
-#include "tools/lib/clock.h"
 #include "tools/lib/command.h"
 #include "tools/lib/params.h"
 #include "tools/lib/places.h"
@@ -80,7 +79,7 @@ static json_t *describe_host(struct listing *listing, const struct node *node, c
 	bool ipv6 = listing->fabric->plan.ipv6;
 
 	if (listing->json)
-		return json_pack("{ss ss ss? ss? ss? si}", "name", node->name,
+		return json_pack("{ss, ss, ss?, ss?, ss?, si}", "name", node->name,
 				 "address", address.text, "address6", ipv6 ? address6.text : NULL,
 				 "rdma", rdma, "netns", node->init_netns ? "init" : NULL,
 				 "planes", node->port_count);
@@ -303,9 +302,9 @@ static bool list_fabric(struct command *cmd, struct listing *listing, const char
 		g_string_append_printf(listing->text, "%s hosts %u switches %u links %u %s" INDENT,
 				       fabric->name, hosts, fabric->nodes->len - hosts, links, plan);
 	list_params(listing,
-		    json_pack("{ss, si, si, si, ss, ss, sb}", "name", fabric->name, "hosts", hosts,
-			      "switches", fabric->nodes->len - hosts, "links", links,
-			      "profile", fabric->plan.profile->name,
+		    json_pack("{ss, si, si, si, ss, ss, sb}", "name", fabric->name,
+			      "hosts", hosts, "switches", fabric->nodes->len - hosts,
+			      "links", links, "profile", fabric->plan.profile->name,
 			      "addresses", prefix_format(address_range(fabric)).text,
 			      "ipv6", fabric->plan.ipv6),
 		    &fabric->params, SPX_ON_FABRIC);
@@ -358,12 +357,13 @@ bool cmd_netns(struct command *cmd, GError **error)
 		return false;
 	node = fabric_node(fabric, place.node);
 	if (node->init_netns && !path)
-		return fail(error, "%s is in the machine's own namespace, which has no name; add 'path'",
+		return fail(error,
+			    "%s is in the machine's own namespace, which has no name; add 'path'",
 			    node->name);
 	name = g_strdup_printf(path ? NETNS_HANDLE : "%s-%s", fabric->name, node->name);
 
-	/* A program is about to use the fabric. */
-	if (!fabric_commit(fabric, error) || !clock_release(fabric, error))
+	/* A program is about to use the fabric, and through its uplinks perhaps others. */
+	if (!session_make_ready(cmd->session, error))
 		return false;
 	if (cmd->json)
 		command_print_json(cmd, json_string(name));

@@ -63,6 +63,8 @@ struct fabric *session_fabric(struct session *session, const char *name, GError 
 void session_adopt(struct session *session, struct fabric *fabric);
 /* Deletes @fabric, and its view. */
 bool session_delete(struct session *session, struct fabric *fabric, GError **error);
+/* Does what the session has put off, for every fabric, and lets their clocks run. */
+bool session_make_ready(struct session *session, GError **error);
 
 bool session_interrupted(struct session *session);
 void session_progress(struct session *session, const char *text);

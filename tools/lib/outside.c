@@ -59,7 +59,8 @@ static void find_exits(const struct node *node, struct prefix prefix, struct exi
 		else if (!among(uplink->routes, uplink->route_count, prefix))
 			continue;
 		else if (node->ports[i].carrier)
-			exits->gateways[exits->count++] = (struct next_hop){ uplink->gateway, i, 1 };
+			exits->gateways[exits->count++] =
+				(struct next_hop){ uplink->gateway, i, 1 };
 		exits->working |= node->ports[i].carrier;
 	}
 }

@@ -151,6 +151,16 @@ bool session_delete(struct session *session, struct fabric *fabric, GError **err
 	return ok;
 }
 
+bool session_make_ready(struct session *session, GError **error)
+{
+	g_autoptr(GList) fabrics = g_hash_table_get_values(session->fabrics);
+
+	for (GList *item = fabrics; item; item = item->next)
+		if (!fabric_commit(item->data, error) || !clock_release(item->data, error))
+			return false;
+	return true;
+}
+
 static void free_view(void *fabric)
 {
 	clock_forget(fabric);

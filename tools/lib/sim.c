@@ -446,8 +446,11 @@ static bool sim_routes_set(struct backend *be, const char *fabric, u32 index,
 		const struct route *route = &routes[i];
 
 		for (u32 n = 0; n < route->hop_count; n++)
-			hops[n] = (struct spx_next_hop){ spx_ip4(route->hops[n].gateway),
-							 route->hops[n].port, route->hops[n].weight };
+			hops[n] = (struct spx_next_hop){
+				.gateway = spx_ip4(route->hops[n].gateway),
+				.port = route->hops[n].port,
+				.weight = route->hops[n].weight,
+			};
 		if (!check(spx_route_set(node, spx_ip4(route->prefix), route->length,
 					 route->hop_count ? SPX_ROUTE_FORWARD : SPX_ROUTE_BLACKHOLE,
 					 hops, route->hop_count, &why), &why, error))

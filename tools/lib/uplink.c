@@ -39,10 +39,12 @@ static bool parse_routes(struct uplink *uplink, const char *list, GError **error
 	g_auto(GStrv) items = g_strsplit(list, ",", 0);
 
 	if (!*list || !uplink->gateway || !uplink->address.address)
-		return fail(error, "a route needs 'address A.B.C.D/LENGTH route PREFIX via GATEWAY'");
+		return fail(error,
+			    "a route needs 'address A.B.C.D/LENGTH route PREFIX via GATEWAY'");
 	if (!is_usable(uplink->address, uplink->gateway) ||
 	    uplink->gateway == uplink->address.address)
-		return fail(error, "%s cannot be the gateway; give another address in the subnet of %s",
+		return fail(error,
+			    "%s cannot be the gateway; give another address in the subnet of %s",
 			    unit_format(SPX_UNIT_ADDRESS, uplink->gateway).text,
 			    prefix_format(uplink->address).text);
 	if (g_strv_length(items) > MAX_UPLINK_ROUTES)

@@ -171,7 +171,8 @@ static bool run_mpi(struct client *client, const struct request *request, struct
 	if (!mpi_parse(args, &job, error))
 		return false;
 	if (client->simulator)
-		return fail(error, "a simulated node runs no programs; use 'spx -b' for a live fabric");
+		return fail(error,
+			    "a simulated node runs no programs; use 'spx -b' for a live fabric");
 
 	hosts = ask(client, request, (char *[]){ "host", "show", (char *)job.hosts, NULL }, error);
 	argv = hosts ? mpi_command(&job, hosts, error) : NULL;
@@ -305,9 +306,10 @@ enum outcome client_execute_file(struct client *client, const char *path,
 	/* A file that cannot be written is better known now than after a long run. */
 	g_array_set_clear_func(steps, clear_step);
 	for (guint i = 0; i < lines->len; i++) {
+		const struct script_line *line = &g_array_index(lines, struct script_line, i);
 		struct step step;
 
-		if (!prepare(&step, &g_array_index(lines, struct script_line, i), defaults, error)) {
+		if (!prepare(&step, line, defaults, error)) {
 			g_prefix_error(error, "%s:%u: ", input_name(path), step.number);
 			return OUTCOME_ERROR;
 		}

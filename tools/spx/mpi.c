@@ -40,9 +40,12 @@ bool mpi_parse(struct args *args, struct mpi_job *job, GError **error)
 
 	*job = (struct mpi_job){ .hosts = "all", .per_host = 1 };
 	while (is_option(*args->next)) {
-		char *pair[] = { args->next[0], args->next[1], NULL };
+		struct args pair = {
+			.next = (char *[]){ args->next[0], args->next[1], NULL },
+			.topic = args->topic,
+		};
 
-		if (!args_parse(&(struct args){ pair, args->topic }, keywords, error))
+		if (!args_parse(&pair, keywords, error))
 			return false;
 		args->next += 2;
 	}

@@ -15,7 +15,8 @@ static bool take_stdout(struct output *output, GError **error)
 	if (taken)
 		return fail(error, "another capture has standard output; name a file");
 	if (isatty(STDOUT_FILENO))
-		return fail(error, "a capture is not text; name a file, or pipe it to 'tshark -r -'");
+		return fail(error,
+			    "a capture is not text; name a file, or pipe it to 'tshark -r -'");
 
 	taken = true;
 	output->file = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
