@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
+#include <linux/if_packet.h>
+#include <net/if.h>
 #include <sched.h>
 #include <stddef.h>
 #include <time.h>
@@ -20,7 +22,7 @@ struct client {
 	struct mnl_socket *socket;
 	uint16_t family;
 	struct nlmsghdr *request;
-	char buffer[32768];
+	char buffer[SPX_MAX_REPLY];
 
 	char message[256];
 	unsigned int replies;
@@ -30,6 +32,9 @@ struct client {
 	uint64_t sum[__SPX_A_COUNT];
 	uint64_t params[__SPX_PARAM_COUNT];
 	uint64_t flow_sizes;
+	uint64_t frame_time;			/* of the last */
+	uint64_t frame_bytes;
+	char uplink_name[IF_NAMESIZE];
 };
 
 static uint64_t integer(const struct nlattr *attr)
@@ -52,6 +57,17 @@ static int take_nested(const struct nlattr *attr, void *values)
 	return MNL_CB_OK;
 }
 
+static int take_frame(const struct nlattr *attr, void *data)
+{
+	struct client *client = data;
+
+	if (mnl_attr_get_type(attr) == SPX_FRAME_TIME)
+		client->frame_time = integer(attr);
+	if (mnl_attr_get_type(attr) == SPX_FRAME_BYTES)
+		client->frame_bytes += mnl_attr_get_payload_len(attr);
+	return MNL_CB_OK;
+}
+
 static int take_attr(const struct nlattr *attr, void *data)
 {
 	unsigned int type = mnl_attr_get_type(attr);
@@ -65,6 +81,10 @@ static int take_attr(const struct nlattr *attr, void *data)
 		mnl_attr_parse_nested(attr, take_nested, client->params);
 	if (type == SPX_A_FLOW)
 		mnl_attr_parse_nested(attr, take_nested, flow);
+	if (type == SPX_A_FRAME)
+		mnl_attr_parse_nested(attr, take_frame, client);
+	if (type == SPX_A_UPLINK_NAME)
+		snprintf(client->uplink_name, IF_NAMESIZE, "%s", mnl_attr_get_str(attr));
 	client->flow_sizes += flow[SPX_FLOW_SIZE];
 	return MNL_CB_OK;
 }
@@ -555,6 +575,208 @@ TEST_F(fabric, long_flow_dump)
 	EXPECT_TRUE(said(&us, "job"));
 	EXPECT_EQ(0, with_u32(&us, SPX_CMD_JOB_DEL, SPX_A_JOB, job));
 	EXPECT_EQ(0, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 1));
+}
+
+#define FRAME_SIZE	9000
+
+/* Leaves the test in a namespace with a veth pair, "near" and "far", and a switch elsewhere. */
+static bool prepare_uplink(void)
+{
+	return !add_node(&us, "a", SPX_NODE_SWITCH, 2) && !unshare(CLONE_NEWNET) &&
+	       !system("ip -batch - <<EOF\n"
+		       "link add near mtu 9000 type veth peer far mtu 9000\n"
+		       "link set near addrgenmode none\n"
+		       "link set far addrgenmode none\n"
+		       "link set near up\n"
+		       "link set far up\n"
+		       "EOF");
+}
+
+static int add_uplink(uint32_t node, uint32_t port, const char *name)
+{
+	struct nlmsghdr *request = begin_port(&us, SPX_CMD_LINK_NEW, node, port);
+	int netns = open_netns(), err;
+
+	mnl_attr_put_u32(request, SPX_A_NETNS_FD, netns);
+	mnl_attr_put_u32(request, SPX_A_IFINDEX, if_nametoindex(name));
+	err = call(&us);
+	close(netns);
+	return err;
+}
+
+static int get_ports(void)
+{
+	begin(&us, SPX_CMD_PORT_GET);
+	return dump(&us);
+}
+
+TEST_F(fabric, unfit_uplinks)
+{
+	ASSERT_TRUE(prepare_uplink());
+	ASSERT_EQ(0, add_node_in(&us, "h", SPX_NODE_HOST, 1, open_netns()));
+
+	EXPECT_EQ(ENODEV, add_uplink(0, 0, "none"));
+	EXPECT_EQ(EINVAL, add_uplink(0, 0, "lo"));
+	EXPECT_EQ(ELOOP, add_uplink(0, 0, "eth0"));
+	EXPECT_EQ(EINVAL, add_uplink(1, 0, "near"));
+	EXPECT_TRUE(said(&us, "of a switch"));
+	begin_port(&us, SPX_CMD_LINK_NEW, 0, 0);
+	EXPECT_EQ(EINVAL, call(&us));
+
+	ASSERT_EQ(0, system("ip address add 192.0.2.1/24 dev far"));
+	EXPECT_EQ(EADDRINUSE, add_uplink(0, 0, "far"));
+	ASSERT_EQ(0, add_uplink(0, 0, "near"));
+	EXPECT_EQ(EBUSY, add_uplink(0, 1, "near"));
+	EXPECT_TRUE(said(&us, "taken"));
+	EXPECT_EQ(ELOOP, add_uplink(0, 1, "far"));
+	EXPECT_EQ(EBUSY, add_link(&us, 1, 0));
+
+	begin_port(&us, SPX_CMD_LINK_DEL, 0, 0);
+	EXPECT_EQ(0, call(&us));
+	EXPECT_EQ(0, add_uplink(0, 1, "near"));
+}
+
+/* A switch of one port in the test's own namespace, so that ip can raise that port. */
+static bool raise_uplink(void)
+{
+	return prepare_uplink() && !with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 0) &&
+	       !add_node_in(&us, "a", SPX_NODE_SWITCH, 1, open_netns()) &&
+	       !system("ip link set swp1 addrgenmode none && ip link set swp1 up") &&
+	       !add_uplink(0, 0, "near");
+}
+
+TEST_F(fabric, uplink_follows_its_interface)
+{
+	ASSERT_TRUE(raise_uplink());
+	ASSERT_EQ(0, get_ports());
+	EXPECT_TRUE(us.seen[SPX_A_CARRIER]);
+	EXPECT_EQ(if_nametoindex("near"), us.last[SPX_A_UPLINK_IFINDEX]);
+	EXPECT_EQ(9000, us.params[SPX_PARAM_MTU]);
+
+	ASSERT_EQ(0, system("ip link set near down && ip link set near mtu 1500 name other"));
+	ASSERT_EQ(0, get_ports());
+	EXPECT_FALSE(us.seen[SPX_A_CARRIER]);
+	EXPECT_STREQ("other", us.uplink_name);
+	EXPECT_EQ(1500, us.params[SPX_PARAM_MTU]);
+
+	ASSERT_EQ(0, system("ip link set other up && ip link del other"));
+	ASSERT_EQ(0, get_ports());
+	EXPECT_FALSE(us.seen[SPX_A_CARRIER] || us.seen[SPX_A_UPLINK_IFINDEX]);
+	EXPECT_STREQ("other", us.uplink_name);
+
+	begin_port(&us, SPX_CMD_LINK_DEL, 0, 0);
+	ASSERT_EQ(0, call(&us));
+	ASSERT_EQ(0, get_ports());
+	EXPECT_FALSE(us.seen[SPX_A_UPLINK_NAME]);
+	EXPECT_EQ(9216, us.params[SPX_PARAM_MTU]);
+}
+
+/* Into the uplink. */
+static bool send_frames(unsigned int count)
+{
+	struct sockaddr_ll to = { .sll_family = AF_PACKET, .sll_ifindex = if_nametoindex("far") };
+	static const uint8_t frame[FRAME_SIZE] = { 2 };
+	int fd = socket(AF_PACKET, SOCK_RAW, 0);
+
+	while (count && sendto(fd, frame, sizeof(frame), 0, (void *)&to, sizeof(to)) > 0)
+		count--;
+	close(fd);
+	return !count;
+}
+
+static int start_capture(struct client *client)
+{
+	begin_port(client, SPX_CMD_CAPTURE_START, 0, 0);
+	return call(client);
+}
+
+static int read_capture(struct client *client, uint32_t wait_ms)
+{
+	return with_u32(client, SPX_CMD_CAPTURE_READ, SPX_A_WAIT_MS, wait_ms);
+}
+
+/* Returns how many frames it read before @count were read or lost. */
+static unsigned int drain_capture(struct client *client, unsigned int count)
+{
+	unsigned int frames = 0;
+
+	while (!read_capture(client, SPX_MAX_WAIT_MS) && client->seen[SPX_A_FRAME]) {
+		frames += client->seen[SPX_A_FRAME];
+		if (frames + client->last[SPX_A_LOST] >= count)
+			break;
+	}
+	return frames;
+}
+
+TEST_F(fabric, capture_belongs_to_its_socket)
+{
+	uint64_t start;
+
+	ASSERT_TRUE(raise_uplink());
+	ASSERT_EQ(0, start_capture(&us));
+	EXPECT_EQ(EBUSY, start_capture(&us));
+	EXPECT_EQ(ENOENT, read_capture(&them, 0));
+	ASSERT_EQ(0, start_capture(&them));
+	mnl_socket_close(them.socket);
+
+	start = fabric_time(&us);
+	ASSERT_TRUE(send_frames(1));
+	ASSERT_EQ(0, read_capture(&us, SPX_MAX_WAIT_MS));
+	EXPECT_EQ(FRAME_SIZE, us.frame_bytes);
+	EXPECT_GT(us.frame_time, start);
+	EXPECT_LE(us.frame_time, us.last[SPX_A_TIME]);
+	ASSERT_EQ(0, read_capture(&us, 1));
+	EXPECT_EQ(0, us.seen[SPX_A_FRAME]);
+
+	EXPECT_EQ(0, simple(&us, SPX_CMD_CAPTURE_STOP));
+	EXPECT_EQ(ENOENT, simple(&us, SPX_CMD_CAPTURE_STOP));
+}
+
+TEST_F(fabric, capture_ends_with_its_node)
+{
+	ASSERT_EQ(0, add_node(&us, "a", SPX_NODE_SWITCH, 1));
+	ASSERT_EQ(0, start_capture(&us));
+	ASSERT_EQ(0, with_u32(&us, SPX_CMD_NODE_DEL, SPX_A_NODE, 0));
+	EXPECT_EQ(ENOENT, read_capture(&us, 0));
+}
+
+static bool clock_stands(void)
+{
+	uint64_t time = fabric_time(&us);
+
+	usleep(20000);
+	return fabric_time(&us) == time;
+}
+
+/* Sends more than a capture holds, all at one moment of fabric time. */
+static bool overfill_capture(unsigned int frames)
+{
+	if (simple(&us, SPX_CMD_HOLD) || !send_frames(frames) || simple(&us, SPX_CMD_RELEASE))
+		return false;
+
+	for (int tries = 0; tries < 100; tries++)
+		if (clock_stands())
+			return true;
+	return false;
+}
+
+TEST_F(fabric, full_capture_stops_the_clock_for_a_while)
+{
+	const unsigned int frames = 600;
+	unsigned int kept;
+
+	ASSERT_TRUE(raise_uplink());
+	ASSERT_EQ(0, start_capture(&us));
+	ASSERT_TRUE(overfill_capture(frames));
+	EXPECT_EQ(frames, drain_capture(&us, frames));
+	EXPECT_EQ(0, us.last[SPX_A_LOST]);
+
+	ASSERT_TRUE(overfill_capture(frames));
+	while (clock_stands() || us.last[SPX_A_PACKETS])
+		;
+	kept = drain_capture(&us, frames);
+	EXPECT_LT(kept, frames);
+	EXPECT_EQ(frames - kept, us.last[SPX_A_LOST]);
 }
 
 TEST_HARNESS_MAIN
