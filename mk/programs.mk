@@ -10,7 +10,7 @@ pkg-cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 pkg-libs = $(shell pkg-config --libs $(1))
 
 # Expanded late, because the packages may not be installed yet.
-PKGS = glib-2.0 jansson libpcap zlib
+PKGS = glib-2.0 jansson zlib
 DAEMON_PKGS := gio-unix-2.0 libmnl libnl-route-3.0
 KSELFTEST := $(CACHE)/source/tools/testing/selftests
 SPX_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) $(call pkg-cflags,$(PKGS)) $(CPPFLAGS)

@@ -233,6 +233,9 @@ test_fabric_del()
 test_missing_modules()
 {
 	defer modprobe -a "${MODULES[@]}"
+	defer rm /run/modprobe.d/missing.conf
+	printf 'blacklist %s\n' "${MODULES[@]}" >/run/modprobe.d/missing.conf
+
 	rmmod spx_nic
 	refuses "modprobe spx_nic" spx fabric add lab clos leaves 1 spines 0 hosts 2
 	rmmod spx_switch spx_core

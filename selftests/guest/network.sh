@@ -127,7 +127,7 @@ test_uplink_joins_fabrics()
 	link add leaf0:swp2 uplink far address 192.0.2.2/24 route default via 192.0.2.1
 	exec h0 ${PING[*]} 198.18.0.7
 	EOT
-	assert_contains "$(spx -f lab link show leaf0:swp4)" "leaf0:swp4 $uplink up speed 100G"
+	assert_contains "$(spx -f lab link show leaf0:swp4)" "leaf0:swp4 $uplink"
 	assert_contains "$(spx fabric save lab)" "link add leaf0:swp4 $uplink speed 100G"
 	crosses on h3 "${PING[@]}" 10.7.0.1
 

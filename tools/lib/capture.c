@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <pcap/pcap.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/lib/capture.h"
 #include "tools/lib/command.h"
+#include "tools/lib/libpcap.h"
 #include "tools/lib/places.h"
 
 #define POLL_US		(50 * G_TIME_SPAN_MILLISECOND)
 
 struct capture {
 	struct frame_sink sink;
+	struct libpcap pcap;
 	void *tap;
 	struct value_text node;
 	struct value_text port;
@@ -49,11 +50,11 @@ static bool begin_file(struct capture *capture)
 		note_write_error(capture);
 		return false;
 	}
-	pcap = pcap_open_dead_with_tstamp_precision(DLT_EN10MB, SPX_MAX_FRAME,
-						    PCAP_TSTAMP_PRECISION_NANO);
+	pcap = capture->pcap.open_dead_with_tstamp_precision(DLT_EN10MB, SPX_MAX_FRAME,
+							     PCAP_TSTAMP_PRECISION_NANO);
 	if (pcap) {
-		capture->dumper = pcap_dump_fopen(pcap, capture->file);
-		pcap_close(pcap);
+		capture->dumper = capture->pcap.dump_fopen(pcap, capture->file);
+		capture->pcap.close(pcap);
 	}
 	if (!capture->dumper)
 		note_write_error(capture);
@@ -72,7 +73,7 @@ static bool write_frame(struct frame_sink *sink, u64 time, const u8 *bytes, u32 
 
 	g_mutex_lock(&capture->lock);
 	if (begin_file(capture)) {
-		pcap_dump((u_char *)capture->dumper, &header, bytes);
+		capture->pcap.dump((u_char *)capture->dumper, &header, bytes);
 		if (ferror(capture->file))
 			note_write_error(capture);
 		else if (++capture->frames == capture->limit)
@@ -87,7 +88,7 @@ static void flush(struct frame_sink *sink, bool ended)
 	struct capture *capture = container_of(sink, struct capture, sink);
 
 	g_mutex_lock(&capture->lock);
-	if (begin_file(capture) && pcap_dump_flush(capture->dumper))
+	if (begin_file(capture) && capture->pcap.dump_flush(capture->dumper))
 		note_write_error(capture);
 	g_mutex_unlock(&capture->lock);
 	if (ended)
@@ -97,7 +98,7 @@ static void flush(struct frame_sink *sink, bool ended)
 static void capture_free(struct capture *capture)
 {
 	if (capture->dumper)
-		pcap_dump_close(capture->dumper);
+		capture->pcap.dump_close(capture->dumper);
 	else
 		fclose(capture->file);
 	g_mutex_clear(&capture->lock);
@@ -208,7 +209,8 @@ bool cmd_capture(struct command *cmd, GError **error)
 	if (!capture)
 		return false;
 	capture->limit = limit;
-	if (!fabric_call(fabric, capture_start, place.node, place.port, &capture->sink,
+	if (!libpcap_load(&capture->pcap, error) ||
+	    !fabric_call(fabric, capture_start, place.node, place.port, &capture->sink,
 			 &capture->tap, error)) {
 		capture_free(capture);
 		return false;
