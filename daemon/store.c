@@ -6,6 +6,8 @@
 #include "daemon/sockets.h"
 #include "daemon/store.h"
 
+#define RETIRING_THREADS	32
+
 static char *store_path(const char *fabric, const char *file)
 {
 	return g_build_filename(FABRICS_DIR, fabric, file, NULL);
@@ -133,19 +135,36 @@ bool store_add_node(const char *fabric, const char *node, bool named, GError **e
 	return false;
 }
 
-void store_remove(const char *fabric)
+static void retire_pooled(void *node, void *fabric)
+{
+	retire_node(fabric, node);
+	g_free(node);
+}
+
+/* Each unmount waits for an RCU grace period, which those that overlap share. */
+static void retire_nodes(const char *fabric)
 {
 	g_autofree char *netns = store_path(fabric, "netns");
-	g_autofree char *top = store_path(fabric, NULL);
-	g_autoptr(GDir) nodes = NULL;
+	g_autoptr(GDir) nodes = g_dir_open(netns, 0, NULL);
+	GThreadPool *pool;
 	const char *node;
+
+	if (!nodes)
+		return;
+	pool = g_thread_pool_new(retire_pooled, (char *)fabric, RETIRING_THREADS, false, NULL);
+	while ((node = g_dir_read_name(nodes)))
+		g_thread_pool_push(pool, g_strdup(node), NULL);
+	g_thread_pool_free(pool, false, true);
+}
+
+void store_remove(const char *fabric)
+{
+	g_autofree char *top = store_path(fabric, NULL);
 
 	if (!check_name(fabric, NULL))
 		return;
 
-	nodes = g_dir_open(netns, 0, NULL);
-	while (nodes && (node = g_dir_read_name(nodes)))
-		retire_node(fabric, node);
+	retire_nodes(fabric);
 
 	/* One grace period for all the namespaces. rmdir() reaches other mount namespaces. */
 	umount2(top, MNT_DETACH | UMOUNT_NOFOLLOW);
