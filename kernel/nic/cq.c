@@ -12,6 +12,12 @@ static struct spx_ib_cq *to_spx_cq(struct ib_cq *ibcq)
 	return container_of(ibcq, struct spx_ib_cq, ibcq);
 }
 
+/*
+ * ConnectX puts a RoCE datagram's IP version in place of the service level.
+ * UCX needs it to find the destination address, or drops the datagram.
+ */
+static const u8 packet_types[] = { [RDMA_NETWORK_IPV6] = 1, [RDMA_NETWORK_IPV4] = 2 };
+
 static void write_user_wc(struct ib_uverbs_wc *slot, const struct ib_wc *wc)
 {
 	*slot = (struct ib_uverbs_wc) {
@@ -24,6 +30,7 @@ static void write_user_wc(struct ib_uverbs_wc *slot, const struct ib_wc *wc)
 		.src_qp = wc->src_qp,
 		.wc_flags = (wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM)) |
 			    (wc->wc_flags & IB_WC_WITH_INVALIDATE ? USER_WC_WITH_INVALIDATE : 0),
+		.sl = packet_types[wc->network_hdr_type],
 		.port_num = wc->port_num,
 	};
 }
