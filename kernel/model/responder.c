@@ -121,9 +121,11 @@ static enum spx_status execute_atomic(struct spx_qp *qp, struct spx_packet *pack
 		return SPX_NOT_READY;
 	}
 	status = qp->ops->atomic(qp->owner, &request, &packet->data.address);
+	if (status)
+		return status;
 	resp->results[resp->result_count++ % SPX_MAX_READS] =
-		(struct spx_atomic_result){ packet->data.address, packet->psn, !status };
-	return status;
+		(struct spx_atomic_result){ packet->data.address, packet->psn, true };
+	return SPX_OK;
 }
 
 /* Also for one that is asked for again: a READ perhaps with a part that is new. */

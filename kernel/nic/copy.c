@@ -3,6 +3,7 @@
 #include "kernel/nic/mr.h"
 
 #define BLOCK_WORDS	16
+#define READ_ACCESS	(SPX_ACCESS_LOCAL_READ | IB_ACCESS_REMOTE_READ)
 
 struct unaligned_word {
 	u64 value;
@@ -35,8 +36,11 @@ static __always_inline void copy_rising(void *to, const void *from, u32 length)
 		WRITE_ONCE(((u8 *)to)[i], ((const u8 *)from)[i]);
 }
 
-/* The byte at @cursor, or NULL for a bad key. Cuts *@length to what follows it in one piece. */
-static __always_inline void *locate(struct spx_cursor *cursor, u32 *length)
+/*
+ * The byte at @cursor, or NULL for a bad key. Cuts *@length to what follows it in
+ * one piece. Memory that is paged on demand is found only if @paged.
+ */
+static __always_inline void *locate(struct spx_cursor *cursor, u32 *length, bool paged)
 {
 	const struct spx_ib_region *region;
 	u64 address, page_size, offset;
@@ -53,58 +57,87 @@ static __always_inline void *locate(struct spx_cursor *cursor, u32 *length)
 	region = spx_ib_grantor(cursor);
 	if (unlikely(!region))
 		return NULL;
-	if (!region->pages)
+	if (!region->pages && !region->paging)
 		return (void *)address;
 
 	address -= region->page_origin;
 	page_size = BIT_ULL(region->page_shift);
 	offset = address & (page_size - 1);
 	*length = min_t(u64, *length, page_size - offset);
-	return region->pages[address >> region->page_shift] + offset;
+	if (likely(region->pages))
+		return region->pages[address >> region->page_shift] + offset;
+	if (!paged)
+		return NULL;
+	return spx_paging_locate(region->paging, address, cursor->sge->length - cursor->offset,
+				 !(cursor->access & READ_ACCESS));
 }
 
-/* The byte at @cursor, or NULL for a bad key. */
+/* The byte at @cursor, as from spx_paging_locate(), whose rules apply. */
 void *spx_ib_locate(struct spx_cursor *cursor)
 {
 	u32 length = 1;
 
-	return locate(cursor, &length);
+	return locate(cursor, &length, true);
 }
 
-enum spx_copy_result spx_ib_copy(struct spx_cursor *to, struct spx_cursor *from, u32 length)
+/* Leaves in *@length what was not copied. */
+static __always_inline enum spx_copy_result copy_pieces(struct spx_cursor *to,
+							struct spx_cursor *from, u32 *length,
+							bool paged)
 {
-	while (length) {
-		u32 piece = length;
-		void *target = locate(to, &piece);
-		void *source = locate(from, &piece);
+	while (*length) {
+		u32 piece = *length;
+		void *target = locate(to, &piece, paged);
+		void *source = locate(from, &piece, paged);
 
 		if (unlikely(!target))
 			return SPX_BAD_TARGET;
 		if (unlikely(!source))
 			return SPX_BAD_SOURCE;
+		if (paged && (IS_ERR(target) || IS_ERR(source)))
+			return SPX_ABSENT;
 
 		copy_rising(target, source, piece);
 		to->offset += piece;
 		from->offset += piece;
-		length -= piece;
+		*length -= piece;
 	}
 	return SPX_COPIED;
 }
 
-/* These two copy from and to the kernel's own memory, and return false for a bad key. */
+static noinline enum spx_copy_result copy_paged(struct spx_cursor *to, struct spx_cursor *from,
+						u32 length)
+{
+	enum spx_copy_result result;
 
-bool spx_ib_copy_in(struct spx_cursor *to, const void *bytes, u32 length)
+	spx_paging_enter();
+	result = copy_pieces(to, from, &length, true);
+	spx_paging_leave();
+	return result;
+}
+
+/* Pinned memory is tried first, so that it pays nothing for paging. */
+enum spx_copy_result spx_ib_copy(struct spx_cursor *to, struct spx_cursor *from, u32 length)
+{
+	if (likely(copy_pieces(to, from, &length, false) == SPX_COPIED))
+		return SPX_COPIED;
+	return copy_paged(to, from, length);
+}
+
+/* These two copy from and to the kernel's own memory. */
+
+enum spx_copy_result spx_ib_copy_in(struct spx_cursor *to, const void *bytes, u32 length)
 {
 	struct ib_sge buffer = { .addr = (uintptr_t)bytes, .length = length };
 	struct spx_cursor from = { .sge = &buffer };
 
-	return spx_ib_copy(to, &from, length) == SPX_COPIED;
+	return spx_ib_copy(to, &from, length);
 }
 
-bool spx_ib_copy_out(void *bytes, struct spx_cursor *from, u32 length)
+enum spx_copy_result spx_ib_copy_out(void *bytes, struct spx_cursor *from, u32 length)
 {
 	struct ib_sge buffer = { .addr = (uintptr_t)bytes, .length = length };
 	struct spx_cursor to = { .sge = &buffer };
 
-	return spx_ib_copy(&to, from, length) == SPX_COPIED;
+	return spx_ib_copy(&to, from, length);
 }

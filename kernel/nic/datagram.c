@@ -72,6 +72,7 @@ enum spx_status spx_ib_place_datagram(void *owner, const struct spx_segment *seg
 	};
 	struct spx_ib_qp *qp = owner;
 	struct spx_cursor to = spx_ib_receive_cursor(qp, 0);
+	enum spx_copy_result result;
 
 	if (segment->key != spx_ib_qkey(qp)) {
 		WRITE_ONCE(qp->dev->qkey_violations, qp->dev->qkey_violations + 1);
@@ -83,8 +84,12 @@ enum spx_status spx_ib_place_datagram(void *owner, const struct spx_segment *seg
 		return spx_ib_refuse_message(qp, IB_WC_LOC_LEN_ERR);
 
 	wc.network_hdr_type = build_header(&header, segment);
-	if (!spx_ib_copy_in(&to, &header, sizeof(header)) ||
-	    !spx_ib_copy_in(&to, segment->bytes, segment->length))
+	result = spx_ib_copy_in(&to, &header, sizeof(header));
+	if (result == SPX_COPIED)
+		result = spx_ib_copy_in(&to, segment->bytes, segment->length);
+	if (result == SPX_ABSENT)
+		return SPX_NOT_READY;
+	if (result != SPX_COPIED)
 		return spx_ib_refuse_message(qp, IB_WC_LOC_PROT_ERR);
 
 	u64_to_ether_addr(segment->src_mac, wc.smac);

@@ -6,7 +6,7 @@
 
 /* Asking for huge pages or for relaxed ordering is only a hint. */
 #define SUPPORTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | SPX_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
-				 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+				 IB_ACCESS_HUGETLB | IB_ACCESS_ON_DEMAND | IB_ACCESS_OPTIONAL)
 
 static struct spx_ib_mr *to_spx_mr(struct ib_mr *ibmr)
 {
@@ -31,6 +31,7 @@ static struct spx_ib_mr *new_mr(struct ib_pd *pd, u64 start, u64 length, u32 acc
 static void free_mr(struct spx_ib_mr *mr)
 {
 	ib_umem_release(mr->umem);
+	spx_paging_destroy(mr->region.paging);
 	kvfree(mr->region.pages);
 	kfree(mr);
 }
@@ -75,12 +76,29 @@ static int pin_pages(struct spx_ib_mr *mr, u64 user_address, int access)
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 	mr->umem = umem;
-	region->page_origin = region->start - offset_in_page(user_address);
 
 	if (alloc_page_list(mr, PFN_UP(offset_in_page(user_address) + region->length)))
 		return -ENOMEM;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
 		region->pages[count++] = page_address(sg_page_iter_page(&iter));
+	return 0;
+}
+
+static int watch_pages(struct spx_ib_region *region, u64 user_address)
+{
+	struct spx_paging *paging;
+
+	/* This is how a program asks for all of its address space. */
+	if (!user_address && region->length == U64_MAX)
+		region->length = TASK_SIZE;
+	if (user_address > TASK_SIZE || region->length > TASK_SIZE - user_address)
+		return -EINVAL;
+
+	paging = spx_paging_create(user_address & PAGE_MASK,
+				   PAGE_ALIGN(offset_in_page(user_address) + region->length));
+	if (IS_ERR(paging))
+		return PTR_ERR(paging);
+	region->paging = paging;
 	return 0;
 }
 
@@ -95,7 +113,12 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 user_address, u64 length,
 		return ERR_PTR(-EINVAL);
 
 	mr = new_mr(pd, start, length, access | SPX_ACCESS_LOCAL_READ);
-	return mr ? publish_mr(mr, pin_pages(mr, user_address, access)) : ERR_PTR(-ENOMEM);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->region.page_origin = start - offset_in_page(user_address);
+	if (access & IB_ACCESS_ON_DEMAND)
+		return publish_mr(mr, watch_pages(&mr->region, user_address));
+	return publish_mr(mr, pin_pages(mr, user_address, access));
 }
 
 static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)

@@ -7,6 +7,7 @@
 #define SPX_NIC_MR_H
 
 #include "kernel/nic/nic.h"
+#include "kernel/nic/paging.h"
 
 /* The low byte of a key is its owner's to change, in a bind or a fast registration. */
 #define SPX_KEY_SLOT_SHIFT	8
@@ -31,7 +32,9 @@ struct spx_ib_region {
 	u64 start;
 	u64 length;
 	u64 page_origin;	/* the address, as users name it, of the first page's start */
-	void **pages;		/* NULL: addresses are the kernel's own */
+	/* With neither of these two, addresses are the kernel's own. */
+	void **pages;
+	struct spx_paging *paging;
 	u32 qpn;		/* if not 0, the only QP that may use it */
 	u8 page_shift;
 	u8 kind;		/* enum spx_region_kind */
@@ -74,6 +77,7 @@ enum spx_copy_result {
 	SPX_COPIED,
 	SPX_BAD_SOURCE,
 	SPX_BAD_TARGET,
+	SPX_ABSENT,		/* a page is being brought in: try again */
 };
 
 /* key.c */
@@ -95,8 +99,8 @@ void spx_ib_unbind_window(struct spx_ib_region *window);
 
 /* copy.c. These need the lock and lists that are long enough, and move the cursors. */
 enum spx_copy_result spx_ib_copy(struct spx_cursor *to, struct spx_cursor *from, u32 length);
-bool spx_ib_copy_in(struct spx_cursor *to, const void *bytes, u32 length);
-bool spx_ib_copy_out(void *bytes, struct spx_cursor *from, u32 length);
+enum spx_copy_result spx_ib_copy_in(struct spx_cursor *to, const void *bytes, u32 length);
+enum spx_copy_result spx_ib_copy_out(void *bytes, struct spx_cursor *from, u32 length);
 void *spx_ib_locate(struct spx_cursor *cursor);
 
 static inline struct spx_ib_mr *spx_ib_region_mr(struct spx_ib_region *region)

@@ -72,6 +72,7 @@ bool spx_ib_bind_window(const struct ib_qp *ibqp, const struct spx_ib_binding *b
 	window->page_origin = mr->region.page_origin - (binding->start - window->start);
 	window->page_shift = mr->region.page_shift;
 	window->pages = mr->region.pages;
+	window->paging = mr->region.paging;
 	if (window->kind == SPX_REGION_WINDOW_2)
 		window->qpn = ibqp->qp_num;
 	return true;

@@ -2,7 +2,8 @@
 /*
  * What a connected QP's packet does to memory when it arrives. An RC packet from
  * inside the fabric carries no bytes: they come straight from the memory of the
- * QP at the other end.
+ * QP at the other end. SPX_SOURCE_GONE, which has the packet sent again, also
+ * answers for a page that is absent at either end.
  */
 #include "kernel/nic/qp.h"
 
@@ -24,8 +25,7 @@ static __always_inline enum spx_copy_result copy_request(struct spx_cursor *to,
 	struct spx_cursor from;
 
 	if (unlikely(!segment->source))
-		return spx_ib_copy_in(to, segment->bytes, segment->length) ? SPX_COPIED :
-									     SPX_BAD_TARGET;
+		return spx_ib_copy_in(to, segment->bytes, segment->length);
 
 	send = spx_ib_send_at(segment->source, segment->request);
 	from = spx_ib_send_cursor(send, segment->offset, SPX_ACCESS_LOCAL_READ);
@@ -61,9 +61,10 @@ static enum spx_status place_send(struct spx_ib_qp *qp, const struct spx_segment
 		return spx_ib_refuse_message(qp, IB_WC_LOC_LEN_ERR);
 
 	result = copy_request(&to, segment);
+	if (unlikely(result == SPX_BAD_TARGET))
+		return spx_ib_refuse_message(qp, IB_WC_LOC_PROT_ERR);
 	if (unlikely(result != SPX_COPIED))
-		return result == SPX_BAD_SOURCE ? SPX_SOURCE_GONE :
-						  spx_ib_refuse_message(qp, IB_WC_LOC_PROT_ERR);
+		return SPX_SOURCE_GONE;
 	return segment->flags & SPX_MSG_LAST ? finish_message(qp, segment, IB_WC_RECV) : SPX_OK;
 }
 
@@ -82,11 +83,11 @@ static enum spx_status place_write(struct spx_ib_qp *qp, const struct spx_segmen
 
 	/* An empty WRITE touches no memory, and so needs no key. */
 	result = copy_request(&to, segment);
-	if (unlikely(result == SPX_BAD_SOURCE))
-		return SPX_SOURCE_GONE;
 	if (unlikely(result == SPX_BAD_TARGET))
 		return completes && spx_ib_is_reliable(qp) ?
 		       spx_ib_refuse_message(qp, IB_WC_LOC_ACCESS_ERR) : SPX_REMOTE_ACCESS;
+	if (unlikely(result != SPX_COPIED))
+		return SPX_SOURCE_GONE;
 
 	if (segment->flags & SPX_MSG_LAST)
 		qp->dev->counters[SPX_IB_RX_WRITES]++;
@@ -95,25 +96,23 @@ static enum spx_status place_write(struct spx_ib_qp *qp, const struct spx_segmen
 
 static enum spx_status place_response(struct spx_ib_qp *qp, const struct spx_segment *segment)
 {
+	static const u8 statuses[] = {
+		[SPX_COPIED] = SPX_OK,
+		[SPX_BAD_SOURCE] = SPX_REMOTE_ACCESS,
+		[SPX_BAD_TARGET] = SPX_LOCAL_PROTECTION,
+		[SPX_ABSENT] = SPX_SOURCE_GONE,
+	};
 	struct spx_cursor to = spx_ib_send_cursor(spx_ib_send_at(qp, segment->request),
 						  segment->offset, IB_ACCESS_LOCAL_WRITE);
 	struct ib_sge range = spx_ib_remote_range(segment);
 	struct spx_cursor from;
 
 	if (!segment->source)
-		return spx_ib_copy_in(&to, segment->bytes, segment->length) ? SPX_OK :
-									      SPX_LOCAL_PROTECTION;
+		return statuses[spx_ib_copy_in(&to, segment->bytes, segment->length)];
 
 	from = spx_ib_remote_cursor(segment->source, &range, segment->offset,
 				    IB_ACCESS_REMOTE_READ);
-	switch (spx_ib_copy(&to, &from, segment->length)) {
-	case SPX_COPIED:
-		return SPX_OK;
-	case SPX_BAD_SOURCE:
-		return SPX_REMOTE_ACCESS;
-	default:
-		return SPX_LOCAL_PROTECTION;
-	}
+	return statuses[spx_ib_copy(&to, &from, segment->length)];
 }
 
 enum spx_status spx_ib_place(void *owner, const struct spx_segment *segment)
@@ -142,20 +141,13 @@ enum spx_status spx_ib_check_read(void *owner, u32 key, u64 address, u32 length)
 }
 
 /* The processor's own atomics, so these are atomic against programs and other NICs too. */
-enum spx_status spx_ib_atomic(void *owner, const struct spx_request *request, u64 *original)
+static enum spx_status apply_atomic(atomic64_t *word, const struct spx_request *request,
+				    u64 *original)
 {
-	struct ib_sge range = { request->address, request->length, request->key };
-	struct spx_cursor at = spx_ib_remote_cursor(owner, &range, 0, IB_ACCESS_REMOTE_ATOMIC);
-	struct spx_ib_qp *qp = owner;
-	atomic64_t *word;
-
-	note_arrival(qp);
-	if (!(qp->attr.qp_access_flags & IB_ACCESS_REMOTE_ATOMIC) ||
-	    !IS_ALIGNED(request->address, sizeof(*word)))
-		return SPX_REMOTE_INVALID;
-	word = spx_ib_locate(&at);
 	if (!word)
 		return SPX_REMOTE_ACCESS;
+	if (IS_ERR(word))
+		return SPX_NOT_READY;
 	/* A zero-based window can shift an address. */
 	if (!IS_ALIGNED((uintptr_t)word, sizeof(*word)))
 		return SPX_REMOTE_INVALID;
@@ -164,6 +156,24 @@ enum spx_status spx_ib_atomic(void *owner, const struct spx_request *request, u6
 		*original = atomic64_fetch_add(request->operand, word);
 	else
 		*original = atomic64_cmpxchg(word, request->compare, request->operand);
-	qp->dev->counters[SPX_IB_RX_ATOMICS]++;
 	return SPX_OK;
+}
+
+enum spx_status spx_ib_atomic(void *owner, const struct spx_request *request, u64 *original)
+{
+	struct ib_sge range = { request->address, request->length, request->key };
+	struct spx_cursor at = spx_ib_remote_cursor(owner, &range, 0, IB_ACCESS_REMOTE_ATOMIC);
+	struct spx_ib_qp *qp = owner;
+	enum spx_status status;
+
+	note_arrival(qp);
+	if (!(qp->attr.qp_access_flags & IB_ACCESS_REMOTE_ATOMIC) ||
+	    !IS_ALIGNED(request->address, sizeof(u64)))
+		return SPX_REMOTE_INVALID;
+
+	spx_paging_enter();
+	status = apply_atomic(spx_ib_locate(&at), request, original);
+	spx_paging_leave();
+	qp->dev->counters[SPX_IB_RX_ATOMICS] += status == SPX_OK;
+	return status;
 }

@@ -79,20 +79,22 @@ void spx_ib_send_lost_memory(struct spx_ib_qp *qp, struct spx_ib_send *send)
 enum spx_status spx_ib_gather(void *owner, const struct spx_segment *segment, void *bytes)
 {
 	struct ib_sge range = spx_ib_remote_range(segment);
+	enum spx_copy_result result;
 	struct spx_ib_send *send;
 	struct spx_cursor from;
 
 	if (segment->op == SPX_OP_READ) {
 		from = spx_ib_remote_cursor(owner, &range, segment->offset, IB_ACCESS_REMOTE_READ);
-		return spx_ib_copy_out(bytes, &from, segment->length) ? SPX_OK : SPX_REMOTE_ACCESS;
+		result = spx_ib_copy_out(bytes, &from, segment->length);
+		return result == SPX_COPIED ? SPX_OK : SPX_REMOTE_ACCESS;
 	}
 
 	send = spx_ib_send_at(owner, segment->request);
 	from = spx_ib_send_cursor(send, segment->offset, SPX_ACCESS_LOCAL_READ);
-	if (spx_ib_copy_out(bytes, &from, segment->length))
-		return SPX_OK;
-	spx_ib_send_lost_memory(owner, send);
-	return SPX_LOCAL_PROTECTION;
+	result = spx_ib_copy_out(bytes, &from, segment->length);
+	if (result == SPX_BAD_SOURCE)
+		spx_ib_send_lost_memory(owner, send);
+	return result == SPX_COPIED ? SPX_OK : SPX_LOCAL_PROTECTION;
 }
 
 enum spx_status spx_ib_execute(void *owner, u32 number)

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The engine cannot wait for a page fault. A packet that needs an absent page is
+ * dropped, a worker brings the page in, and the transport sends the packet again.
+ */
+#include <linux/hmm.h>
+#include <linux/kfifo.h>
+#include <linux/mmu_notifier.h>
+#include <linux/sched/mm.h>
+
+#include "kernel/nic/nic.h"
+#include "kernel/nic/paging.h"
+
+#ifdef CONFIG_INFINIBAND_ON_DEMAND_PAGING
+
+#define FAULT_PAGES	64	/* at a time */
+#define FAULT_QUEUE	64
+/* A fault that copies a page invalidates its own first try. */
+#define FAULT_TRIES	4
+/* The program may yet map memory there, and nothing would tell us. */
+#define FAILURE_LIFE	(HZ / 4)
+#define WRITABLE	1	/* a page's tag */
+#define NO_PAGE		ULONG_MAX
+
+/* Pages are numbered by their addresses in the program. */
+struct fault {
+	unsigned long first;
+	u32 count;
+	bool write;
+};
+
+struct spx_paging {
+	struct mmu_interval_notifier notifier;
+	unsigned long start;
+	struct xarray pages;
+	DECLARE_KFIFO(faults, struct fault, FAULT_QUEUE);	/* from the engine to @work */
+	struct work_struct work;
+	unsigned long failed_page;
+	unsigned long failed_at;
+};
+
+/*
+ * Read while a packet is copied, and written to change a table of pages. One for
+ * all, since a copy joins two NICs. The fabric's lock will not do: its holder
+ * allocates, and so can cause an invalidation.
+ */
+static DEFINE_RWLOCK(pages_lock);
+
+void spx_paging_enter(void) __acquires(&pages_lock)
+{
+	read_lock(&pages_lock);
+}
+
+void spx_paging_leave(void) __releases(&pages_lock)
+{
+	read_unlock(&pages_lock);
+}
+
+static void forget_pages(struct spx_paging *paging, unsigned long first, unsigned long last)
+{
+	unsigned long number;
+	void *entry;
+
+	xa_for_each_range(&paging->pages, number, entry, first, last) {
+		if (xa_pointer_tag(entry) == WRITABLE)
+			set_page_dirty(xa_untag_pointer(entry));
+		xa_erase(&paging->pages, number);
+	}
+}
+
+static bool invalidate(struct mmu_interval_notifier *notifier,
+		       const struct mmu_notifier_range *range, unsigned long sequence)
+{
+	write_lock(&pages_lock);
+	mmu_interval_set_seq(notifier, sequence);
+	forget_pages(container_of(notifier, struct spx_paging, notifier), PFN_DOWN(range->start),
+		     PFN_DOWN(range->end - 1));
+	write_unlock(&pages_lock);
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops notifier_ops = {
+	.invalidate = invalidate,
+};
+
+static struct page *find_page(struct spx_paging *paging, unsigned long number, bool write)
+{
+	void *entry = xa_load(&paging->pages, number);
+
+	return !write || xa_pointer_tag(entry) == WRITABLE ? xa_untag_pointer(entry) : NULL;
+}
+
+/* -EBUSY if an invalidation came between. */
+static int try_fault(struct spx_paging *paging, const struct fault *fault)
+{
+	unsigned long pfns[FAULT_PAGES];
+	struct hmm_range range = {
+		.notifier = &paging->notifier,
+		.notifier_seq = mmu_interval_read_begin(&paging->notifier),
+		.start = fault->first << PAGE_SHIFT,
+		.end = (fault->first + fault->count) << PAGE_SHIFT,
+		.hmm_pfns = pfns,
+		.default_flags = HMM_PFN_REQ_FAULT | (fault->write ? HMM_PFN_REQ_WRITE : 0),
+	};
+	int err;
+
+	mmap_read_lock(paging->notifier.mm);
+	err = hmm_range_fault(&range);
+	mmap_read_unlock(paging->notifier.mm);
+	for (u32 i = 0; !err && i < fault->count; i++)
+		err = xa_reserve(&paging->pages, fault->first + i, GFP_KERNEL);
+	if (err)
+		return err;
+
+	write_lock(&pages_lock);
+	if (mmu_interval_read_retry(&paging->notifier, range.notifier_seq))
+		err = -EBUSY;
+	for (u32 i = 0; !err && i < fault->count; i++) {
+		if (!find_page(paging, fault->first + i, fault->write))
+			xa_store(&paging->pages, fault->first + i,
+				 xa_tag_pointer(hmm_pfn_to_page(pfns[i]),
+						fault->write ? WRITABLE : 0), GFP_NOWAIT);
+	}
+	write_unlock(&pages_lock);
+	return err;
+}
+
+/* False if the program has no such memory. A fault that is only unlucky will be asked for again. */
+static bool serve_fault(struct spx_paging *paging, const struct fault *fault)
+{
+	struct mm_struct *mm = paging->notifier.mm;
+	int err = -EBUSY;
+
+	if (!mmget_not_zero(mm))
+		return false;
+	for (int i = 0; err == -EBUSY && i < FAULT_TRIES; i++)
+		err = try_fault(paging, fault);
+	mmput(mm);
+	return !err || err == -EBUSY || err == -ENOMEM;
+}
+
+static void serve_faults(struct work_struct *work)
+{
+	struct spx_paging *paging = container_of(work, struct spx_paging, work);
+	struct fault fault;
+
+	while (kfifo_get(&paging->faults, &fault)) {
+		cond_resched();
+		if (find_page(paging, fault.first, fault.write) || serve_fault(paging, &fault))
+			continue;
+
+		/* Only the first page is needed for certain. */
+		fault.count = 1;
+		if (serve_fault(paging, &fault))
+			continue;
+		write_lock(&pages_lock);
+		paging->failed_page = fault.first;
+		paging->failed_at = jiffies;
+		write_unlock(&pages_lock);
+	}
+}
+
+void *spx_paging_locate(struct spx_paging *paging, u64 offset, u32 wanted, bool write)
+{
+	const struct fault fault = {
+		.first = PFN_DOWN(paging->start + offset),
+		.count = min_t(u64, PFN_UP(offset_in_page(offset) + wanted), FAULT_PAGES),
+		.write = write,
+	};
+	struct page *page = find_page(paging, fault.first, write);
+
+	if (page)
+		return page_address(page) + offset_in_page(offset);
+	if (paging->failed_page == fault.first) {
+		paging->failed_page = NO_PAGE;
+		if (time_before(jiffies, paging->failed_at + FAILURE_LIFE))
+			return NULL;
+	}
+	if (kfifo_put(&paging->faults, fault))
+		queue_work(system_unbound_wq, &paging->work);
+	return ERR_PTR(-EAGAIN);
+}
+
+struct spx_paging *spx_paging_create(unsigned long start, unsigned long size)
+{
+	struct spx_paging *paging = kzalloc(sizeof(*paging), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!paging)
+		return ERR_PTR(-ENOMEM);
+	paging->start = start;
+	paging->failed_page = NO_PAGE;
+	xa_init(&paging->pages);
+	INIT_KFIFO(paging->faults);
+	INIT_WORK(&paging->work, serve_faults);
+
+	err = mmu_interval_notifier_insert(&paging->notifier, current->mm, start, size,
+					   &notifier_ops);
+	if (err) {
+		kfree(paging);
+		return ERR_PTR(err);
+	}
+	return paging;
+}
+
+void spx_paging_destroy(struct spx_paging *paging)
+{
+	if (!paging)
+		return;
+	cancel_work_sync(&paging->work);
+	/* The pages are ours to touch only while the notifier still watches them. */
+	write_lock(&pages_lock);
+	forget_pages(paging, 0, ULONG_MAX);
+	write_unlock(&pages_lock);
+	mmu_interval_notifier_remove(&paging->notifier);
+	xa_destroy(&paging->pages);
+	kfree(paging);
+}
+
+#endif /* CONFIG_INFINIBAND_ON_DEMAND_PAGING */
