@@ -6,11 +6,12 @@
 #include <linux/netdevice.h>
 #include <linux/version.h>
 #include <net/genetlink.h>
-#if __has_include(<net/gso.h>)
-#include <net/gso.h>
-#endif
 
 #define SPX_KERNEL_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
+
+#if !SPX_KERNEL_BEFORE(6, 5)
+#include <net/gso.h>
+#endif
 
 /* A bus_type, const where the kernel allows. */
 #define spx_bus_type		typeof(*((struct device *)NULL)->bus)

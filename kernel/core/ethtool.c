@@ -105,9 +105,10 @@ static void spx_ethtool_strings(struct net_device *netdev, u32 set, u8 *data)
 	if (set != ETH_SS_STATS)
 		return;
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(spx_port_stats); i++)
-		ethtool_sprintf(&data, "%s", spx_port_stats[i].name);
-	ethtool_sprintf(&data, "link_down_events_phy");
+	for (unsigned int i = 0; i < ARRAY_SIZE(spx_port_stats); i++, data += ETH_GSTRING_LEN)
+		strscpy(data, spx_port_stats[i].name, ETH_GSTRING_LEN);
+	strscpy(data, "link_down_events_phy", ETH_GSTRING_LEN);
+	data += ETH_GSTRING_LEN;
 
 	for (unsigned int class = 0; class < SPX_CLASSES; class++)
 		for (unsigned int i = 0; i < ARRAY_SIZE(spx_class_stats); i++)

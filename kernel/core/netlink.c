@@ -270,8 +270,10 @@ static int spx_nl_doit(struct sk_buff *skb, struct genl_info *info)
 
 	/* First, so that a change is never made and then reported as a failure. */
 	if (command->flags & SPX_NL_REPLY) {
-		req.reply = alloc_skb(command->flags & SPX_NL_LARGE ?
-				      SKB_WITH_OVERHEAD(SPX_MAX_REPLY) : NLMSG_GOODSIZE, GFP_KERNEL);
+		size_t large = SKB_WITH_OVERHEAD(SPX_MAX_REPLY);
+
+		req.reply = alloc_skb(command->flags & SPX_NL_LARGE ? large : NLMSG_GOODSIZE,
+				      GFP_KERNEL);
 		if (!req.reply)
 			return -ENOMEM;
 		header = genlmsg_put_reply(req.reply, info, &spx_family, 0, info->genlhdr->cmd);

@@ -175,7 +175,8 @@ static u8 opcode_of(const struct spx_packet *packet)
 		wanted.op = packet->op;
 		wanted.flags = packet->message_flags & (ONLY | IMM | INV);
 		if (packet->kind > SPX_PACKET_RESPONSE) {
-			wanted.code = packet->kind == SPX_PACKET_DATAGRAM ? TRANSPORT_UD : TRANSPORT_UC;
+			wanted.code = packet->kind == SPX_PACKET_DATAGRAM ? TRANSPORT_UD :
+									    TRANSPORT_UC;
 			wanted.kind = SPX_PACKET_REQUEST;
 		}
 	}
@@ -368,7 +369,8 @@ static int decode_transport(struct spx_fabric *fabric, struct spx_packet *packet
 		code_response(&codec, packet);
 	else if (packet->kind <= SPX_PACKET_DATAGRAM)
 		code_request(&codec, packet);
-	else if (packet->kind == SPX_PACKET_ACK && !decode_syndrome(packet, field(&codec, 4, 0) >> 24))
+	else if (packet->kind == SPX_PACKET_ACK &&
+		 !decode_syndrome(packet, field(&codec, 4, 0) >> 24))
 		return -EPROTO;
 	if (codec.at + pad > end)
 		return -EPROTO;

@@ -58,7 +58,7 @@ const char *spx_paths_refusal(const struct spx_paths *paths)
 	if (paths->encapsulated)
 		return "an spx switch cannot encapsulate; use a plain next hop";
 	if (paths->elsewhere)
-		return "an spx switch cannot balance between its ports and other devices; use only ports";
+		return "an spx switch cannot mix its ports with other devices; use only ports";
 	if (paths->count > SPX_MAX_SWITCH_PORTS)
 		return "an spx switch takes " __stringify(SPX_MAX_SWITCH_PORTS)
 		       " next hops at most; use fewer";
