@@ -150,7 +150,7 @@ bool machine_rules_set(const struct live_fabric *fabric, GError **error)
 	}
 
 	delete_rules(nl, hosts, count);
-	for_each_family(family, ipv6)
+	for (int family = AF_INET; family; family = next_family(family, ipv6))
 		ok = ok && add_rules(nl, family, hosts, count, error);
 	netlink_free(nl);
 	return ok;
@@ -182,7 +182,7 @@ bool machine_routes_set(struct nl_sock *sock, const struct live_node *host,
 		if (routes[i].length)
 			shared[shared_count++] = routes[i];
 
-	for_each_family(family, interface->ipv6) {
+	for (int family = AF_INET; family; family = next_family(family, interface->ipv6)) {
 		/* A metric so high loses to the machine's own routes, and is this host's alone. */
 		struct route_set own = { family, host->ifindexes, ifindex, ifindex,
 					 interface->address };

@@ -41,7 +41,7 @@ static bool reach_peer(const struct visitor *visitor, const struct interface *in
 	const struct route default_route = { .hop_count = 1, .hops = &gateway };
 	const struct live_node *node = visitor->node;
 
-	for_each_family(family, interface->ipv6) {
+	for (int family = AF_INET; family; family = next_family(family, interface->ipv6)) {
 		struct route_set set = stack_node_routes(family, node->ifindexes);
 
 		if (interface->peer_address &&
@@ -180,7 +180,7 @@ static bool set_routes(const struct live_fabric *fabric, const struct visitor *v
 	if (node->init_netns)
 		return machine_routes_set(visitor->sock, node, &interface, routes, count, error);
 
-	for_each_family(family, interface.ipv6) {
+	for (int family = AF_INET; family; family = next_family(family, interface.ipv6)) {
 		struct route_set set = stack_node_routes(family, node->ifindexes);
 
 		if (!stack_routes_set(visitor->sock, &set, routes, count, error))

@@ -9,9 +9,11 @@
 #include "daemon/util.h"
 #include "tools/lib/backend.h"
 
-/* Runs over AF_INET and, if @ipv6, AF_INET6. */
-#define for_each_family(family, ipv6) \
-	for (int family = AF_INET; family; family = family == AF_INET && (ipv6) ? AF_INET6 : 0)
+/* Steps from AF_INET to AF_INET6 if there is @ipv6, and then to 0. */
+static inline int next_family(int family, bool ipv6)
+{
+	return family == AF_INET && ipv6 ? AF_INET6 : 0;
+}
 
 /* stack.c */
 

@@ -300,7 +300,8 @@ static bool list_fabric(struct command *cmd, struct listing *listing, const char
 	plan = fabric_plan_text(&fabric->plan);
 	if (listing->text)
 		g_string_append_printf(listing->text, "%s hosts %u switches %u links %u %s" INDENT,
-				       fabric->name, hosts, fabric->nodes->len - hosts, links, plan);
+				       fabric->name, hosts, fabric->nodes->len - hosts, links,
+				       plan);
 	list_params(listing,
 		    json_pack("{ss, si, si, si, ss, ss, sb}", "name", fabric->name,
 			      "hosts", hosts, "switches", fabric->nodes->len - hosts,
