@@ -21,6 +21,7 @@ struct spx_route_event {
 	struct spx_event event;
 	struct spx_fib_route *route;
 	bool deleted;
+	bool vetoed;
 };
 
 static void spx_route_free(struct spx_fib_route *route)
@@ -152,6 +153,24 @@ void spx_routes_forget(struct spx_switch *sw)
 	sw->router.prefixes = RB_ROOT;
 }
 
+static void spx_slot_change(struct spx_switch *sw, struct spx_fib_route **slot,
+			    struct spx_route_event *change)
+{
+	const struct spx_fib_route *route = change->route;
+
+	/* A worse route comes only to succeed a deleted one, and Linux then ignores a veto. */
+	if (change->vetoed && !(*slot && route->metric > (*slot)->metric && !route->refusal))
+		return;
+
+	spx_route_unflag(sw, *slot);
+	if (!change->deleted) {
+		swap(*slot, change->route);
+	} else if (*slot && !(route->family->subtract && route->family->subtract(*slot, route))) {
+		spx_route_free(*slot);
+		*slot = NULL;
+	}
+}
+
 static void spx_route_apply(struct spx_switch *sw, struct spx_event *event)
 {
 	struct spx_route_event *change = container_of(event, struct spx_route_event, event);
@@ -169,13 +188,7 @@ static void spx_route_apply(struct spx_switch *sw, struct spx_event *event)
 	}
 
 	slot = route->table == RT_TABLE_LOCAL ? &prefix->local : &prefix->main;
-	spx_route_unflag(sw, *slot);
-	if (!change->deleted) {
-		swap(*slot, change->route);
-	} else if (*slot && !(route->family->subtract && route->family->subtract(*slot, route))) {
-		spx_route_free(*slot);
-		*slot = NULL;
-	}
+	spx_slot_change(sw, slot, change);
 
 	if (prefix->local || prefix->main) {
 		spx_prefix_update(sw, prefix);
@@ -205,17 +218,17 @@ int spx_route_notify(struct spx_switch *sw, struct spx_fib_route *route, bool de
 		     struct netlink_ext_ack *extack)
 {
 	const char *refusal = extack && !deleted ? spx_route_refusal(sw, route) : NULL;
-	struct spx_route_event *change = refusal ? NULL : spx_event_alloc(sw, sizeof(*change));
+	struct spx_route_event *change = spx_event_alloc(sw, sizeof(*change));
 
-	if (!change) {
+	if (change) {
+		change->route = route;
+		change->deleted = deleted;
+		change->vetoed = refusal;
+		change->event.apply = spx_route_apply;
+		change->event.release = spx_route_release;
+		spx_event_queue(sw, &change->event);
+	} else {
 		spx_route_free(route);
-		return refusal ? spx_veto(extack, refusal) : NOTIFY_DONE;
 	}
-
-	change->route = route;
-	change->deleted = deleted;
-	change->event.apply = spx_route_apply;
-	change->event.release = spx_route_release;
-	spx_event_queue(sw, &change->event);
-	return NOTIFY_DONE;
+	return refusal ? spx_veto(extack, refusal) : NOTIFY_DONE;
 }

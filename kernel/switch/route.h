@@ -32,6 +32,7 @@ struct spx_fib_route {
 	struct spx_ip prefix;
 	unsigned int length;
 	u32 table;
+	u32 metric;
 	u8 type;			/* RTN_* */
 	u32 object;			/* the id of its next-hop object, or 0 */
 	const char *refusal;		/* why the model cannot match packets as it does */

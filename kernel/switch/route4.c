@@ -72,6 +72,7 @@ static int spx_route4_notify_entry(struct spx_switch *sw, struct fib_notifier_in
 	route->prefix = spx_ip4(entry->dst);
 	route->length = entry->dst_len;
 	route->table = entry->tb_id;
+	route->metric = fi->fib_priority;
 	route->type = entry->type;
 	route->object = fi->nh ? fi->nh->id : 0;
 	route->hop_count = fi->fib_nhs;

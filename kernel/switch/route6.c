@@ -92,6 +92,7 @@ int spx_route6_notify(struct spx_switch *sw, unsigned long type, struct fib_noti
 	route->prefix = spx_ip_of(AF_INET6, &first->fib6_dst.addr);
 	route->length = first->fib6_dst.plen;
 	route->table = first->fib6_table->tb6_id;
+	route->metric = first->fib6_metric;
 	route->type = first->fib6_type;
 	route->object = first->nh ? first->nh->id : 0;
 	route->hop_count = count;
