@@ -21,26 +21,40 @@ struct host {
 	u32 address;
 };
 
+/* The first of @all whose IPv4 subnet overlaps a prefix. The hosts' own /31s may be left out. */
+static const struct ifaddrs *find_overlap(const struct ifaddrs *all, u32 prefix, u32 length,
+					  bool with_hosts)
+{
+	for (; all; all = all->ifa_next) {
+		const struct sockaddr_in *own = (const struct sockaddr_in *)all->ifa_addr;
+		u32 mask;
+
+		if (!own || own->sin_family != AF_INET)
+			continue;
+		mask = ntohl(((const struct sockaddr_in *)all->ifa_netmask)->sin_addr.s_addr);
+		if (!with_hosts && mask == ~1U && g_str_has_prefix(all->ifa_name, "spx"))
+			continue;
+		if (!((ntohl(own->sin_addr.s_addr) ^ prefix) & mask & (~0ULL << (32 - length))))
+			return all;
+	}
+	return NULL;
+}
+
 bool machine_check_address(u32 address, GError **error)
 {
+	const struct ifaddrs *taken;
 	struct ifaddrs *all;
-	bool ok = true;
 
 	if (getifaddrs(&all))
 		return fail_errno(error, "cannot read the machine's addresses");
-	for (const struct ifaddrs *entry = all; ok && entry; entry = entry->ifa_next) {
-		const struct sockaddr_in *own = (const struct sockaddr_in *)entry->ifa_addr;
-
-		/* The gateway's address must be free too. */
-		if (own && own->sin_family == AF_INET &&
-		    (ntohl(own->sin_addr.s_addr) ^ address) <= 1)
-			ok = fail_code(error, EADDRINUSE,
-				       "the machine uses the subnet of %s on %s; give other 'addresses'",
-				       unit_format(SPX_UNIT_ADDRESS, address).text,
-				       entry->ifa_name);
-	}
+	/* The gateway's address must be free too. */
+	taken = find_overlap(all, address, 31, true);
+	if (taken)
+		fail_code(error, EADDRINUSE,
+			  "the machine uses the subnet of %s on %s; give other 'addresses'",
+			  unit_format(SPX_UNIT_ADDRESS, address).text, taken->ifa_name);
 	freeifaddrs(all);
-	return ok;
+	return !taken;
 }
 
 /* Not with libnl, which cannot say priority 0. A deletion takes the first rule that matches. */
@@ -170,6 +184,7 @@ bool machine_routes_set(struct nl_sock *sock, const struct live_node *host,
 {
 	g_autofree struct route *shared = g_new(struct route, count);
 	u32 ifindex = host->ifindexes[0], shared_count = 0, flags;
+	struct ifaddrs *all;
 
 	/* A netdev that the user has taken down can have no routes. */
 	if (!stack_link_flags(sock, ifindex, &flags, error))
@@ -177,10 +192,14 @@ bool machine_routes_set(struct nl_sock *sock, const struct live_node *host,
 	if (!(flags & IFF_UP) || !interface->address)
 		return true;
 
-	/* An uplink's default route is only for what is sent from this host's address. */
+	/* A route that would take the machine's own traffic is only for this host's address. */
+	if (getifaddrs(&all))
+		return fail_errno(error, "cannot read the machine's addresses");
 	for (u32 i = 0; i < count; i++)
-		if (routes[i].length)
+		if (routes[i].length &&
+		    !find_overlap(all, routes[i].prefix, routes[i].length, false))
 			shared[shared_count++] = routes[i];
+	freeifaddrs(all);
 
 	for (int family = AF_INET; family; family = next_family(family, interface->ipv6)) {
 		/* A metric so high loses to the machine's own routes, and is this host's alone. */

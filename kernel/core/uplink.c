@@ -8,6 +8,7 @@
 #include <linux/if_vlan.h>
 #include <linux/inetdevice.h>
 #include <linux/rtnetlink.h>
+#include <net/addrconf.h>
 
 #include "kernel/compat.h"
 #include "kernel/core/fabric.h"
@@ -195,10 +196,26 @@ static bool spx_uplink_leads_back(struct spx_core *core, struct net_device *netd
 	return other && other->port->sdev->core == core;
 }
 
+/* Any interface that is up has a link-local address, so that does not count. */
+static bool spx_uplink_has_address(const struct net_device *netdev)
+{
+	const struct in_device *inet = __in_dev_get_rtnl(netdev);
+	struct inet6_dev *inet6 = __in6_dev_get(netdev);
+	bool found = inet && rcu_access_pointer(inet->ifa_list);
+	const struct inet6_ifaddr *address;
+
+	if (!inet6)
+		return found;
+	read_lock_bh(&inet6->lock);
+	list_for_each_entry(address, &inet6->addr_list, if_list)
+		found |= address->scope != IFA_LINK;
+	read_unlock_bh(&inet6->lock);
+	return found;
+}
+
 static int spx_uplink_check(struct spx_core *core, struct net_device *netdev,
 			    struct netlink_ext_ack *extack)
 {
-	const struct in_device *inet = __in_dev_get_rtnl(netdev);
 	struct netdev_nested_priv walk = {};
 
 	if (netdev->type != ARPHRD_ETHER || netdev->priv_flags & IFF_NO_RX_HANDLER)
@@ -214,7 +231,7 @@ static int spx_uplink_check(struct spx_core *core, struct net_device *netdev,
 	if (netdev_is_rx_handler_busy(netdev))
 		return spx_explain(extack, -EBUSY,
 				   "an uplink, bridge, bond or macvlan has taken the interface; choose another");
-	if (inet && rcu_access_pointer(inet->ifa_list))
+	if (spx_uplink_has_address(netdev))
 		return spx_explain(extack, -EADDRINUSE,
 				   "the interface has an address, which an uplink would cut off; remove it first");
 	return 0;

@@ -290,7 +290,9 @@ void spx_job_remove(struct spx_job *job)
 
 static u64 elapsed_of(const struct spx_job *job)
 {
-	return state_of(job) == SPX_JOB_RUNNING ? age_of(job) : job->info.results[SPX_RESULT_ELAPSED];
+	if (state_of(job) == SPX_JOB_RUNNING)
+		return age_of(job);
+	return job->info.results[SPX_RESULT_ELAPSED];
 }
 
 static u32 sample_count(const struct spx_job *job)

@@ -352,7 +352,7 @@ static inline bool accepts(const struct spx_qp *qp, const struct spx_packet *pac
 	if (spx_qp_is_datagram(qp) || packet->kind == SPX_PACKET_DATAGRAM)
 		return spx_qp_is_datagram(qp) && packet->kind == SPX_PACKET_DATAGRAM;
 	if (packet->kind != SPX_PACKET_CNP &&
-	    (qp->type == SPX_QP_UC) != (packet->kind == SPX_PACKET_UNRELIABLE))
+	    qp->type != (packet->kind == SPX_PACKET_UNRELIABLE ? SPX_QP_UC : SPX_QP_RC))
 		return false;
 	return spx_ip_equal(spx_packet_src(packet), qp->av.dst) &&
 	       spx_ip_equal(spx_packet_dst(packet), qp->av.src) &&

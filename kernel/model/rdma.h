@@ -137,7 +137,7 @@ struct spx_qp_ops {
 	enum spx_status (*place)(void *owner, const struct spx_segment *segment);
 	/* Whether the peer may READ this range: SPX_OK or SPX_REMOTE_*. */
 	enum spx_status (*check_read)(void *owner, u32 key, u64 address, u32 length);
-	/* Carries out the peer's atomic, once: SPX_OK, SPX_REMOTE_*, or SPX_NOT_READY to drop it. */
+	/* Carries out the peer's atomic, once. SPX_NOT_READY drops it; SPX_REMOTE_* refuses. */
 	enum spx_status (*atomic)(void *owner, const struct spx_request *request, u64 *original);
 	/* Carries out a request of SPX_OP_LOCAL, once. Any other status than SPX_OK fails it. */
 	enum spx_status (*execute)(void *owner, u32 request);

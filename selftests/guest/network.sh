@@ -93,6 +93,13 @@ test_init_hosts()
 	assert_contains "$(ip route get $H0_6 from $H0_6)" "dev lo"
 	assert_fails "give other 'addresses'" \
 		spx fabric add twin clos leaves 1 spines 0 hosts 1 netns-init h0
+
+	# Neither is the machine's own network taken over.
+	defer ip link del lan
+	ip link add lan type veth
+	ip address add 10.1.9.9/16 dev lan
+	assert_fails "give other 'addresses'" \
+		spx fabric add twin clos leaves 1 spines 0 hosts 1 netns-init h0 addresses 10.1.0.0/16
 }
 
 test_capture()

@@ -78,8 +78,8 @@ test_a_flow_that_delivers_nothing_has_failed()
 # test_plane_loss HOST
 test_plane_loss()
 {
-	expect '.[0] | .failed_flows == 0 and ([.series[].gbps] | .[1] as $full |
-		(.[3:8] | min >= 0.73 * $full) and .[-1] >= 0.99 * $full)' \
+	expect '.[0] | .failed_flows == 0 and ([.series[].gbps] |
+		(.[3:8] | min) >= 0.73 * .[1] and .[-1] >= 0.99 * .[1])' \
 		'fabric add lab clos leaves 2 spines 2 hosts 1 planes 4 speed 100G' \
 		"at 2ms link set $1:p2 down" "at 8ms link set $1:p2 up" \
 		'run pair duration 12ms sample 1ms'

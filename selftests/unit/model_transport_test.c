@@ -258,7 +258,8 @@ static void post_at_random(unsigned int side, u64 *dice)
 
 	while (end->posted < REQUESTS && end->posted - end->completed < DEPTH && rig_below(dice, 8))
 		post(side, rig_below(dice, SPX_OP_FETCH_ADD + 1),
-		     rig_below(dice, 4) ? rig_below(dice, SLOT) : rig_below(dice, 3) * 256, GOOD_KEY);
+		     rig_below(dice, 4) ? rig_below(dice, SLOT) : rig_below(dice, 3) * 256,
+		     GOOD_KEY);
 	if (!rig_below(dice, 200))
 		end->refusals++;
 }
@@ -358,7 +359,8 @@ static void emit(void *driver, unsigned int port, const u8 *bytes, unsigned int 
 		frame->bytes[length - 3] ^= 1;
 	outside[to][outside_count[to]++] = frame;
 	if (!spx_timer_pending(&carriers[to]))
-		spx_timer_start(&rig.fabric->wheel, &carriers[to], spx_engine_now(rig.fabric) + SPX_US);
+		spx_timer_start(&rig.fabric->wheel, &carriers[to],
+				spx_engine_now(rig.fabric) + SPX_US);
 }
 
 static void port_changed(void *driver, unsigned int port)
@@ -435,9 +437,10 @@ static void multicast_reaches_the_members_on_this_nic(void **state)
 	};
 	open_ends(SPX_QP_UD, 4096, 0);
 	for (unsigned int i = 0; i < 3; i++) {
-		if (i)
-			assert_int_equal((i == 1 ? spx_qp_join : spx_qp_leave)(ends[1].qp, shape.dst),
-					 0);
+		if (i == 1)
+			assert_int_equal(spx_qp_join(ends[1].qp, shape.dst), 0);
+		if (i == 2)
+			assert_int_equal(spx_qp_leave(ends[1].qp, shape.dst), 0);
 		post(0, SPX_OP_SEND, 100, 0);
 		rig_drain(&rig);
 	}
@@ -554,7 +557,8 @@ static void sparse_messages_and_their_repeats_take_all_planes(void **state)
 		assert_int_equal(ends[0].completed, i + 1);
 	}
 	for (unsigned int plane = 1; plane < 4; plane++)
-		assert_in_range(rig_counter(rig.host[1], plane, SPX_COUNTER_RX_BYTES) / 4096, 12, 15);
+		assert_in_range(rig_counter(rig.host[1], plane, SPX_COUNTER_RX_BYTES) / 4096,
+				12, 15);
 	close_ends();
 }
 

@@ -6,7 +6,6 @@
 #include "kernel/model/model.h"
 #include "tools/lib/units.h"
 
-
 struct suffix {
 	const char *text;
 	u64 scale;
