@@ -4,6 +4,7 @@
 # Helpers for tests that run RDMA programs on the fabric named in $FABRIC.
 # Servers run on h0 and clients on h1.
 
+# shellcheck source=selftests/guest/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 source "$TOP/tools/guest/rdma.sh"
 
