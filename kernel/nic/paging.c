@@ -46,12 +46,14 @@ struct spx_paging {
  */
 static DEFINE_RWLOCK(pages_lock);
 
-void spx_paging_enter(void) __acquires(&pages_lock)
+void spx_paging_enter(void)
+	__acquires(&pages_lock)
 {
 	read_lock(&pages_lock);
 }
 
-void spx_paging_leave(void) __releases(&pages_lock)
+void spx_paging_leave(void)
+	__releases(&pages_lock)
 {
 	read_unlock(&pages_lock);
 }

@@ -307,6 +307,7 @@ TEST(datagrams)
 	EXPECT_EQ(GRH_SIZE + 4096, b.wc.byte_len);
 	EXPECT_EQ(IBV_WC_GRH, b.wc.wc_flags);
 	EXPECT_EQ(a.qp->qp_num, b.wc.src_qp);
+	EXPECT_EQ(2, b.wc.sl);	/* IPv4, as ConnectX says it */
 	EXPECT_EQ(0, memcmp(a.buffer, b.buffer + GRH_SIZE, 4096));
 
 	ip = (const struct iphdr *)(b.buffer + GRH_SIZE - sizeof(*ip));

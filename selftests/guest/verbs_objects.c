@@ -174,16 +174,17 @@ TEST(ordinary_region_cannot_be_invalidated)
 }
 
 /* Two connections whose responders share a receive queue. Request N receives at byte N. */
+static struct end senders[2], receivers[2];
+static uint64_t posted, received;
+
 FIXTURE(shared) {
-	struct end from[2], to[2];
-	uint64_t posted, received;
 };
 
-static int post_shared(FIXTURE_DATA(shared) *self, int count)
+static int post_shared(int count)
 {
-	for (; count; count--, self->posted++) {
-		struct ibv_sge sge = piece(&b, self->posted, 1);
-		struct ibv_recv_wr wr = { self->posted, NULL, &sge, 1 }, *bad;
+	for (; count; count--, posted++) {
+		struct ibv_sge sge = piece(&b, posted, 1);
+		struct ibv_recv_wr wr = { posted, NULL, &sge, 1 }, *bad;
 		int err = ibv_post_srq_recv(b.srq, &wr, &bad);
 
 		if (err)
@@ -192,14 +193,14 @@ static int post_shared(FIXTURE_DATA(shared) *self, int count)
 	return 0;
 }
 
-static bool deliver(FIXTURE_DATA(shared) *self, int connection)
+static bool deliver(int connection)
 {
-	struct ibv_sge sge = piece(&a, self->received, 1);
+	struct ibv_sge sge = piece(&a, received, 1);
 	struct ibv_send_wr wr = request(IBV_WR_SEND, &sge, 1, &b);
 
-	return !execute(&self->from[connection], &wr) && !completion(&b) &&
-	       b.wc.wr_id == self->received++ && b.wc.qp_num == self->to[connection].qp->qp_num &&
-	       !memcmp(a.buffer, b.buffer, self->received);
+	return !execute(&senders[connection], &wr) && !completion(&b) &&
+	       b.wc.wr_id == received++ && b.wc.qp_num == receivers[connection].qp->qp_num &&
+	       !memcmp(a.buffer, b.buffer, received);
 }
 
 FIXTURE_SETUP(shared)
@@ -210,16 +211,16 @@ FIXTURE_SETUP(shared)
 	b.srq = ibv_create_srq(b.pd, &init);
 	ASSERT_NE(NULL, b.srq);
 	for (int i = 0; i < 2; i++) {
-		self->from[i] = a;
-		self->to[i] = b;
+		senders[i] = a;
+		receivers[i] = b;
 		/* A receive's keys are in the SRQ's domain, not the QP's. */
-		self->to[i].pd = ibv_alloc_pd(b.context);
-		ASSERT_TRUE(create_qp(&self->from[i], IBV_QPT_RC) &&
-			    create_qp(&self->to[i], IBV_QPT_RC) &&
-			    connect_ends(&self->from[i], &self->to[i]));
+		receivers[i].pd = ibv_alloc_pd(b.context);
+		ASSERT_TRUE(create_qp(&senders[i], IBV_QPT_RC) &&
+			    create_qp(&receivers[i], IBV_QPT_RC) &&
+			    connect_ends(&senders[i], &receivers[i]));
 	}
-	ASSERT_EQ(ENOMEM, post_shared(self, init.attr.max_wr + 1));
-	ASSERT_EQ(7, self->posted);
+	ASSERT_EQ(ENOMEM, post_shared(init.attr.max_wr + 1));
+	ASSERT_EQ(7, posted);
 }
 
 FIXTURE_TEARDOWN(shared)
@@ -233,11 +234,11 @@ TEST_F(shared, limit_event_comes_once)
 	EXPECT_EQ(EINVAL, ibv_modify_srq(b.srq, &attr, IBV_SRQ_LIMIT));
 	attr.srq_limit = 5;
 	ASSERT_EQ(0, ibv_modify_srq(b.srq, &attr, IBV_SRQ_LIMIT));
-	ASSERT_TRUE(deliver(self, 0) && deliver(self, 1));
+	ASSERT_TRUE(deliver(0) && deliver(1));
 	EXPECT_FALSE(readable(b.context->async_fd, 0));
-	ASSERT_TRUE(deliver(self, 1));
+	ASSERT_TRUE(deliver(1));
 	EXPECT_EQ(IBV_EVENT_SRQ_LIMIT_REACHED, next_event(&b));
-	ASSERT_TRUE(deliver(self, 0));
+	ASSERT_TRUE(deliver(0));
 	EXPECT_FALSE(readable(b.context->async_fd, 0));
 	ASSERT_EQ(0, ibv_query_srq(b.srq, &attr));
 	EXPECT_EQ(0, attr.srq_limit);
@@ -245,11 +246,11 @@ TEST_F(shared, limit_event_comes_once)
 
 TEST_F(shared, failed_qp_leaves_the_requests)
 {
-	ASSERT_EQ(0, move_to(&self->to[0], IBV_QPS_ERR));
+	ASSERT_EQ(0, move_to(&receivers[0], IBV_QPS_ERR));
 	EXPECT_EQ(IBV_EVENT_QP_LAST_WQE_REACHED, next_event(&b));
 	EXPECT_EQ(NO_COMPLETION, completion_within(&b, 50));
-	ASSERT_EQ(0, move_to(&self->to[0], IBV_QPS_RESET));
-	EXPECT_TRUE(deliver(self, 1));
+	ASSERT_EQ(0, move_to(&receivers[0], IBV_QPS_RESET));
+	EXPECT_TRUE(deliver(1));
 	EXPECT_FALSE(readable(b.context->async_fd, 0));
 	EXPECT_EQ(EBUSY, ibv_destroy_srq(b.srq));
 }
@@ -258,16 +259,16 @@ TEST_F(shared, resize_keeps_the_requests)
 {
 	struct ibv_srq_attr attr = { .max_wr = 6 };
 
-	ASSERT_TRUE(deliver(self, 0) && deliver(self, 1));
-	ASSERT_EQ(0, post_shared(self, 2));
+	ASSERT_TRUE(deliver(0) && deliver(1));
+	ASSERT_EQ(0, post_shared(2));
 	EXPECT_EQ(EINVAL, ibv_modify_srq(b.srq, &attr, IBV_SRQ_MAX_WR));
 	attr.max_wr = 30;
 	ASSERT_EQ(0, ibv_modify_srq(b.srq, &attr, IBV_SRQ_MAX_WR));
 	ASSERT_EQ(0, ibv_query_srq(b.srq, &attr));
 	EXPECT_LE(30, attr.max_wr);
-	ASSERT_EQ(0, post_shared(self, 23));
+	ASSERT_EQ(0, post_shared(23));
 	for (int i = 0; i < 30; i++)
-		ASSERT_TRUE(deliver(self, i % 2));
+		ASSERT_TRUE(deliver(i % 2));
 }
 
 TEST(cq_resize_keeps_the_completions)

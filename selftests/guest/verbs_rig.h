@@ -216,7 +216,8 @@ static inline bool connect_end(struct end *end, const struct end *peer, int rnr_
 
 	if (move_to(end, IBV_QPS_RESET))
 		return false;
-	for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= IBV_QPS_RTS; attr.qp_state++) {
+	for (int state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++) {
+		attr.qp_state = state;
 		if (ibv_modify_qp(end->qp, &attr, IBV_QP_STATE | *masks++))
 			return false;
 	}
@@ -353,7 +354,8 @@ static inline bool is_zero(const uint8_t *bytes, size_t length)
 }
 
 /* Cuts @length bytes into random pieces, some empty, with gaps between. Returns how many. */
-static inline int scatter(const struct end *end, size_t offset, struct ibv_sge *sge, uint32_t length)
+static inline int scatter(const struct end *end, size_t offset, struct ibv_sge *sge,
+			  uint32_t length)
 {
 	int count = 1 + random() % MAX_SGE;
 

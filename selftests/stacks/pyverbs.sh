@@ -8,9 +8,8 @@ source "$(dirname "$0")/lib.sh"
 
 SUITE=/usr/share/doc/rdma-core/tests
 LISTS=$TOP/selftests/stacks/pyverbs
+LOG=/tmp/pyverbs.log
 LIMIT=$((600 * SLOWDOWN))
-
-work=$(mktemp -d)
 
 # From unittest's output, a line for each test: its name, a tab, and its outcome.
 outcomes()
@@ -22,23 +21,23 @@ outcomes()
 			sub(/^ \.\.\. /, "", outcome)
 			print name "\t" outcome
 			name = ""
-		}' "$work/log"
+		}' "$LOG"
 }
 
 test_nothing_fails()
 {
 	local pages
 
-	cp -r $SUITE "$work"
-	gunzip "$work"/tests/*.gz
+	cp -r $SUITE "$TEST_DIR"
+	gunzip "$TEST_DIR"/tests/*.gz
 	pages=$(sysctl -n vm.nr_hugepages)
 	defer sysctl -q "vm.nr_hugepages=$pages"
 	sysctl -q vm.nr_hugepages=32
 
-	on h0 env PYTHONPATH="$work" /usr/bin/python3 "$work/tests/run_tests.py" \
-		--dev "$(rdma_device h0)" --gid 3 -v >"$work/log" 2>&1 ||
-		fail "$(sed -n '/^=====/,$p' "$work/log"; tail -n 3 "$work/log")"
-	assert_contains "$(tail -n 3 "$work/log")" "Ran $(outcomes | wc -l) tests"
+	on h0 env PYTHONPATH="$TEST_DIR" /usr/bin/python3 "$TEST_DIR/tests/run_tests.py" \
+		--dev "$(rdma_device h0)" --gid 3 -v >"$LOG" 2>&1 ||
+		fail "$(sed -n '/^=====/,$p' "$LOG"; tail -n 3 "$LOG")"
+	assert_contains "$(tail -n 3 "$LOG")" "Ran $(outcomes | wc -l) tests"
 }
 
 test_the_listed_tests_pass()
@@ -53,6 +52,6 @@ test_each_skip_is_explained()
 		fail "pyverbs.skips does not explain these"
 }
 
+# shellcheck disable=SC2119 # the usual shape will do
 share_fabric
-trap 'spx fabric del $FABRIC; rm -rf "$work"' EXIT
 run_tests test_nothing_fails test_the_listed_tests_pass test_each_skip_is_explained
