@@ -3,10 +3,10 @@
 #
 # For scripts that start RDMA servers and clients in a guest.
 
-# listening_on_tcp [NAMESPACE]: on the port of perftest and the pingpong programs.
+# listening_on_tcp [NAMESPACE]: on $SERVER_PORT, or that of perftest and the pingpong programs.
 listening_on_tcp()
 {
-	[[ $(ss ${1:+-N "$1"} -Hltn sport = 18515) ]]
+	[[ $(ss ${1:+-N "$1"} -Hltn sport = "${SERVER_PORT:-18515}") ]]
 }
 
 # listening [NAMESPACE]: on TCP or on rdma_cm.

@@ -1,0 +1,110 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Cases that have troubled the users of other NICs, and are too slow for guest/rdma.sh.
+
+source "$(dirname "$0")/lib.sh"
+
+address6()
+{
+	ip -n "$FABRIC-$1" -j -6 address show eth0 scope global |
+		jq -r '[.[0].addr_info[].local | values][0]'
+}
+
+# test_rping_at ADDRESS-FUNCTION
+test_rping_at()
+{
+	local server_address
+
+	server_address=$("$1" h0)
+	serve rping -s -V -C 100 -S 4096 -a "$server_address"
+	over_rdma $((2 * 100 * 4096)) on h1 rping -c -V -C 100 -S 4096 -a "$server_address" \
+		2>"$TEST_DIR/client"
+	wait "$server"
+	assert_clean_rping
+}
+
+gids()
+{
+	on h1 ibv_devinfo -v | grep 'GID\['
+}
+
+test_gids_survive_flap()
+{
+	local before
+
+	before=$(gids)
+	assert_contains "$before" "$(address6 h1), RoCE v2"
+	fab link set h1:p0 down
+	fab link set h1:p0 up
+	assert_eq "$(gids)" "$before" "the GID table"
+	test_rping_at address6
+}
+
+test_hop_limit_1()
+{
+	over_rdma $((20 * 65536)) quiet_pair ib_write_bw -L 1 -n 20
+}
+
+# The usual cause of a gap in speed is another MTU.
+test_rdma_cm_sends_the_same_bytes()
+{
+	local start plain
+
+	start=$(spine_bytes)
+	quiet_pair ib_write_bw -n 500
+	plain=$(($(spine_bytes) - start))
+	quiet_pair ib_write_bw -n 500 -R
+	assert_range $(($(spine_bytes) - start - plain)) $((plain * 99 / 100)) \
+		$((plain * 101 / 100)) "the bytes with -R"
+}
+
+# test_tos TOS DSCP
+test_tos()
+{
+	local capture pcap=$TEST_DIR/pcap
+
+	spx -f $FABRIC capture leaf0:swp1 "$pcap" count 300 &
+	capture=$!
+	wait_for 30 test -s "$pcap"
+	quiet_pair ib_write_bw -R -T "$1" -n 50
+	wait $capture
+	# Opcode 7 is the middle of an RDMA write.
+	assert_eq "$(tshark -r "$pcap" -Y 'infiniband.bth.opcode == 7' -T fields \
+		-e ip.dsfield.dscp | sort -u)" "$2" "the DSCP"
+}
+
+test_srq_server_frees_its_qps()
+{
+	local before
+
+	serve "$PROGRAMS/srq_churn" "$(address h0)"
+	before=$(on h0 rdma resource show qp)
+	on h1 "$PROGRAMS/srq_churn" "$(address h0)" 100
+	wait_for 30 grep -qx 100 "$TEST_DIR/server"
+	assert_eq "$(on h0 rdma resource show qp)" "$before" "the list of QPs"
+	pkill -P "$server"
+}
+
+resends()
+{
+	on h0 rdma -j statistic show | jq '.[0].roce_adp_retrans'
+}
+
+test_long_rping_with_loss()
+{
+	local before
+
+	before=$(resends)
+	defer fab link set h0:p0 loss 0
+	fab link set h0:p0 loss 1%
+	rping_pair -C 10000 -v >/dev/null
+	assert_eq "$(grep -c '^ping data' "$TEST_DIR/client")" 10000 "the number of pings"
+	: >"$TEST_DIR/server"
+	assert_range $(($(resends) - before)) 100 10000 "h0's resends"
+}
+
+share_fabric ipv6
+run_tests "test_rping_at "{address,address6} test_gids_survive_flap test_hop_limit_1 \
+	test_rdma_cm_sends_the_same_bytes "test_tos "{"106 26","162 40"} \
+	test_srq_server_frees_its_qps test_long_rping_with_loss
