@@ -50,6 +50,12 @@ static inline void spx_netdev_set_netns_local(struct net_device *netdev)
 #define spx_create_cq_udata(bundle)	((bundle) ? &(bundle)->driver_udata : NULL)
 #endif
 
+#if SPX_KERNEL_BEFORE(6, 5)
+#define spx_get_remote_pages(...)	get_user_pages_remote(__VA_ARGS__, NULL, NULL)
+#else
+#define spx_get_remote_pages(...)	get_user_pages_remote(__VA_ARGS__, NULL)
+#endif
+
 /* The provider has these whatever the kernel. */
 #if SPX_KERNEL_BEFORE(6, 2)
 #define IB_WR_ATOMIC_WRITE	15

@@ -3,8 +3,9 @@
  * The engine cannot wait for a page fault. A packet that needs an absent page is
  * dropped, a worker brings the page in, and the transport sends the packet again.
  */
-#include <linux/hmm.h>
 #include <linux/kfifo.h>
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
 #include <linux/mmu_notifier.h>
 #include <linux/sched/mm.h>
 
@@ -15,6 +16,7 @@
 
 #define FAULT_PAGES	64	/* at a time */
 #define FAULT_QUEUE	64
+#define FORGET_PAGES	512	/* in one hold of pages_lock */
 /* A fault that copies a page invalidates its own first try. */
 #define FAULT_TRIES	4
 /* The program may yet map memory there, and nothing would tell us. */
@@ -58,26 +60,37 @@ void spx_paging_leave(void)
 	read_unlock(&pages_lock);
 }
 
-static void forget_pages(struct spx_paging *paging, unsigned long first, unsigned long last)
+static void forget_pages(struct spx_paging *paging, unsigned long first, unsigned long last,
+			 bool may_sleep)
 {
-	unsigned long number;
+	unsigned long number, count = 0;
 	void *entry;
 
+	write_lock(&pages_lock);
 	xa_for_each_range(&paging->pages, number, entry, first, last) {
 		if (xa_pointer_tag(entry) == WRITABLE)
 			set_page_dirty(xa_untag_pointer(entry));
 		xa_erase(&paging->pages, number);
+		if (++count % FORGET_PAGES)
+			continue;
+		write_unlock(&pages_lock);
+		if (may_sleep)
+			cond_resched();
+		write_lock(&pages_lock);
 	}
+	write_unlock(&pages_lock);
 }
 
 static bool invalidate(struct mmu_interval_notifier *notifier,
 		       const struct mmu_notifier_range *range, unsigned long sequence)
 {
+	/* From here on, no fault adds a page. */
 	write_lock(&pages_lock);
 	mmu_interval_set_seq(notifier, sequence);
-	forget_pages(container_of(notifier, struct spx_paging, notifier), PFN_DOWN(range->start),
-		     PFN_DOWN(range->end - 1));
 	write_unlock(&pages_lock);
+
+	forget_pages(container_of(notifier, struct spx_paging, notifier), PFN_DOWN(range->start),
+		     PFN_DOWN(range->end - 1), mmu_notifier_range_blockable(range));
 	return true;
 }
 
@@ -92,38 +105,39 @@ static struct page *find_page(struct spx_paging *paging, unsigned long number, b
 	return !write || xa_pointer_tag(entry) == WRITABLE ? xa_untag_pointer(entry) : NULL;
 }
 
-/* -EBUSY if an invalidation came between. */
+/*
+ * Brings in at least the first page; -EBUSY if an invalidation came between. Not
+ * hmm_range_fault(), which also gives pages that the kernel has no address for.
+ */
 static int try_fault(struct spx_paging *paging, const struct fault *fault)
 {
-	unsigned long pfns[FAULT_PAGES];
-	struct hmm_range range = {
-		.notifier = &paging->notifier,
-		.notifier_seq = mmu_interval_read_begin(&paging->notifier),
-		.start = fault->first << PAGE_SHIFT,
-		.end = (fault->first + fault->count) << PAGE_SHIFT,
-		.hmm_pfns = pfns,
-		.default_flags = HMM_PFN_REQ_FAULT | (fault->write ? HMM_PFN_REQ_WRITE : 0),
-	};
-	int err;
+	unsigned long sequence = mmu_interval_read_begin(&paging->notifier);
+	struct mm_struct *mm = paging->notifier.mm;
+	struct page *pages[FAULT_PAGES];
+	int count, err = 0;
 
-	mmap_read_lock(paging->notifier.mm);
-	err = hmm_range_fault(&range);
-	mmap_read_unlock(paging->notifier.mm);
-	for (u32 i = 0; !err && i < fault->count; i++)
+	mmap_read_lock(mm);
+	count = spx_get_remote_pages(mm, fault->first << PAGE_SHIFT, fault->count,
+				     fault->write ? FOLL_WRITE : 0, pages);
+	mmap_read_unlock(mm);
+	if (count <= 0)
+		return count ?: -EFAULT;
+	for (int i = 0; !err && i < count; i++)
 		err = xa_reserve(&paging->pages, fault->first + i, GFP_KERNEL);
-	if (err)
-		return err;
 
 	write_lock(&pages_lock);
-	if (mmu_interval_read_retry(&paging->notifier, range.notifier_seq))
+	if (mmu_interval_read_retry(&paging->notifier, sequence))
 		err = -EBUSY;
-	for (u32 i = 0; !err && i < fault->count; i++) {
+	for (int i = 0; !err && i < count; i++) {
 		if (!find_page(paging, fault->first + i, fault->write))
 			xa_store(&paging->pages, fault->first + i,
-				 xa_tag_pointer(hmm_pfn_to_page(pfns[i]),
-						fault->write ? WRITABLE : 0), GFP_NOWAIT);
+				 xa_tag_pointer(pages[i], fault->write ? WRITABLE : 0), GFP_NOWAIT);
 	}
 	write_unlock(&pages_lock);
+
+	/* The notifier, not a reference, keeps the table right. */
+	for (int i = 0; i < count; i++)
+		put_page(pages[i]);
 	return err;
 }
 
@@ -131,12 +145,18 @@ static int try_fault(struct spx_paging *paging, const struct fault *fault)
 static bool serve_fault(struct spx_paging *paging, const struct fault *fault)
 {
 	struct mm_struct *mm = paging->notifier.mm;
+	struct mem_cgroup *memcg, *own_memcg;
 	int err = -EBUSY;
 
 	if (!mmget_not_zero(mm))
 		return false;
+	/* The table of pages is the program's to pay for. */
+	memcg = get_mem_cgroup_from_mm(mm);
+	own_memcg = set_active_memcg(memcg);
 	for (int i = 0; err == -EBUSY && i < FAULT_TRIES; i++)
 		err = try_fault(paging, fault);
+	set_active_memcg(own_memcg);
+	mem_cgroup_put(memcg);
 	mmput(mm);
 	return !err || err == -EBUSY || err == -ENOMEM;
 }
@@ -151,10 +171,6 @@ static void serve_faults(struct work_struct *work)
 		if (find_page(paging, fault.first, fault.write) || serve_fault(paging, &fault))
 			continue;
 
-		/* Only the first page is needed for certain. */
-		fault.count = 1;
-		if (serve_fault(paging, &fault))
-			continue;
 		write_lock(&pages_lock);
 		paging->failed_page = fault.first;
 		paging->failed_at = jiffies;
@@ -192,7 +208,7 @@ struct spx_paging *spx_paging_create(unsigned long start, unsigned long size)
 		return ERR_PTR(-ENOMEM);
 	paging->start = start;
 	paging->failed_page = NO_PAGE;
-	xa_init(&paging->pages);
+	xa_init_flags(&paging->pages, XA_FLAGS_ACCOUNT);
 	INIT_KFIFO(paging->faults);
 	INIT_WORK(&paging->work, serve_faults);
 
@@ -211,9 +227,7 @@ void spx_paging_destroy(struct spx_paging *paging)
 		return;
 	cancel_work_sync(&paging->work);
 	/* The pages are ours to touch only while the notifier still watches them. */
-	write_lock(&pages_lock);
-	forget_pages(paging, 0, ULONG_MAX);
-	write_unlock(&pages_lock);
+	forget_pages(paging, 0, ULONG_MAX, true);
 	mmu_interval_notifier_remove(&paging->notifier);
 	xa_destroy(&paging->pages);
 	kfree(paging);

@@ -2,6 +2,7 @@
 /* Each operation, on each kind of QP and address. */
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
+#include <sys/syscall.h>
 
 #include "selftests/guest/verbs_rig.h"
 
@@ -213,13 +214,23 @@ static bool page_on_demand(struct end *end, bool implicit)
 	return end->mr;
 }
 
+static bool can_page(const struct end *end)
+{
+	struct ibv_device_attr_ex attr;
+
+	return ibv_query_device_ex(end->context, NULL, &attr) || attr.odp_caps.general_caps;
+}
+
 TEST(on_demand_paging)
 {
 	struct ibv_send_wr wr;
 	struct ibv_sge sge;
 
 	ack_timeout = 16;
-	ASSERT_TRUE(set_up(IBV_QPT_RC) && page_on_demand(&a, true) && page_on_demand(&b, false));
+	ASSERT_TRUE(set_up(IBV_QPT_RC));
+	if (!can_page(&a))
+		SKIP(return, "the kernel has no on-demand paging");
+	ASSERT_TRUE(page_on_demand(&a, true) && page_on_demand(&b, false));
 	for (int i = 0; i < 4; i++) {
 		ASSERT_EQ(0, madvise(a.buffer, BUFFER_SIZE, MADV_DONTNEED));
 		ASSERT_EQ(0, madvise(b.buffer, BUFFER_SIZE, MADV_DONTNEED));
@@ -240,6 +251,27 @@ TEST(on_demand_paging)
 	ASSERT_TRUE(connect_ends(&a, &b));
 	ASSERT_EQ(0, munmap(a.buffer + 4096, 4096));
 	EXPECT_EQ(IBV_WC_LOC_PROT_ERR, execute(&a, &wr));
+}
+
+TEST(secret_memory_is_not_paged)
+{
+	int fd = syscall(SYS_memfd_secret, 0);
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+
+	ack_timeout = 16;
+	ASSERT_TRUE(set_up(IBV_QPT_RC));
+	if (fd < 0 || !can_page(&a))
+		SKIP(return, "the kernel has no secret memory, or no on-demand paging");
+	ASSERT_TRUE(page_on_demand(&a, false));
+	ASSERT_EQ(0, ftruncate(fd, 4096));
+	ASSERT_EQ(a.buffer, mmap(a.buffer, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+				 fd, 0));
+	a.buffer[0] = 1;
+	sge = piece(&a, 0, 4096);
+	wr = request(IBV_WR_RDMA_WRITE, &sge, 1, &b);
+	EXPECT_EQ(IBV_WC_LOC_PROT_ERR, execute(&a, &wr));
+	EXPECT_EQ(0, b.buffer[0]);
 }
 
 TEST(many_regions_keep_their_keys)
