@@ -36,10 +36,16 @@ static u64 tail_deadline(const struct spx_qp *qp)
 	return req->quiet_since + (wait << req->tail_probes);
 }
 
+/* Not to other NICs: asked again for a READ's end, Soft-RoCE will never repeat its start. */
+static bool may_probe_tail(const struct spx_qp *qp)
+{
+	return qp->requester.tail_probes < MAX_TAIL_PROBES && qp->av.where != SPX_BEYOND_UPLINK;
+}
+
 void spx_completer_watch(struct spx_qp *qp, bool more_to_send)
 {
 	struct spx_requester *req = &qp->requester;
-	bool probes = !more_to_send && req->tail_probes < MAX_TAIL_PROBES;
+	bool probes = !more_to_send && may_probe_tail(qp);
 	u64 deadline = req->progress_at + qp->limits.timeout;
 
 	if (req->rnr_waiting)
@@ -329,7 +335,7 @@ static void timer_expired(struct spx_timer *timer)
 		}
 		req->progress_at = now;
 		spx_requester_rewind(qp, req->oldest);
-	} else if (!spx_requester_ready(qp) && req->tail_probes < MAX_TAIL_PROBES &&
+	} else if (!spx_requester_ready(qp) && may_probe_tail(qp) &&
 		   !spx_before(now, tail_deadline(qp))) {
 		probe_tail(qp);
 	}

@@ -90,10 +90,10 @@ test_pair()
 	wait $server
 }
 
-# test_perftest CLIENT SERVER PROGRAM [OPTION...]
+# test_perftest CLIENT SERVER PROGRAM [OPTION...]: a time-out of 1 s, as Soft-RoCE is on wall time.
 test_perftest()
 {
-	test_pair "$1" "$2" -x "${@:3}" -n 200
+	test_pair "$1" "$2" -x "${@:3}" -n 200 -u 18
 	assert_eq "$(perftest_field 2 <"$TEST_DIR/client")" 200 "the iterations"
 }
 
