@@ -44,17 +44,17 @@ bool machine_check_address(u32 address, GError **error)
 {
 	const struct ifaddrs *taken;
 	struct ifaddrs *all;
+	bool ok;
 
 	if (getifaddrs(&all))
 		return fail_errno(error, "cannot read the machine's addresses");
 	/* The gateway's address must be free too. */
 	taken = find_overlap(all, address, 31, true);
-	if (taken)
-		fail_code(error, EADDRINUSE,
-			  "the machine uses the subnet of %s on %s; give other 'addresses'",
-			  unit_format(SPX_UNIT_ADDRESS, address).text, taken->ifa_name);
+	ok = !taken || fail_code(error, EADDRINUSE,
+				 "the machine uses the subnet of %s on %s; give other 'addresses'",
+				 unit_format(SPX_UNIT_ADDRESS, address).text, taken->ifa_name);
 	freeifaddrs(all);
-	return !taken;
+	return ok;
 }
 
 /* Not with libnl, which cannot say priority 0. A deletion takes the first rule that matches. */
