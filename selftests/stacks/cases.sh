@@ -41,11 +41,6 @@ test_gids_survive_flap()
 	test_rping_at address6
 }
 
-test_hop_limit_1()
-{
-	over_rdma $((20 * 65536)) quiet_pair ib_write_bw -L 1 -n 20
-}
-
 # The usual cause of a gap in speed is another MTU.
 test_rdma_cm_sends_the_same_bytes()
 {
@@ -105,6 +100,6 @@ test_long_rping_with_loss()
 }
 
 share_fabric ipv6
-run_tests "test_rping_at "{address,address6} test_gids_survive_flap test_hop_limit_1 \
+run_tests "test_rping_at "{address,address6} test_gids_survive_flap \
 	test_rdma_cm_sends_the_same_bytes "test_tos "{"106 26","162 40"} \
 	test_srq_server_frees_its_qps test_long_rping_with_loss

@@ -67,14 +67,12 @@ static void serve_client(struct rdma_cm_id *listener, struct ibv_mr *mr)
 	struct ibv_wc wc;
 
 	attr.srq = listener->srq;
-	attr.recv_cq = listener->recv_cq;
-	attr.send_cq = listener->recv_cq;
 
 	check(rdma_post_recv(listener, NULL, mr->addr, mr->length, mr), "post a receive");
 	check(rdma_get_request(listener, &id), "get a request");
 	check(rdma_create_qp(id, listener->pd, &attr), "make a QP");
 	check(rdma_accept(id, NULL), "accept");
-	check(rdma_get_recv_comp(listener, &wc) != 1, "get a completion");
+	check(rdma_get_recv_comp(id, &wc) != 1, "get a completion");
 	if (wc.status || wc.qp_num != id->qp->qp_num)
 		errx(1, "QP %u received with status %s", wc.qp_num, ibv_wc_status_str(wc.status));
 
