@@ -21,7 +21,7 @@ kernel-only = $(filter-out kernel/model/%,$(filter kernel/%,$(1)))
 
 C_FILES := $(call tree,-name '*.[ch]')
 CHECKPATCH_STAMPS := $(C_FILES:%=$(BUILD)/lint/%.checkpatch)
-TIDY_STAMPS := $(USER_SRCS:%=$(BUILD)/lint/%.tidy)
+TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.tidy,$(USER_SRCS) $(STACK_SRCS))
 
 .PHONY: lint $(LINTERS)
 lint:
@@ -41,6 +41,7 @@ $(BUILD)/lint/%.checkpatch: % .checkpatch.conf mk/lint.mk $(wildcard mk/checkpat
 	@touch $@
 
 $(BUILD)/lint/%.tidy: private PKGS += $(DAEMON_PKGS)
+$(STACK_SRCS:%=$(BUILD)/lint/%.tidy): private PKGS += ompi-c
 $(BUILD)/lint/%.tidy: % $(filter %.h,$(C_FILES)) .clang-tidy | $(CACHE)/source
 	$(call say,TIDY,$<)
 	$(Q)clang-tidy --quiet $< -- $(SPX_CFLAGS) -isystem $(KSELFTEST) -fno-caret-diagnostics

@@ -22,7 +22,7 @@ SPX_SRCS := $(wildcard tools/spx/*.c)
 DAEMON_SRCS := $(wildcard daemon/*.c)
 UNIT_SRCS := $(wildcard selftests/unit/*.c)
 GUEST_SRCS := $(wildcard selftests/guest/*.c)
-# Not in USER_SRCS, because only make test-stacks and make image install their headers.
+# Not in USER_SRCS, because make test does not install their headers.
 STACK_SRCS := $(wildcard selftests/stacks/*.c)
 USER_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(SPX_SRCS) $(DAEMON_SRCS) $(UNIT_SRCS) $(GUEST_SRCS)
 
