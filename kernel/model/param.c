@@ -169,6 +169,9 @@ static const struct spx_param_info table[__SPX_PARAM_COUNT] = {
 	[SPX_PARAM_CNP_INTERVAL] =
 		SPX_PARAM("cnp-interval", SPX_ON_HOST, TIME, 0, SPX_SEC, 4 * SPX_US,
 			  "least time between a QP's CNPs"),
+	[SPX_PARAM_HOST_ID] =
+		SPX_PARAM("id", SPX_ON_HOST, COUNT, 0, U32_MAX - 1, SPX_AUTO,
+			  "its number in files of flows", .may_be_auto = true, .internal = true),
 	[SPX_PARAM_CC] =
 		SPX_PARAM("cc", SPX_ON_HOST, CC, 0, 255, 0, "congestion control"),
 

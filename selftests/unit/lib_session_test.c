@@ -41,7 +41,7 @@ static bool never(void *data)
 	return false;
 }
 
-static const struct session_ops session_ops = { collect, ignore, never };
+static const struct session_ops session_ops = { collect, ignore, never, NULL };
 
 static void clear_route(void *route)
 {

@@ -8,6 +8,7 @@
 #include "tools/lib/args.h"
 #include "tools/lib/fabric.h"
 #include "tools/lib/session.h"
+#include "tools/lib/text.h"
 
 /* Of fabric files. A reader refuses a later one. */
 #define FILE_FORMAT	1
@@ -56,6 +57,8 @@ bool command_execute_timed(struct command *cmd, char **words, GError **error);
 bool command_schedule(struct command *cmd, GError **error);
 /* Routes the command's fabric, if that was put off. */
 bool command_ready_to_look(struct command *cmd, GError **error);
+/* The user's file @path, of at most @limit bytes; or NULL. It may renew the snapshot. */
+struct text *command_read_text(struct command *cmd, const char *path, size_t limit, GError **error);
 /* A stream of its own on the request's file, which is named @path; or NULL. */
 FILE *command_take_file(struct command *cmd, const char *path, GError **error);
 /* Discards its old contents, unless it is standard output. Sets errno on failure. */

@@ -102,6 +102,7 @@ struct node *fabric_record_node(struct fabric *fabric, const struct node_info *i
 	if (node->kind == SPX_NODE_HOST) {
 		node->address = params_get_or(&info->params, SPX_PARAM_ADDRESS, 0);
 		node->home_address = node->address;
+		node->id = params_get_or(&info->params, SPX_PARAM_HOST_ID, SPX_AUTO);
 		node->cc = params_get_or(&info->params, SPX_PARAM_CC, param_default(SPX_PARAM_CC));
 	} else {
 		node->model = params_get_or(&info->params, SPX_PARAM_SWITCH_MODEL, 0);

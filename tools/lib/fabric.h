@@ -27,6 +27,7 @@ struct node {
 	u32 home_address;	/* a host's outside its tenant, which stays reserved */
 	struct tenant *tenant;	/* a host's, or NULL */
 	u32 ordinal;		/* a switch's: how many came before it */
+	u32 id;			/* a host's in files of flows, or NO_INDEX; see host_id.h */
 	u32 cc;
 	bool init_netns;
 	u32 cages;		/* the ports that it was made with */

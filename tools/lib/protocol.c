@@ -7,6 +7,7 @@
 #include "tools/lib/protocol.h"
 
 #define MAX_REQUEST	(4 << 20)
+#define MAX_ESCAPE	6	/* bytes of JSON for one of text */
 #define POLL_MS		100	/* how late a client may notice Ctrl-C */
 #define FOREVER		(-1)
 
@@ -189,10 +190,34 @@ static bool server_interrupted(void *data)
 	return channel->interrupted;
 }
 
+static char *server_read(void *data, const char *path, size_t limit, GError **error)
+{
+	struct channel *channel = data;
+	const char *text = "the client has gone";
+
+	send_message(channel, json_pack("{so sI}", "read", text_value(path),
+					"limit", (json_int_t)limit));
+	for (;;) {
+		g_autoptr(json_t) message = receive_message(channel, FOREVER,
+							    MAX_REQUEST + MAX_ESCAPE * limit);
+
+		if (json_object_get(message, "interrupt")) {
+			channel->interrupted = true;
+			continue;
+		}
+		if (!json_unpack(message, "{ss}", "text", &text))
+			return g_strdup(text);
+		json_unpack(message, "{ss}", "error", &text);
+		g_set_error_literal(error, SPX_ERROR, EIO, text);
+		return NULL;
+	}
+}
+
 const struct session_ops channel_session_ops = {
 	.output = server_output,
 	.progress = server_progress,
 	.interrupted = server_interrupted,
+	.read = server_read,
 };
 
 static bool parse_request(json_t *message, struct request *request)
@@ -252,6 +277,16 @@ static void send_request(struct channel *channel, const struct request *request)
 				 "json", request->json), request->file);
 }
 
+static void send_text(struct channel *channel, const char *path, size_t limit,
+		      const struct session_ops *ops, void *data)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = ops->read(data, path, limit, &error);
+
+	send_message(channel, json_pack("{so}", text ? "text" : "error",
+					text_value(text ?: error->message)));
+}
+
 enum outcome channel_execute(struct channel *channel, const struct request *request,
 			     const struct session_ops *ops, void *data, GError **error)
 {
@@ -261,6 +296,7 @@ enum outcome channel_execute(struct channel *channel, const struct request *requ
 	for (;;) {
 		g_autoptr(json_t) message = receive_message(channel, POLL_MS, G_MAXSIZE);
 		const char *text = "spxd gave no reason";
+		json_int_t limit;
 		int outcome;
 
 		if (!message && channel->closed)
@@ -276,6 +312,8 @@ enum outcome channel_execute(struct channel *channel, const struct request *requ
 			ops->output(data, text);
 		} else if (!json_unpack(message, "{ss}", "progress", &text)) {
 			ops->progress(data, text);
+		} else if (!json_unpack(message, "{ss sI}", "read", &text, "limit", &limit)) {
+			send_text(channel, text, limit, ops, data);
 		} else if (!json_unpack(message, "{si s?s}", "outcome", &outcome, "error", &text)) {
 			if (outcome == OUTCOME_OK || outcome == OUTCOME_FAILED)
 				return outcome;

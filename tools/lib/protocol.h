@@ -8,6 +8,11 @@
  *	< {"output": "text\n"}
  *	< {"outcome": 2, "error": "the cause"}		enum outcome
  *
+ * A command that reads a user's file asks the client for it:
+ *
+ *	< {"read": "topology.dot", "limit": 67108864}
+ *	> {"text": "graph {}"}				or {"error": "the cause"}
+ *
  * The descriptor of a request's file travels with its first byte (SCM_RIGHTS).
  *
  * While it waits, the client may send {"interrupt": true}. One that comes too

@@ -76,6 +76,19 @@ void command_print_json(struct command *cmd, json_t *value)
 	print(cmd->session, line);
 }
 
+struct text *command_read_text(struct command *cmd, const char *path, size_t limit, GError **error)
+{
+	struct session *session = cmd->session;
+	g_autofree char *bytes = NULL;
+
+	session_step_aside(session);
+	bytes = session->ops->read(session->data, path, limit, error);
+	session_step_in(session);
+	if (!bytes || (cmd->fabric && !cmd->fabric->loaded && !fabric_load(cmd->fabric, error)))
+		return NULL;
+	return text_new(input_name(path), g_steal_pointer(&bytes));
+}
+
 bool command_execute_timed(struct command *cmd, char **words, GError **error)
 {
 	struct command *current = cmd->session->current;

@@ -25,6 +25,11 @@ struct session_ops {
 	void (*progress)(void *data, const char *text);
 	/* Whether the user pressed Ctrl-C during this command, or has gone. */
 	bool (*interrupted)(void *data);
+	/*
+	 * The text of a user's file, of at most @limit bytes, or NULL. The client reads it,
+	 * with its own rights and folder: spxd opens no path that a command names.
+	 */
+	char *(*read)(void *data, const char *path, size_t limit, GError **error);
 };
 
 enum request_kind {

@@ -42,7 +42,7 @@ static bool find_reports(const char *path, const char *text, json_t *reports, GE
 
 static json_t *read_report(const char *path, GError **error)
 {
-	g_autofree char *text = input_read(path, error);
+	g_autofree char *text = input_read(path, MAX_INPUT_SIZE, error);
 	g_autoptr(json_t) reports = json_array();
 
 	if (!text || !find_reports(path, text, reports, error))

@@ -1,42 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include "tools/spx/input.h"
 
-#define MAX_FILE_SIZE	(1U << 30)
 #define UTF8_BOM	"\xef\xbb\xbf"
 
-const char *input_name(const char *path)
+static bool refuse_size(size_t limit, GError **error)
 {
-	return strcmp(path, "-") ? path : "standard input";
+	return fail_code(error, EFBIG, "it is larger than the limit of %s",
+			 unit_format(SPX_UNIT_BYTES, limit).text);
 }
 
-static bool read_bytes(const char *path, GString *bytes, GError **error)
+/* zlib passes on as it is what is not compressed. */
+static bool read_stream(gzFile file, size_t limit, GString *bytes, GError **error)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	int err = file ? 0 : errno;
-	char buffer[BUFSIZ];
+	char buffer[65536];
+	int length, status;
 
-	while (!err && !feof(file)) {
-		g_string_append_len(bytes, buffer, fread(buffer, 1, sizeof(buffer), file));
-		if (ferror(file))
-			err = errno;
-		else if (bytes->len > MAX_FILE_SIZE)
-			err = EFBIG;
+	while ((length = gzread(file, buffer, sizeof(buffer))) > 0) {
+		if (bytes->len + length > limit)
+			return refuse_size(limit, error);
+		g_string_append_len(bytes, buffer, length);
 	}
-	if (file && file != stdin)
-		fclose(file);
-	return !err || fail_code(error, err, "cannot read %s: %s", input_name(path), strerror(err));
+	gzerror(file, &status);
+	if (status == Z_ERRNO)
+		return fail_code(error, errno, "%s", strerror(errno));
+	return status == Z_OK || fail_code(error, EILSEQ, "its gzip data is damaged or cut short");
 }
 
-char *input_read(const char *path, GError **error)
+static bool read_bytes(const char *path, size_t limit, GString *bytes, GError **error)
+{
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	gzFile file = fd < 0 ? NULL : gzdopen(fd, "r");
+	struct stat status;
+	bool ok;
+
+	if (!file)
+		ok = fail_code(error, errno, "%s", strerror(errno));
+	else if (!fstat(fd, &status) && status.st_size > limit)
+		ok = refuse_size(limit, error);
+	else
+		ok = read_stream(file, limit, bytes, error);
+	gzclose(file);
+	return ok || fail_in(error, "cannot read %s: ", input_name(path));
+}
+
+char *input_read(const char *path, size_t limit, GError **error)
 {
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	g_autofree char *text = NULL;
 	gsize length;
 	char *from, *to;
 
-	if (!read_bytes(path, bytes, error))
+	if (!read_bytes(path, limit, bytes, error))
 		return NULL;
 
 	length = bytes->len;
@@ -86,7 +105,7 @@ GArray *script_read(const char *path, GError **error)
 {
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct script_line));
 	g_autoptr(GString) command = g_string_new(NULL);
-	g_autofree char *text = input_read(path, error);
+	g_autofree char *text = input_read(path, MAX_INPUT_SIZE, error);
 	unsigned int first = 1;
 	char *rest = text;
 

@@ -59,7 +59,7 @@ static void print_remark(void *data, const char *text)
 /* Until the last `at` command is done, or the program has ended. */
 static bool play_agenda(struct client *client, const struct request *line, GError **error)
 {
-	const struct session_ops ops = { print_remark, terminal_ops.progress, has_ended };
+	const struct session_ops ops = { print_remark, terminal_ops.progress, has_ended, NULL };
 	struct request play = *line;
 
 	play.words = (char *[]){ "at", "play", NULL };

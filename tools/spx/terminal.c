@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "tools/spx/input.h"
 #include "tools/spx/terminal.h"
 
 static volatile sig_atomic_t interrupted;
@@ -86,8 +87,14 @@ static bool is_interrupted(void *data)
 	return interrupted;
 }
 
+static char *read_file(void *data, const char *path, size_t limit, GError **error)
+{
+	return input_read(path, limit, error);
+}
+
 const struct session_ops terminal_ops = {
 	.output = output,
 	.progress = progress,
 	.interrupted = is_interrupted,
+	.read = read_file,
 };
