@@ -95,6 +95,23 @@ static inline u64 next_stop(const struct spx_fabric *fabric, u64 until)
 	return fabric->jobs_running ? earlier(until, fabric->reap_at) : until;
 }
 
+unsigned int spx_engine_step(struct spx_fabric *fabric, u64 end)
+{
+	struct spx_wheel *wheel = &fabric->wheel;
+	struct spx_tray *tray = spx_wheel_open(wheel, end);
+	unsigned int count = 0;
+
+	if (!tray)
+		return 0;
+	end = earlier(end, earlier(wheel->window + SPX_WINDOW, wheel->now + fabric->lookahead));
+	do {
+		tray = spx_wheel_sort(wheel, tray, end);
+		count += run_bins(wheel);
+	} while (tray);
+	spx_wheel_close(wheel, end);
+	return count;
+}
+
 unsigned int spx_engine_run(struct spx_fabric *fabric, u64 until, unsigned int budget)
 {
 	struct spx_wheel *wheel = &fabric->wheel;
@@ -104,17 +121,10 @@ unsigned int spx_engine_run(struct spx_fabric *fabric, u64 until, unsigned int b
 	if (unlikely(fabric->observer.attentive))
 		count += spx_observer_step(fabric);
 	while (spx_before(wheel->now, end = next_stop(fabric, until)) && count < budget) {
-		struct spx_tray *tray = spx_wheel_open(wheel, end);
-
-		if (tray) {
-			end = earlier(end, earlier(wheel->window + SPX_WINDOW,
-						   wheel->now + fabric->lookahead));
-			do {
-				tray = spx_wheel_sort(wheel, tray, end);
-				count += run_bins(wheel);
-			} while (tray);
-			spx_wheel_close(wheel, end);
-		}
+		if (unlikely(fabric->slice))
+			count += fabric->slice->step(fabric, end);
+		else
+			count += spx_engine_step(fabric, end);
 		if (fabric->jobs_running && unlikely(wheel->now == fabric->reap_at))
 			spx_jobs_reap(fabric);
 		if (unlikely(fabric->observer.attentive))

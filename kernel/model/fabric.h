@@ -7,6 +7,7 @@
 #include "kernel/model/observer.h"
 #include "kernel/model/packet.h"
 #include "kernel/model/qos.h"
+#include "kernel/model/slice.h"
 
 /* Sums over all nodes, of which a job reports its share. */
 struct spx_totals {
@@ -28,6 +29,7 @@ struct spx_fabric {
 	u64 hold_at;
 	u64 reap_at;		/* no running job ends sooner */
 	u64 lookahead;		/* no cable is quicker */
+	const struct spx_slice_ops *slice;	/* NULL if this process runs all nodes */
 
 	struct spx_list jobs;
 	u32 job_count;
@@ -52,6 +54,7 @@ struct spx_node {
 	u32 index;
 	u16 port_count;
 	u8 kind;
+	bool remote;		/* see slice.h */
 	u16 cages;		/* these two: see panel.h */
 	u16 slots;
 	u32 timers;		/* made so far */

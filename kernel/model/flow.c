@@ -265,7 +265,8 @@ void spx_flows_start(struct spx_job *job)
 			conn->next_follower = conn->after->followers;
 			conn->after->followers = conn;
 		}
-		post_messages(conn);
+		if (!job->fabric->nodes[conn->flow->src]->remote)
+			post_messages(conn);
 	}
 }
 

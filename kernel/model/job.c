@@ -232,17 +232,36 @@ static bool is_cut_off(const struct spx_flow *flow)
 	return !flow->bytes && (qp->retransmits || qp->peer->paths[qp->peer->turn].misses);
 }
 
+static void merge(struct spx_job *job)
+{
+	if (job->fabric->slice)
+		job->fabric->slice->merge_job(job);
+}
+
+/* Gives each flow its last state, which its source knows once it has heard from its sink. */
+static void close_flows(struct spx_job *job, enum spx_flow_state unfinished)
+{
+	merge(job);
+	for (u32 i = 0; i < job->flow_count; i++) {
+		struct spx_flow *flow = &job->flows[i];
+
+		if (flow->state == SPX_FLOW_UNFINISHED && !job->fabric->nodes[flow->src]->remote)
+			flow->state = is_cut_off(flow) ? SPX_FLOW_FAILED : unfinished;
+	}
+	spx_flows_disconnect(job);
+	merge(job);
+}
+
 static void end(struct spx_job *job, enum spx_flow_state unfinished)
 {
 	struct spx_fabric *fabric = job->fabric;
 	u64 *results = job->info.results, last_delivery = 0;
 	bool all_finished = true;
 
+	close_flows(job, unfinished);
 	for (u32 i = 0; i < job->flow_count; i++) {
-		struct spx_flow *flow = &job->flows[i];
+		const struct spx_flow *flow = &job->flows[i];
 
-		if (flow->state == SPX_FLOW_UNFINISHED)
-			flow->state = is_cut_off(flow) ? SPX_FLOW_FAILED : unfinished;
 		all_finished &= flow->state == SPX_FLOW_FINISHED;
 		last_delivery = spx_max(last_delivery, flow->last_delivery);
 	}
@@ -250,7 +269,6 @@ static void end(struct spx_job *job, enum spx_flow_state unfinished)
 	if (all_finished)
 		results[SPX_RESULT_ELAPSED] = last_delivery;
 	results[SPX_RESULT_STATE] = SPX_JOB_ENDED;
-	spx_flows_disconnect(job);
 	fabric->jobs_running--;
 	spx_engine_pull_hold(fabric);
 }

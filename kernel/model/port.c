@@ -41,13 +41,19 @@ void spx_port_restart(struct spx_port *port)
 	}
 }
 
+static bool leads_to_remote(const struct spx_port *port)
+{
+	return port->node->fabric->slice && port->peer && port->peer->node->remote;
+}
+
 void spx_port_review(struct spx_port *port)
 {
 	bool host = port->node->kind == SPX_NODE_HOST;
 	bool odd = !port->carrier || port->tapped || port->uplink ||
 		   port->node->fabric->observer.tracing;
 
-	port->odd_tx = odd || port->qos->shaped || (host && port->acls[true]);
+	port->odd_tx = odd || port->qos->shaped || (host && port->acls[true]) ||
+		       leads_to_remote(port);
 	port->odd_rx = odd || !port->qos->plain_dscps || (host && port->acls[false]) ||
 		       port->params[SPX_PARAM_LOSS] || port->params[SPX_PARAM_CORRUPT];
 	port->odd_switching = port->interface || port->whole || port->native ||
@@ -183,7 +189,11 @@ bool spx_port_leaving(struct spx_port *port, struct spx_packet *packet)
 	capture(port, packet, port, port->peer);
 	if (port->uplink)
 		leave_by_uplink(port, packet);
-	return !port->uplink;
+	else if (leads_to_remote(port))
+		port->node->fabric->slice->send(port, packet);
+	else
+		return true;
+	return false;
 }
 
 void spx_port_count_drop(struct spx_port *port, const struct spx_packet *packet,

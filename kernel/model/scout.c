@@ -206,6 +206,13 @@ static u64 visit_departure(struct spx_port *port, const struct spx_packet *packe
 	       spx_max(spx_port_wire_time(port, packet->length), port->pipeline);
 }
 
+/* Only the process that runs a node knows its queues. */
+static void follow(struct spx_scout *scout, const struct spx_node *node)
+{
+	if (node->fabric->slice)
+		node->fabric->slice->follow_scout(scout, node);
+}
+
 int spx_scout_probe(struct spx_fabric *fabric, const struct spx_target *probe,
 		    spx_row_visitor visit, void *data, const char **why)
 {
@@ -214,7 +221,6 @@ int spx_scout_probe(struct spx_fabric *fabric, const struct spx_target *probe,
 	struct spx_port *from = NULL;
 	struct spx_node *src;
 	struct spx_row row;
-	u64 latency = 0;
 
 	if (check_probe(fabric, probe, why))
 		return -EINVAL;
@@ -231,19 +237,21 @@ int spx_scout_probe(struct spx_fabric *fabric, const struct spx_target *probe,
 	for (unsigned int hops = 0; scout.packet; hops++) {
 		from = scout.port;
 		last = *scout.packet;
-		latency += visit_departure(from, &last, visit, data);
+		scout.latency += visit_departure(from, &last, visit, data);
 		scout.reason = hops < SPX_DEFAULT_TTL ? certain_loss(&scout.port, &last) :
 							SPX_REASON_TTL;
+		follow(&scout, from->node);
 		if (scout.reason) {
 			spx_packet_free(fabric, scout.packet);
 			break;
 		}
 		spx_scout_advance(&scout, from, scout.packet);
+		follow(&scout, from->peer ? from->peer->node : from->node);
 	}
 
 	row = spx_step_row(scout.port ?: from->peer, &last,
 			   scout.reason ? SPX_STEP_DROPPED : SPX_STEP_ARRIVED);
-	row.field[SPX_STEP_LATENCY] = scout.reason ? 0 : latency;
+	row.field[SPX_STEP_LATENCY] = scout.reason ? 0 : scout.latency;
 	row.field[SPX_STEP_REASON] = scout.reason;
 	visit(&row, data);
 	return 0;

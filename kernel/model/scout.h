@@ -23,6 +23,7 @@ struct spx_choices {
 struct spx_scout {
 	struct spx_choices *choices;	/* NULL: it fares as any packet would */
 	struct spx_node *goal;
+	u64 latency;			/* of a probe, so far */
 
 	/* What became of it in the last switch */
 	struct spx_port *port;		/* that it leaves by, or is dropped at */
