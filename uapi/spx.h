@@ -421,6 +421,7 @@ enum spx_job_setting {
 	SPX_JOB_DURATION,	/* ends the job; unfinished flows have not failed */
 	SPX_JOB_TIMEOUT,	/* ends the job; unfinished flows have failed */
 	SPX_JOB_SAMPLE,		/* the interval of the series */
+	SPX_JOB_SCHEDULED,	/* each flow runs once, and starts at a time of its own */
 	__SPX_JOB_SETTING_COUNT
 };
 
@@ -457,6 +458,7 @@ enum spx_flow_state {
 	SPX_FLOW_UNFINISHED,
 	SPX_FLOW_FINISHED,
 	SPX_FLOW_FAILED,
+	SPX_FLOW_STOPPED,	/* at its STOP */
 };
 
 /*
@@ -465,6 +467,11 @@ enum spx_flow_state {
  * source and has as many messages, may be LEAD messages ahead of what that one
  * has delivered, and starts a round when that one has delivered the last. All
  * fields are u64.
+ *
+ * In a scheduled job a SIZE of 0 is endless, and triggers take the place of AFTER.
+ * They are numbered from 1, and a flow that WAITS for one starts at that trigger's
+ * firing number FIRINGS. Of two flows that wait for one trigger, the later needs no
+ * fewer firings. Times count from the job's start.
  */
 enum spx_flow_field {
 	SPX_FLOW_UNSPEC,
@@ -474,10 +481,21 @@ enum spx_flow_field {
 	SPX_FLOW_MESSAGES,
 	SPX_FLOW_AFTER,		/* the index of the flow it depends on, plus 1 */
 	SPX_FLOW_LEAD,
+	/* Only in a scheduled job: */
+	SPX_FLOW_START,		/* the earliest time */
+	SPX_FLOW_STOP,		/* if not 0, when it gives up what is left */
+	SPX_FLOW_DSCP,		/* plus 1; 0: the job's */
+	SPX_FLOW_SHARES,	/* the index, plus 1, of the flow whose connection it uses */
+	SPX_FLOW_WAITS,
+	SPX_FLOW_FIRINGS,
+	SPX_FLOW_FIRES_ACKED,	/* the trigger to fire when all is acknowledged, */
+	SPX_FLOW_FIRES_ARRIVED,	/* and the one for when all has arrived */
 	/* Only in replies: */
 	SPX_FLOW_STATE,		/* enum spx_flow_state */
 	SPX_FLOW_BYTES,		/* delivered */
 	SPX_FLOW_ELAPSED,	/* to its last delivery if finished, else the job's */
+	SPX_FLOW_STARTED,	/* if scheduled: when, plus 1; 0 if it has not */
+	SPX_FLOW_COMPLETED,	/* if scheduled: its last acknowledgment, failure or STOP */
 	__SPX_FLOW_FIELD_COUNT
 };
 

@@ -37,10 +37,10 @@ static void post_messages(struct spx_connection *conn)
 
 	while (conn->posted - conn->completed < conn->depth &&
 	       conn->posted < total_messages(conn) && flow->state == SPX_FLOW_UNFINISHED) {
-		u64 index = conn->posted % flow->messages, spare = flow->size % flow->messages;
+		u64 index = conn->posted % flow->messages;
 		struct spx_request request = {
 			.op = SPX_OP_WRITE,
-			.length = flow->size / flow->messages + (index < spare),
+			.length = spx_flow_message_bytes(flow, index),
 		};
 
 		if (!index && !may_open_round(conn))
@@ -78,13 +78,11 @@ static void add_sample(struct spx_job *job, u64 elapsed, u32 bytes)
 	series[index] += bytes;
 }
 
-static enum spx_status flow_place(void *owner, const struct spx_segment *segment)
+void spx_flow_count_delivery(struct spx_job *job, struct spx_flow *flow,
+			     const struct spx_segment *segment)
 {
-	struct spx_connection *conn = owner;
-	struct spx_flow *flow = conn->flow;
-	struct spx_job *job = conn->job;
 	u64 *results = job->info.results;
-	u64 elapsed = job->fabric->wheel.now - results[SPX_RESULT_START];
+	u64 elapsed = spx_job_age(job);
 	u64 place = (u64)flow->dst << 40;
 
 	flow->bytes += segment->length;
@@ -94,7 +92,13 @@ static enum spx_status flow_place(void *owner, const struct spx_segment *segment
 	spx_histogram_add(&job->latency, segment->latency);
 	if (unlikely(job->info.settings[SPX_JOB_SAMPLE]))
 		add_sample(job, elapsed, segment->length);
+}
 
+static enum spx_status flow_place(void *owner, const struct spx_segment *segment)
+{
+	struct spx_connection *conn = owner;
+
+	spx_flow_count_delivery(conn->job, conn->flow, segment);
 	if (segment->flags & SPX_MSG_LAST) {
 		conn->arrived++;
 		for (conn = conn->followers; conn; conn = conn->next_follower)
@@ -103,18 +107,20 @@ static enum spx_status flow_place(void *owner, const struct spx_segment *segment
 	return SPX_OK;
 }
 
-static void finish(struct spx_connection *conn, enum spx_flow_state state)
+void spx_flow_finish(struct spx_job *job, struct spx_flow *flow, enum spx_flow_state state)
 {
-	struct spx_job *job = conn->job;
-	u64 elapsed = job->fabric->wheel.now - job->info.results[SPX_RESULT_START];
-
-	conn->flow->state = state;
-	job->last_finish = spx_max(job->last_finish, elapsed);
+	flow->state = state;
+	job->last_finish = spx_max(job->last_finish, spx_job_age(job));
 	if (!--job->unfinished)
 		spx_job_over(job, job->last_finish);
+}
+
+static void finish(struct spx_connection *conn, enum spx_flow_state state)
+{
+	spx_flow_finish(conn->job, conn->flow, state);
 	/* The flows that wait for this one can never finish. */
 	if (state == SPX_FLOW_FAILED && conn->followers)
-		spx_job_over(job, elapsed);
+		spx_job_over(conn->job, spx_job_age(conn->job));
 }
 
 static void flow_complete(void *owner, u32 request, enum spx_status status)
@@ -131,15 +137,14 @@ static void flow_complete(void *owner, u32 request, enum spx_status status)
 		post_messages(conn);
 }
 
-/* The failed request's completion has said it all. */
-static void flow_failed(void *owner, enum spx_status status, bool responder)
+void spx_flow_qp_failed(void *owner, enum spx_status status, bool responder)
 {
 }
 
 static const struct spx_qp_ops flow_ops = {
 	.place = flow_place,
 	.complete = flow_complete,
-	.failed = flow_failed,
+	.failed = spx_flow_qp_failed,
 };
 
 u32 spx_roce_mtu(const struct spx_node *host)
@@ -154,23 +159,42 @@ static struct spx_ip address_of(const struct spx_node *host)
 	return spx_ip4(spx_host_address(host));
 }
 
-static int connect_flow(struct spx_job *job, u32 index)
+int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool sends,
+			 u32 peer_qpn, u32 psn, u8 dscp)
 {
-	const u64 *settings = job->info.settings;
-	struct spx_flow *flow = &job->flows[index];
-	struct spx_node *src = job->fabric->nodes[flow->src], *dst = job->fabric->nodes[flow->dst];
-	struct spx_connection *conn = job->fabric->ops->alloc(sizeof(*conn));
-	u8 dscp = settings[SPX_JOB_DSCP] ? settings[SPX_JOB_DSCP] - 1 : src->params[SPX_PARAM_DSCP];
+	const struct spx_flow *flow = &job->flows[index];
+	const struct spx_node *src = job->fabric->nodes[flow->src];
+	const struct spx_node *dst = job->fabric->nodes[flow->dst];
 	struct spx_qp_path path = {
-		.av.udp_port = FIRST_UDP_PORT | spx_mix2(settings[SPX_JOB_SEED], index),
-		.av.tos = dscp << 2 | SPX_ECN_ECT0,
+		.av.src = address_of(sends ? src : dst),
+		.av.dst = address_of(sends ? dst : src),
+		.av.qpn = peer_qpn,
+		.av.udp_port = FIRST_UDP_PORT | spx_mix2(job->info.settings[SPX_JOB_SEED], index),
+		.av.tos = (dscp ? dscp - 1 : src->params[SPX_PARAM_DSCP]) << 2 | SPX_ECN_ECT0,
 		.av.ttl = SPX_DEFAULT_TTL,
 		.mtu = spx_min(spx_roce_mtu(src), spx_roce_mtu(dst)),
+		.psn = psn,
 	};
 	struct spx_qp_limits limits = {
 		.timeout = src->params[SPX_PARAM_ACK_TIMEOUT],
 		.retries = src->params[SPX_PARAM_RETRIES],
 	};
+
+	if (spx_qp_connect_builtin(qp, &path, sends))
+		return -ENOMEM;
+	if (sends) {
+		spx_qp_set_limits(qp, &limits);
+		spx_qp_start(qp, psn);
+	}
+	return 0;
+}
+
+static int connect_flow(struct spx_job *job, u32 index)
+{
+	struct spx_flow *flow = &job->flows[index];
+	struct spx_node *src = job->fabric->nodes[flow->src], *dst = job->fabric->nodes[flow->dst];
+	struct spx_connection *conn = job->fabric->ops->alloc(sizeof(*conn));
+	u8 dscp = job->info.settings[SPX_JOB_DSCP];
 
 	if (!conn)
 		return -ENOMEM;
@@ -184,20 +208,11 @@ static int connect_flow(struct spx_job *job, u32 index)
 	conn->sink = spx_qp_create(dst, SPX_QP_RC, 0, &flow_ops, conn);
 	if (!conn->source || !conn->sink)
 		return -ENOMEM;
-
-	path.av.src = address_of(dst);
-	path.av.dst = address_of(src);
-	path.av.qpn = spx_qp_number(conn->source);
-	if (spx_qp_connect_builtin(conn->sink, &path, false))
+	if (spx_flow_connect_end(job, index, conn->sink, false, spx_qp_number(conn->source), 0,
+				 dscp))
 		return -ENOMEM;
-	path.av.src = address_of(src);
-	path.av.dst = address_of(dst);
-	path.av.qpn = spx_qp_number(conn->sink);
-	if (spx_qp_connect_builtin(conn->source, &path, true))
-		return -ENOMEM;
-	spx_qp_set_limits(conn->source, &limits);
-	spx_qp_start(conn->source, 0);
-	return 0;
+	return spx_flow_connect_end(job, index, conn->source, true, spx_qp_number(conn->sink), 0,
+				    dscp);
 }
 
 /* In Mb/s: a plane that is down still counts, as it would for a benchmark. */
@@ -270,7 +285,7 @@ void spx_flows_start(struct spx_job *job)
 	}
 }
 
-static void close_qp(struct spx_job *job, struct spx_qp *qp)
+void spx_flow_close_end(struct spx_job *job, struct spx_qp *qp)
 {
 	if (!qp)
 		return;
@@ -286,8 +301,8 @@ void spx_flows_disconnect(struct spx_job *job)
 
 		if (!conn)
 			continue;
-		close_qp(job, conn->source);
-		close_qp(job, conn->sink);
+		spx_flow_close_end(job, conn->source);
+		spx_flow_close_end(job, conn->sink);
 		spx_timer_stop(&job->fabric->wheel, &conn->compute_timer);
 		job->fabric->ops->free(conn);
 		job->flows[i].connection = NULL;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A job's life: staged, running, ended. */
-#include "kernel/model/job.h"
-
-#define MAX_FLOW_SIZE	BIT_ULL(50)
+#include "kernel/model/schedule.h"
 
 static struct spx_job *job_at(const struct spx_fabric *fabric, struct spx_list *link)
 {
@@ -22,11 +20,6 @@ static struct spx_job *next_job(const struct spx_job *job)
 static enum spx_job_state state_of(const struct spx_job *job)
 {
 	return job->info.results[SPX_RESULT_STATE];
-}
-
-static u64 age_of(const struct spx_job *job)
-{
-	return job->fabric->wheel.now - job->info.results[SPX_RESULT_START];
 }
 
 static int check_settings(const u64 *settings, const char **why)
@@ -103,12 +96,13 @@ int spx_job_add_flow(struct spx_job *job, const u64 flow[__SPX_FLOW_FIELD_COUNT]
 {
 	u64 size = flow[SPX_FLOW_SIZE], messages = flow[SPX_FLOW_MESSAGES];
 	struct spx_flow *flows;
+	int err;
 
 	if (state_of(job) != SPX_JOB_STAGED)
 		return spx_refuse(why, -EBUSY, "the job has already started");
 	if (!is_host(job->fabric, flow[SPX_FLOW_SRC]) || !is_host(job->fabric, flow[SPX_FLOW_DST]))
 		return spx_refuse(why, -EINVAL, "a flow runs between two hosts");
-	if (size > MAX_FLOW_SIZE || !messages || messages > U32_MAX ||
+	if (size > SPX_MAX_FLOW_SIZE || !messages || messages > U32_MAX ||
 	    spx_div_up(size, messages) > SPX_MAX_MESSAGE)
 		return spx_refuse(why, -ERANGE, "a flow is at most 2^50 bytes, a message 1G");
 	if (flow[SPX_FLOW_AFTER] > SPX_MAX_FLOWS || flow[SPX_FLOW_LEAD] > U32_MAX)
@@ -121,6 +115,9 @@ int spx_job_add_flow(struct spx_job *job, const u64 flow[__SPX_FLOW_FIELD_COUNT]
 		return spx_no_memory(why);
 
 	job->flows = flows;
+	err = spx_job_is_scheduled(job) ? spx_schedule_add(job, flow, why) : 0;
+	if (err)
+		return err;
 	flows[job->flow_count++] = (struct spx_flow){
 		.src = flow[SPX_FLOW_SRC],
 		.dst = flow[SPX_FLOW_DST],
@@ -157,14 +154,19 @@ static int check_flows(const struct spx_job *job, const char **why)
 	return 0;
 }
 
-static void end_after(struct spx_job *job, u64 elapsed)
+void spx_job_look_at(struct spx_job *job, u64 elapsed)
 {
 	struct spx_fabric *fabric = job->fabric;
 	u64 time = job->info.results[SPX_RESULT_START] + elapsed;
 
-	job->ends_after = elapsed;
 	if (spx_before(time, fabric->reap_at))
 		fabric->reap_at = time;
+}
+
+static void end_after(struct spx_job *job, u64 elapsed)
+{
+	job->ends_after = elapsed;
+	spx_job_look_at(job, elapsed);
 }
 
 void spx_job_over(struct spx_job *job, u64 elapsed)
@@ -183,7 +185,29 @@ static void start(struct spx_job *job)
 	if (!fabric->jobs_running++)
 		fabric->reap_at = fabric->wheel.now + SPX_MAX_TIME;
 	end_after(job, job->limit);
-	spx_flows_start(job);
+	if (spx_job_is_scheduled(job))
+		spx_schedule_start(job);
+	else
+		spx_flows_start(job);
+}
+
+static int prepare(struct spx_job *job, const char **why)
+{
+	int err = check_flows(job, why);
+
+	if (err)
+		return err;
+	if (spx_job_is_scheduled(job))
+		return spx_schedule_prepare(job, why);
+	return spx_flows_connect(job) ? spx_no_memory(why) : 0;
+}
+
+static void disconnect(struct spx_job *job)
+{
+	if (spx_job_is_scheduled(job))
+		spx_schedule_cancel(job);
+	else
+		spx_flows_disconnect(job);
 }
 
 int spx_jobs_start(struct spx_fabric *fabric, const char **why)
@@ -196,9 +220,7 @@ int spx_jobs_start(struct spx_fabric *fabric, const char **why)
 		if (state_of(job) != SPX_JOB_STAGED)
 			continue;
 		seed = spx_mix2(seed, job->info.settings[SPX_JOB_SEED]);
-		err = check_flows(job, why);
-		if (!err && spx_flows_connect(job))
-			err = spx_no_memory(why);
+		err = prepare(job, why);
 	}
 	if (!err && !fabric->jobs_running && !fabric->pool.in_use)
 		spx_fabric_restart(fabric, seed);
@@ -206,7 +228,7 @@ int spx_jobs_start(struct spx_fabric *fabric, const char **why)
 		if (state_of(job) != SPX_JOB_STAGED)
 			continue;
 		if (err)
-			spx_flows_disconnect(job);
+			disconnect(job);
 		else
 			start(job);
 	}
@@ -217,7 +239,7 @@ static void take_totals(const struct spx_job *job, u64 *results)
 {
 	const struct spx_totals *now = &job->fabric->totals, *before = &job->totals_before;
 
-	results[SPX_RESULT_ELAPSED] = age_of(job);
+	results[SPX_RESULT_ELAPSED] = spx_job_age(job);
 	results[SPX_RESULT_DROPS] = now->drops - before->drops;
 	results[SPX_RESULT_ECN_MARKS] = now->ecn_marks - before->ecn_marks;
 	results[SPX_RESULT_PAUSES] = now->pauses - before->pauses;
@@ -225,11 +247,13 @@ static void take_totals(const struct spx_job *job, u64 *results)
 }
 
 /* It has had to try again, and still nothing got through. */
-static bool is_cut_off(const struct spx_flow *flow)
+static bool is_cut_off(const struct spx_job *job, u32 index)
 {
-	const struct spx_qp *qp = flow->connection->source;
+	const struct spx_flow *flow = &job->flows[index];
+	const struct spx_qp *qp = spx_job_is_scheduled(job) ? spx_transfer_source(job, index) :
+							      flow->connection->source;
 
-	return !flow->bytes && (qp->retransmits || qp->peer->paths[qp->peer->turn].misses);
+	return qp && !flow->bytes && (qp->retransmits || qp->peer->paths[qp->peer->turn].misses);
 }
 
 static void merge(struct spx_job *job)
@@ -246,9 +270,9 @@ static void close_flows(struct spx_job *job, enum spx_flow_state unfinished)
 		struct spx_flow *flow = &job->flows[i];
 
 		if (flow->state == SPX_FLOW_UNFINISHED && !job->fabric->nodes[flow->src]->remote)
-			flow->state = is_cut_off(flow) ? SPX_FLOW_FAILED : unfinished;
+			flow->state = is_cut_off(job, i) ? SPX_FLOW_FAILED : unfinished;
 	}
-	spx_flows_disconnect(job);
+	disconnect(job);
 	merge(job);
 }
 
@@ -262,7 +286,7 @@ static void end(struct spx_job *job, enum spx_flow_state unfinished)
 	for (u32 i = 0; i < job->flow_count; i++) {
 		const struct spx_flow *flow = &job->flows[i];
 
-		all_finished &= flow->state == SPX_FLOW_FINISHED;
+		all_finished &= flow->state == SPX_FLOW_FINISHED || flow->state == SPX_FLOW_STOPPED;
 		last_delivery = spx_max(last_delivery, flow->last_delivery);
 	}
 	take_totals(job, results);
@@ -279,7 +303,9 @@ void spx_jobs_reap(struct spx_fabric *fabric)
 	for (struct spx_job *job = first_job(fabric); job; job = next_job(job)) {
 		if (state_of(job) != SPX_JOB_RUNNING)
 			continue;
-		if (age_of(job) < job->ends_after)
+		if (spx_job_is_scheduled(job))
+			spx_triggers_apply(job);
+		if (spx_job_age(job) < job->ends_after)
 			end_after(job, job->ends_after);
 		else if (job->ends_after == job->info.settings[SPX_JOB_DURATION])
 			end(job, SPX_FLOW_UNFINISHED);
@@ -302,6 +328,7 @@ void spx_job_remove(struct spx_job *job)
 	spx_list_remove(&job->link);
 	fabric->job_count--;
 	fabric->ops->free(job->flows);
+	fabric->ops->free(job->plans);
 	fabric->ops->free(job->series);
 	fabric->ops->free(job);
 }
@@ -309,7 +336,7 @@ void spx_job_remove(struct spx_job *job)
 static u64 elapsed_of(const struct spx_job *job)
 {
 	if (state_of(job) == SPX_JOB_RUNNING)
-		return age_of(job);
+		return spx_job_age(job);
 	return job->info.results[SPX_RESULT_ELAPSED];
 }
 
@@ -342,7 +369,9 @@ bool spx_job_flow(const struct spx_job *job, u32 index, u64 fields[__SPX_FLOW_FI
 	if (index >= job->flow_count)
 		return false;
 	flow = &job->flows[index];
-	fields[SPX_FLOW_UNSPEC] = 0;
+	memset(fields, 0, __SPX_FLOW_FIELD_COUNT * sizeof(*fields));
+	if (spx_job_is_scheduled(job))
+		spx_schedule_describe(job, index, fields);
 	fields[SPX_FLOW_SRC] = flow->src;
 	fields[SPX_FLOW_DST] = flow->dst;
 	fields[SPX_FLOW_SIZE] = flow->size;

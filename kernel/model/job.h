@@ -50,6 +50,9 @@ struct spx_job {
 	struct spx_flow *flows;
 	u32 flow_count;
 	u32 flow_capacity;
+	struct spx_plan *plans;		/* beside @flows; these three: see schedule.h */
+	u32 plan_capacity;
+	struct spx_schedule *schedule;
 	u64 *series;
 	u32 series_capacity;
 	struct spx_totals totals_before;
@@ -57,11 +60,33 @@ struct spx_job {
 	struct spx_histogram latency;
 };
 
+static inline u64 spx_job_age(const struct spx_job *job)
+{
+	return job->fabric->wheel.now - job->info.results[SPX_RESULT_START];
+}
+
+static inline u32 spx_flow_message_bytes(const struct spx_flow *flow, u64 index)
+{
+	return flow->size / flow->messages + (index < flow->size % flow->messages);
+}
+
+/* Has spx_jobs_reap() called no later than @elapsed, which is at least a window away. */
+void spx_job_look_at(struct spx_job *job, u64 elapsed);
 /* Ends the jobs whose time has come. Called between steps. */
 void spx_jobs_reap(struct spx_fabric *fabric);
 /* The job was over at @elapsed. It ends a window later, which no node has reached yet. */
 void spx_job_over(struct spx_job *job, u64 elapsed);
 bool spx_jobs_use(const struct spx_fabric *fabric, const struct spx_node *node);
+
+/* Connects one end of flow @index to the QP @peer_qpn. @dscp is as the job's setting. */
+int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool sends,
+			 u32 peer_qpn, u32 psn, u8 dscp);
+void spx_flow_close_end(struct spx_job *job, struct spx_qp *qp);
+void spx_flow_count_delivery(struct spx_job *job, struct spx_flow *flow,
+			     const struct spx_segment *segment);
+void spx_flow_finish(struct spx_job *job, struct spx_flow *flow, enum spx_flow_state state);
+/* As a QP's failed(), which has nothing to add to the failed request's completion. */
+void spx_flow_qp_failed(void *owner, enum spx_status status, bool responder);
 
 /* Connects all the job's flows, or none. */
 int spx_flows_connect(struct spx_job *job);

@@ -27,6 +27,9 @@
 #define SPX_MAX_REACH		4096		/* on one host */
 #define SPX_MAX_JOBS		256
 #define SPX_MAX_FLOWS		(1U << 22)	/* in one job */
+#define SPX_MAX_FLOW_SIZE	BIT_ULL(50)
+#define SPX_MAX_TRIGGERS	SPX_MAX_FLOWS
+#define SPX_TRIGGER_DELAY	(2 * SPX_US)	/* of one whose flows are on several hosts */
 #define SPX_MAX_SAMPLES		(1U << 20)	/* a longer series is cut there */
 #define SPX_MAX_MESSAGE		(1U << 30)
 #define SPX_MAX_TIME		(86400 * SPX_SEC)	/* of any interval */

@@ -15,7 +15,7 @@ struct spx_qp *spx_qp_find(const struct spx_nic *nic, u32 qpn)
 }
 
 /* Numbers come round slowly, so that a late packet does not meet a new QP. */
-static u32 next_qpn(struct spx_nic *nic)
+u32 spx_qp_next_number(struct spx_nic *nic)
 {
 	do {
 		nic->last_qpn = nic->last_qpn < LAST_QPN ? spx_max(nic->last_qpn + 1, FIRST_QPN) :
@@ -24,16 +24,15 @@ static u32 next_qpn(struct spx_nic *nic)
 	return nic->last_qpn;
 }
 
-struct spx_qp *spx_qp_create(struct spx_node *host, enum spx_qp_type type, u32 depth,
-			     const struct spx_qp_ops *ops, void *owner)
+struct spx_qp *spx_qp_create_as(struct spx_node *host, u32 qpn, enum spx_qp_type type, u32 depth,
+				const struct spx_qp_ops *ops, void *owner)
 {
 	size_t per_request = sizeof(struct spx_wqe) +
 			     (type < SPX_QP_UD ? 0 : sizeof(struct spx_av));
 	struct spx_nic *nic = spx_nic_of(host);
 	struct spx_qp *qp;
 
-	if (depth > MAX_DEPTH || nic->qps.count > LAST_QPN - FIRST_QPN ||
-	    (type == SPX_QP_GSI && spx_qp_find(nic, SPX_QPN_GSI)))
+	if (depth > MAX_DEPTH || nic->qps.count >= LAST_QPN - FIRST_QPN || spx_qp_find(nic, qpn))
 		return NULL;
 	if (depth > 1)
 		depth = 2U << spx_highest_bit(depth - 1);
@@ -51,9 +50,16 @@ struct spx_qp *spx_qp_create(struct spx_node *host, enum spx_qp_type type, u32 d
 	qp->requester.mask = depth ? depth - 1 : 0;
 	spx_completer_init(qp);
 	spx_responder_init(qp);
-	spx_table_add(host->fabric->ops, &nic->qps, &qp->entry,
-		      type == SPX_QP_GSI ? SPX_QPN_GSI : next_qpn(nic));
+	spx_table_add(host->fabric->ops, &nic->qps, &qp->entry, qpn);
 	return qp;
+}
+
+struct spx_qp *spx_qp_create(struct spx_node *host, enum spx_qp_type type, u32 depth,
+			     const struct spx_qp_ops *ops, void *owner)
+{
+	u32 qpn = type == SPX_QP_GSI ? SPX_QPN_GSI : spx_qp_next_number(spx_nic_of(host));
+
+	return spx_qp_create_as(host, qpn, type, depth, ops, owner);
 }
 
 void spx_qp_destroy(struct spx_qp *qp)
@@ -383,6 +389,8 @@ void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet)
 		spx_multicast_receive(nic, packet);
 		return;
 	}
+	if (unlikely(!qp) && (packet->flags & SPX_PKT_BUILTIN))
+		qp = spx_transfer_accept(nic, packet);
 	if (unlikely(!qp || !accepts(qp, packet))) {
 		/* Replies to a closed QP, and the remains of a job, are no loss. */
 		if (packet->kind >= SPX_PACKET_ACK || (packet->flags & SPX_PKT_BUILTIN))

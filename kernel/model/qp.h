@@ -192,6 +192,13 @@ static inline void spx_qp_refer(const struct spx_qp *qp, struct spx_packet *pack
 	packet->data.generation = qp->generation;
 }
 
+/* A number that is free, and that the NIC will not give out again for a long time. */
+u32 spx_qp_next_number(struct spx_nic *nic);
+/* As spx_qp_create(), with such a number. */
+struct spx_qp *spx_qp_create_as(struct spx_node *host, u32 qpn, enum spx_qp_type type, u32 depth,
+				const struct spx_qp_ops *ops, void *owner);
+/* Opens the receiving end of the scheduled flow that @packet is of. NULL if there is none. */
+struct spx_qp *spx_transfer_accept(struct spx_nic *nic, const struct spx_packet *packet);
 /* As spx_qp_connect(), for one end of a built-in flow. */
 int spx_qp_connect_builtin(struct spx_qp *qp, const struct spx_qp_path *path, bool sends);
 void spx_qp_pace(struct spx_qp *qp, struct spx_pacer *pacer, u64 byte_time, u64 first);

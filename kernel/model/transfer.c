@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The connections of a scheduled job. The source opens when a flow starts, and the
+ * sink when a packet comes: a WRITE's address names the job, and its key the flow.
+ * Each closes when its flows are done. If the last acknowledgment was lost, the
+ * repeated packet opens the sink again, for just long enough to be answered.
+ */
+#include "kernel/model/schedule.h"
+
+#define MAX_DEPTH	128
+
+/* A place among the messages of a connection's flows. */
+struct cursor {
+	u32 flow;
+	u64 message;
+};
+
+struct spx_endpoint {
+	struct spx_job *job;
+	struct spx_qp *qp;
+	struct spx_timer closing;	/* a QP cannot be destroyed by its own operations */
+	u32 opener;
+
+	/* Only a source's. Flows go in the order in which they start. */
+	u32 room;			/* for more requests */
+	u32 last_flow;
+	struct cursor posting;
+	struct cursor completing;
+};
+
+static struct spx_plan *opener_of(const struct spx_endpoint *end)
+{
+	return &end->job->plans[end->opener];
+}
+
+static void close_half(struct spx_half *half)
+{
+	struct spx_endpoint *end = half->open;
+
+	if (!end)
+		return;
+	spx_flow_close_end(end->job, end->qp);
+	spx_timer_stop(&end->job->fabric->wheel, &end->closing);
+	end->job->fabric->ops->free(end);
+	half->open = NULL;
+}
+
+static void close_after(struct spx_endpoint *end, u64 elapsed)
+{
+	spx_timer_start(&end->job->fabric->wheel, &end->closing,
+			end->job->info.results[SPX_RESULT_START] + elapsed);
+}
+
+static void finish(struct spx_job *job, u32 index, enum spx_flow_state state)
+{
+	job->plans[index].completed = spx_job_age(job);
+	spx_flow_finish(job, &job->flows[index], state);
+}
+
+/* What it still has to send has failed, or has met its stop. */
+static void close_source(struct spx_timer *timer)
+{
+	struct spx_endpoint *end = container_of(timer, struct spx_endpoint, closing);
+	struct spx_plan *opener = opener_of(end);
+	struct spx_job *job = end->job;
+
+	for (u32 i = end->completing.flow; i != SPX_NO_FLOW; i = job->plans[i].next_queued)
+		finish(job, i, opener->broken ? SPX_FLOW_FAILED : SPX_FLOW_STOPPED);
+	close_half(&opener->source);
+}
+
+static void close_sink(struct spx_timer *timer)
+{
+	struct spx_endpoint *end = container_of(timer, struct spx_endpoint, closing);
+
+	opener_of(end)->sink_psn = end->qp->responder.expected;
+	close_half(&opener_of(end)->sink);
+}
+
+/* Returns whether that was the flow's last message. */
+static bool advance(const struct spx_job *job, struct cursor *cursor)
+{
+	const struct spx_flow *flow = &job->flows[cursor->flow];
+
+	if (++cursor->message < flow->messages || !flow->size)
+		return false;
+	*cursor = (struct cursor){ .flow = job->plans[cursor->flow].next_queued };
+	return true;
+}
+
+static void post_messages(struct spx_endpoint *end)
+{
+	while (end->room && end->posting.flow != SPX_NO_FLOW) {
+		const struct spx_flow *flow = &end->job->flows[end->posting.flow];
+		struct spx_request request = {
+			.op = SPX_OP_WRITE,
+			.length = flow->size ? spx_flow_message_bytes(flow, end->posting.message) :
+					       SPX_MAX_MESSAGE,
+			.address = end->job->info.id,
+			.key = end->posting.flow,
+		};
+
+		end->room--;
+		advance(end->job, &end->posting);
+		spx_qp_post(end->qp, &request, NULL);
+	}
+}
+
+static void transfer_complete(void *owner, u32 request, enum spx_status status)
+{
+	struct spx_endpoint *end = owner;
+	struct spx_plan *opener = opener_of(end);
+	struct spx_job *job = end->job;
+	u32 index = end->completing.flow;
+
+	if (status) {
+		opener->broken = true;
+		close_after(end, spx_job_age(job));
+		return;
+	}
+	if (advance(job, &end->completing)) {
+		finish(job, index, SPX_FLOW_FINISHED);
+		spx_trigger_fire(job, job->plans[index].fires_acked);
+		if (!--opener->source.flows_left)
+			close_after(end, spx_job_age(job));
+	}
+	end->room++;
+	post_messages(end);
+}
+
+static enum spx_status transfer_place(void *owner, const struct spx_segment *segment)
+{
+	struct spx_endpoint *end = owner;
+	struct spx_job *job = end->job;
+	struct spx_flow *flow;
+
+	/* After a QP's number has come round, the packet may be another job's. */
+	if (unlikely(segment->address != job->info.id))
+		return SPX_REMOTE_INVALID;
+	flow = &job->flows[segment->key];
+	spx_flow_count_delivery(job, flow, segment);
+	if ((segment->flags & SPX_MSG_LAST) && flow->size && flow->bytes == flow->size) {
+		spx_trigger_fire(job, job->plans[segment->key].fires_arrived);
+		if (!--opener_of(end)->sink.flows_left)
+			close_after(end, spx_job_age(job));
+	}
+	return SPX_OK;
+}
+
+static const struct spx_qp_ops transfer_ops = {
+	.place = transfer_place,
+	.complete = transfer_complete,
+	.failed = spx_flow_qp_failed,
+};
+
+/* NULL if out of memory. */
+static struct spx_endpoint *open_half(struct spx_job *job, u32 opener, bool sends)
+{
+	const struct spx_flow *flow = &job->flows[opener];
+	struct spx_node *host = job->fabric->nodes[sends ? flow->src : flow->dst];
+	struct spx_endpoint *end = job->fabric->ops->alloc(sizeof(*end));
+	struct spx_plan *plan = &job->plans[opener];
+	struct spx_half *half = sends ? &plan->source : &plan->sink;
+
+	if (!end)
+		return NULL;
+	half->open = end;
+	end->job = job;
+	end->opener = opener;
+	end->room = sends ? spx_min(half->flows_left + 1, MAX_DEPTH) : 0;
+	end->posting.flow = SPX_NO_FLOW;
+	end->completing.flow = SPX_NO_FLOW;
+	spx_timer_init(&end->closing, host, sends ? close_source : close_sink);
+	end->qp = spx_qp_create_as(host, half->qpn, SPX_QP_RC, end->room, &transfer_ops, end);
+	if (!end->qp ||
+	    spx_flow_connect_end(job, opener, end->qp, sends,
+				 sends ? plan->sink.qpn : plan->source.qpn,
+				 sends ? 0 : plan->sink_psn,
+				 plan->dscp ? plan->dscp : job->info.settings[SPX_JOB_DSCP]))
+		close_half(half);
+	return half->open;
+}
+
+void spx_transfer_start(struct spx_job *job, u32 index)
+{
+	struct spx_plan *plan = &job->plans[index], *opener = &job->plans[plan->opener];
+	struct spx_endpoint *end = opener->source.open;
+
+	plan->started = spx_job_age(job) + 1;
+	if (!end && !opener->broken)
+		end = open_half(job, plan->opener, true);
+	if (!end || opener->broken) {
+		finish(job, index, SPX_FLOW_FAILED);
+		return;
+	}
+	plan->next_queued = SPX_NO_FLOW;
+	if (end->completing.flow == SPX_NO_FLOW)
+		end->completing.flow = index;
+	else
+		job->plans[end->last_flow].next_queued = index;
+	if (end->posting.flow == SPX_NO_FLOW)
+		end->posting.flow = index;
+	end->last_flow = index;
+	if (plan->stop)
+		close_after(end, plan->stop);
+	post_messages(end);
+}
+
+struct spx_qp *spx_transfer_accept(struct spx_nic *nic, const struct spx_packet *packet)
+{
+	struct spx_endpoint *end;
+	struct spx_half *sink;
+	struct spx_job *job;
+	u32 opener;
+
+	if (packet->kind != SPX_PACKET_REQUEST)
+		return NULL;
+	job = spx_job_find(nic->node.fabric, packet->data.address);
+	if (!job || !job->schedule)
+		return NULL;
+	opener = job->plans[packet->data.key].opener;
+	sink = &job->plans[opener].sink;
+	if (job->flows[opener].dst != nic->node.index)
+		return NULL;
+	end = open_half(job, opener, false);
+	if (end && !sink->flows_left)
+		close_after(end, spx_job_age(job));
+	return end ? end->qp : NULL;
+}
+
+const struct spx_qp *spx_transfer_source(const struct spx_job *job, u32 index)
+{
+	const struct spx_plan *plan = &job->plans[index];
+	const struct spx_endpoint *end = job->plans[plan->opener].source.open;
+
+	return plan->started && end ? end->qp : NULL;
+}
+
+void spx_transfers_number(struct spx_job *job)
+{
+	struct spx_node **nodes = job->fabric->nodes;
+
+	for (u32 i = 0; i < job->flow_count; i++) {
+		struct spx_plan *opener = &job->plans[job->plans[i].opener];
+
+		opener->source.flows_left++;
+		opener->sink.flows_left++;
+		if (job->plans[i].opener != i)
+			continue;
+		opener->source.qpn = spx_qp_next_number(spx_nic_of(nodes[job->flows[i].src]));
+		opener->sink.qpn = spx_qp_next_number(spx_nic_of(nodes[job->flows[i].dst]));
+	}
+}
+
+void spx_transfers_close(struct spx_job *job)
+{
+	for (u32 i = 0; i < job->flow_count; i++) {
+		close_half(&job->plans[i].source);
+		close_half(&job->plans[i].sink);
+	}
+}
