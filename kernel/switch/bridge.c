@@ -37,7 +37,7 @@ static struct net_device *spx_any_port(struct spx_switch *sw)
 	struct net_device *netdev;
 
 	for_each_netdev(sw->sdev->net, netdev)
-		if (spx_switch_of(netdev))
+		if (spx_netdev_switch(netdev))
 			return netdev;
 	return NULL;
 }
@@ -229,7 +229,7 @@ static void spx_member_plan(struct spx_bridge_plan *plan, struct net_device *mem
 
 static void spx_bridge_plan(struct spx_bridge_plan *plan, struct net_device *bridge)
 {
-	int interface = spx_interface_find(plan->sw, bridge->ifindex);
+	int interface = spx_interface_id(plan->sw, bridge->ifindex);
 	struct net_device *member;
 	struct list_head *iter;
 

@@ -56,7 +56,7 @@ struct spx_mac_place {
 static struct spx_mac_place spx_mac_locate(struct spx_switch *sw, const struct spx_mac *entry)
 {
 	struct spx_mac_place place = { .vid = entry->key.address.high };
-	int interface = spx_interface_find(sw, entry->key.number);
+	int interface = spx_interface_id(sw, entry->key.number);
 	struct net_device *member;
 	struct spx_bridge_port *port;
 

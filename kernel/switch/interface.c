@@ -19,7 +19,7 @@ struct spx_interface {
 };
 
 /* The id of a device's interface, or an errno. */
-int spx_interface_find(struct spx_switch *sw, int ifindex)
+int spx_interface_id(struct spx_switch *sw, int ifindex)
 {
 	struct spx_interface *interface = xa_load(&sw->topology.interfaces, ifindex);
 	struct net_device *netdev;
@@ -30,16 +30,16 @@ int spx_interface_find(struct spx_switch *sw, int ifindex)
 
 	rcu_read_lock();
 	netdev = dev_get_by_index_rcu(sw->sdev->net, ifindex);
-	if (netdev && spx_switch_of(netdev))
+	if (netdev && spx_netdev_switch(netdev))
 		id = spx_netdev_port(netdev);
 	rcu_read_unlock();
 	return id;
 }
 
 /* The same for a next hop. A macvlan sends through the interface below it. */
-int spx_interface_find_egress(struct spx_switch *sw, int ifindex)
+int spx_egress_interface_id(struct spx_switch *sw, int ifindex)
 {
-	int id = spx_interface_find(sw, ifindex);
+	int id = spx_interface_id(sw, ifindex);
 	struct net_device *netdev;
 
 	if (id >= 0)
@@ -48,7 +48,7 @@ int spx_interface_find_egress(struct spx_switch *sw, int ifindex)
 	rcu_read_lock();
 	netdev = dev_get_by_index_rcu(sw->sdev->net, ifindex);
 	if (netdev && spx_role_of(netdev) == SPX_ROLE_MACVLAN)
-		id = spx_interface_find(sw, macvlan_dev_real_dev(netdev)->ifindex);
+		id = spx_interface_id(sw, macvlan_dev_real_dev(netdev)->ifindex);
 	rcu_read_unlock();
 	return id;
 }
@@ -132,7 +132,7 @@ static struct spx_attachment spx_interface_place(struct spx_switch *sw, struct n
 	if (!bridge)
 		return spx_subport_attachment(netdev);
 
-	id = spx_interface_find(sw, bridge->ifindex);
+	id = spx_interface_id(sw, bridge->ifindex);
 	vid = spx_interface_vid(netdev, bridge);
 	if (id < 0 || vid < 0)
 		return (struct spx_attachment){};

@@ -43,7 +43,7 @@ static int spx_switch_attach(struct spx_switch *sw, bool attached)
 }
 
 /* The switch that @netdev is a port of, if any. It lasts as long as the netdev. */
-struct spx_switch *spx_switch_of(const struct net_device *netdev)
+struct spx_switch *spx_netdev_switch(const struct net_device *netdev)
 {
 	struct spx_device *sdev = spx_netdev_device(netdev);
 

@@ -117,7 +117,7 @@ static bool spx_neighbour_offload(struct spx_switch *sw, unsigned int interface,
 static void spx_neighbour_apply(struct spx_switch *sw, struct spx_event *event)
 {
 	struct spx_neighbour_event *change = container_of(event, struct spx_neighbour_event, event);
-	int interface = change->port >= 0 ? change->port : spx_interface_find(sw, change->ifindex);
+	int interface = change->port >= 0 ? change->port : spx_interface_id(sw, change->ifindex);
 	struct neighbour *neighbour = NULL;
 	struct net_device *netdev;
 	u8 state = NUD_NONE;
@@ -155,7 +155,7 @@ void spx_neighbour_notify(struct neighbour *neighbour)
 		return;
 
 	change->ifindex = neighbour->dev->ifindex;
-	change->port = spx_switch_of(neighbour->dev) ? spx_netdev_port(neighbour->dev) : -1;
+	change->port = spx_netdev_switch(neighbour->dev) ? spx_netdev_port(neighbour->dev) : -1;
 	change->address = spx_ip_of(neighbour->tbl->family, neighbour->primary_key);
 	change->event.apply = spx_neighbour_apply;
 	spx_event_queue(sw, &change->event);
@@ -163,7 +163,7 @@ void spx_neighbour_notify(struct neighbour *neighbour)
 
 static void spx_neighbour_replay(struct neighbour *neighbour, void *net)
 {
-	if (net_eq(dev_net(neighbour->dev), net) && !spx_switch_of(neighbour->dev))
+	if (net_eq(dev_net(neighbour->dev), net) && !spx_netdev_switch(neighbour->dev))
 		spx_neighbour_notify(neighbour);
 }
 

@@ -68,7 +68,7 @@ bool spx_hop_translate(struct spx_switch *sw, const struct spx_hop *hop, struct 
 	if (hop->blackhole)
 		return true;
 
-	interface = hop->encapsulated ? -EOPNOTSUPP : spx_interface_find_egress(sw, hop->ifindex);
+	interface = hop->encapsulated ? -EOPNOTSUPP : spx_egress_interface_id(sw, hop->ifindex);
 	if (interface < 0) {
 		to->interface = SPX_HOP_EXTERNAL;
 		return false;

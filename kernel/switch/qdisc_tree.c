@@ -8,7 +8,7 @@
 
 struct spx_qdiscs *spx_qdiscs_of(const struct net_device *netdev)
 {
-	return xa_load(&spx_switch_of(netdev)->qdiscs, spx_netdev_port(netdev));
+	return xa_load(&spx_netdev_switch(netdev)->qdiscs, spx_netdev_port(netdev));
 }
 
 bool spx_port_has_qdisc(const struct net_device *netdev)
@@ -21,7 +21,7 @@ bool spx_port_has_qdisc(const struct net_device *netdev)
 static struct spx_qdiscs *spx_qdiscs_create(struct net_device *netdev)
 {
 	struct spx_qdiscs *qdiscs = kzalloc(sizeof(*qdiscs), GFP_KERNEL);
-	struct spx_switch *sw = spx_switch_of(netdev);
+	struct spx_switch *sw = spx_netdev_switch(netdev);
 
 	if (!qdiscs)
 		return NULL;
@@ -216,6 +216,6 @@ int spx_qdisc_destroy(struct net_device *netdev, u32 handle)
 	spx_qdiscs_apply(qdiscs);
 
 	if (list_empty(&qdiscs->list))
-		kfree(xa_erase(&spx_switch_of(netdev)->qdiscs, spx_netdev_port(netdev)));
+		kfree(xa_erase(&spx_netdev_switch(netdev)->qdiscs, spx_netdev_port(netdev)));
 	return 0;
 }

@@ -24,7 +24,7 @@ static enum spx_role spx_member_role(const struct net_device *netdev)
 
 	if (netif_is_vxlan(netdev) && netif_is_bridge_port(netdev))
 		return SPX_ROLE_TUNNEL;
-	if (!spx_switch_of(lower) || !net_eq(dev_net(lower), dev_net(netdev)))
+	if (!spx_netdev_switch(lower) || !net_eq(dev_net(lower), dev_net(netdev)))
 		return SPX_ROLE_FOREIGN;
 	return lower == netdev ? SPX_ROLE_PORT : SPX_ROLE_SUBPORT;
 }

@@ -27,7 +27,7 @@ static void spx_route4_read_paths(const struct spx_fib_route *route, struct spx_
 			continue;
 		if (!(flags & RTNH_F_LINKDOWN) || !ip_ignore_linkdown(hop->nhc_dev))
 			paths->no_carrier = false;
-		else if (!spx_switch_of(hop->nhc_dev))
+		else if (!spx_netdev_switch(hop->nhc_dev))
 			continue;
 		spx_paths_add_common(paths, hop);
 	}

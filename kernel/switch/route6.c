@@ -13,7 +13,7 @@ static void spx_route6_read_paths(const struct spx_fib_route *route, struct spx_
 	for (unsigned int i = 0; i < route->sibling_count; i++) {
 		const struct fib_nh_common *hop = &route->ipv6[i]->fib6_nh->nh_common;
 
-		if (route->sibling_count > 1 && hop->nhc_dev && !spx_switch_of(hop->nhc_dev) &&
+		if (route->sibling_count > 1 && hop->nhc_dev && !spx_netdev_switch(hop->nhc_dev) &&
 		    READ_ONCE(hop->nhc_flags) & (RTNH_F_DEAD | RTNH_F_LINKDOWN))
 			paths->stacked = true;
 		else

@@ -128,7 +128,7 @@ void *spx_tree_next(struct rb_root *tree, struct spx_key *key);
 
 /* main.c */
 struct spx_switch *spx_switch_in(const struct net *net);
-struct spx_switch *spx_switch_of(const struct net_device *netdev);
+struct spx_switch *spx_netdev_switch(const struct net_device *netdev);
 
 /* event.c */
 void spx_events_init(struct spx_switch *sw);

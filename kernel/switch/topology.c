@@ -74,7 +74,7 @@ static bool spx_netdev_matters(struct net_device *netdev, unsigned long event)
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEADDR:
 	case NETDEV_CHANGEMTU:
-		if (spx_switch_of(netdev))
+		if (spx_netdev_switch(netdev))
 			return netdev_has_any_upper_dev(netdev);
 		return netdev->type == ARPHRD_ETHER;
 	default:
@@ -108,7 +108,7 @@ static int spx_address_notify(struct net_device *netdev)
 {
 	struct spx_switch *sw = spx_switch_in(dev_net(netdev));
 
-	if (sw && netdev->type == ARPHRD_ETHER && !spx_switch_of(netdev))
+	if (sw && netdev->type == ARPHRD_ETHER && !spx_netdev_switch(netdev))
 		spx_topology_wake(sw, true);
 	return NOTIFY_DONE;
 }

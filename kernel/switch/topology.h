@@ -67,8 +67,8 @@ void spx_topology_flush(struct spx_switch *sw);
 void spx_topology_stop(struct spx_switch *sw);
 
 /* interface.c */
-int spx_interface_find(struct spx_switch *sw, int ifindex);
-int spx_interface_find_egress(struct spx_switch *sw, int ifindex);
+int spx_interface_id(struct spx_switch *sw, int ifindex);
+int spx_egress_interface_id(struct spx_switch *sw, int ifindex);
 struct net_device *spx_interface_netdev(struct spx_switch *sw, unsigned int id);
 bool spx_interfaces_plan(struct spx_switch *sw);
 void spx_interfaces_offload(struct spx_switch *sw);
