@@ -22,30 +22,48 @@ u64 spx_rate_time(const struct spx_rate *rate, u64 bytes)
 	return time < SPX_MAX_TIME / 4 ? time : SPX_MAX_TIME / 4;
 }
 
-static u64 param_or(const struct spx_qos *qos, unsigned int id, u64 automatic)
+static u64 param_or(const u64 *params, unsigned int id, u64 automatic)
 {
-	return qos->params[id] == SPX_AUTO ? automatic : qos->params[id];
+	return params[id] == SPX_AUTO ? automatic : params[id];
+}
+
+unsigned int spx_dscp_priority(const u64 *params, unsigned int dscp)
+{
+	if (params[SPX_PARAM_TRUST] == SPX_TRUST_DSCP)
+		for (unsigned int priority = SPX_CLASSES; priority--;)
+			if (params[SPX_PARAM_DSCP_MAP_FIRST + priority] & BIT_ULL(dscp))
+				return priority;
+	return params[SPX_PARAM_DEFAULT_PRIO];
+}
+
+struct spx_ramp_setting spx_ramp_setting(const u64 *params, unsigned int class)
+{
+	return (struct spx_ramp_setting){
+		.min = param_or(params, SPX_PARAM_TC_ECN_MINS + class, params[SPX_PARAM_ECN_MIN]),
+		.max = param_or(params, SPX_PARAM_TC_ECN_MAXES + class, params[SPX_PARAM_ECN_MAX]),
+		.probability = param_or(params, SPX_PARAM_TC_ECN_PROBS + class,
+					params[SPX_PARAM_ECN_PROB]),
+	};
 }
 
 static void derive_dscps(struct spx_qos *qos)
 {
 	const u64 *params = qos->params;
 
-	memset(qos->priority_of, params[SPX_PARAM_DEFAULT_PRIO], sizeof(qos->priority_of));
 	for (unsigned int priority = 0; priority < SPX_CLASSES; priority++) {
 		u64 dscps = params[SPX_PARAM_DSCP_MAP_FIRST + priority];
 
-		if (dscps)
-			qos->dscp_of[priority] = spx_highest_bit(dscps);
-		for (; dscps && params[SPX_PARAM_TRUST] == SPX_TRUST_DSCP; dscps &= dscps - 1) {
-			qos->priority_of[spx_lowest_bit(dscps)] = priority;
-			qos->trusts_dscp = true;
-		}
+		if (!dscps)
+			continue;
+		qos->dscp_of[priority] = spx_highest_bit(dscps);
+		qos->trusts_dscp = params[SPX_PARAM_TRUST] == SPX_TRUST_DSCP;
 	}
 	qos->rewrites_dscp = qos->trusts_dscp && params[SPX_PARAM_DSCP_REWRITE];
 	qos->plain_dscps = true;
-	for (unsigned int dscp = 0; dscp < SPX_DSCPS; dscp++)
+	for (unsigned int dscp = 0; dscp < SPX_DSCPS; dscp++) {
+		qos->priority_of[dscp] = spx_dscp_priority(params, dscp);
 		qos->plain_dscps &= qos->priority_of[dscp] == dscp / 8;
+	}
 }
 
 static struct spx_limit limit_of(u64 pool, u64 threshold, u32 automatic_alpha)
@@ -83,7 +101,7 @@ static void derive_priorities(struct spx_qos *qos)
 	qos->lossless = params[SPX_PARAM_PFC] ? qos->roce : 0;
 	for (priority = 0; priority < SPX_CLASSES; priority++) {
 		unsigned int class = params[SPX_PARAM_PRIO_TCS + priority];
-		unsigned int buffer = param_or(qos, SPX_PARAM_PRIO_BUFFERS + priority, class);
+		unsigned int buffer = param_or(params, SPX_PARAM_PRIO_BUFFERS + priority, class);
 
 		qos->class_of[priority] = class;
 		qos->buffer_of[priority] = buffer;
@@ -95,11 +113,9 @@ static void derive_priorities(struct spx_qos *qos)
 	qos->roce_classes = spx_classes_of(qos, qos->roce);
 }
 
-static u32 ecn_cells(const struct spx_qos *qos, unsigned int own, enum spx_param shared)
+static u32 ecn_cells(u64 bytes)
 {
-	u32 cells = spx_cells(param_or(qos, own, qos->params[shared]));
-
-	return spx_div_up(cells, ECN_STEP_CELLS) * ECN_STEP_CELLS;
+	return spx_div_up(spx_cells(bytes), ECN_STEP_CELLS) * ECN_STEP_CELLS;
 }
 
 static void derive_classes(struct spx_qos *qos)
@@ -117,6 +133,7 @@ static void derive_classes(struct spx_qos *qos)
 
 	for (class = 0; class < SPX_CLASSES; class++) {
 		u64 weight = spx_min(params[SPX_PARAM_TC_WEIGHTS + class], heaviest);
+		struct spx_ramp_setting ramp = spx_ramp_setting(params, class);
 		bool roce = qos->roce_classes & BIT(class);
 
 		qos->quanta[class] = spx_max(MAX_QUANTUM * weight / heaviest, MIN_QUANTUM);
@@ -125,10 +142,9 @@ static void derive_classes(struct spx_qos *qos)
 				 params[SPX_PARAM_TC_THRESHOLDS + class],
 				 alpha_of(qos, roce ? SPX_PARAM_ALPHA : SPX_PARAM_LOSSY_ALPHA));
 		qos->ramps[class] = (struct spx_ramp){
-			.min = ecn_cells(qos, SPX_PARAM_TC_ECN_MINS + class, SPX_PARAM_ECN_MIN),
-			.max = ecn_cells(qos, SPX_PARAM_TC_ECN_MAXES + class, SPX_PARAM_ECN_MAX),
-			.odds = spx_odds(param_or(qos, SPX_PARAM_TC_ECN_PROBS + class,
-						  params[SPX_PARAM_ECN_PROB])),
+			.min = ecn_cells(ramp.min),
+			.max = ecn_cells(ramp.max),
+			.odds = spx_odds(ramp.probability),
 		};
 	}
 }

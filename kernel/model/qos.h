@@ -22,6 +22,13 @@ struct spx_limit {
 	bool automatic;		/* then a packet is limited where it comes in or out, not both */
 };
 
+/* A class's own ECN ramp, or else its port's, in the parameters' units */
+struct spx_ramp_setting {
+	u64 min;
+	u64 max;
+	u64 probability;
+};
+
 struct spx_ramp {
 	u32 min;		/* as @max, in cells */
 	u32 max;
@@ -91,6 +98,10 @@ static inline unsigned int spx_classes_of(const struct spx_qos *qos, unsigned in
 		classes |= BIT(qos->class_of[spx_lowest_bit(priorities)]);
 	return classes;
 }
+
+/* These two take a port's parameters, by id. Of priorities that claim a DSCP, the highest wins. */
+unsigned int spx_dscp_priority(const u64 *params, unsigned int dscp);
+struct spx_ramp_setting spx_ramp_setting(const u64 *params, unsigned int class);
 
 struct spx_limit spx_buffer_limit(const struct spx_qos *qos, unsigned int buffer);
 struct spx_rate spx_rate_of(u64 bits_per_second, u64 burst);

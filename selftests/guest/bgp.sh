@@ -40,6 +40,32 @@ test_carries_traffic()
 	assert_contains "$(on leaf0 vtysh -c "show ip route $H1")" 'Known via "bgp"'
 }
 
+bgp_findings()
+{
+	{ spx -j fabric validate || true; } |
+		jq -r '.findings[] | select(.check == "bgp") | "\(.node):\(.port): \(.message)"'
+}
+
+has_no_bgp_finding()
+{
+	[[ -z $(bgp_findings) ]]
+}
+
+# Only the end that was shut down is to blame, and its finding has the cure.
+test_validate_finds_a_session_that_is_down()
+{
+	local vtysh=(on leaf1 vtysh -c configure -c 'router bgp' -c) found
+
+	"${vtysh[@]}" 'neighbor swp2 shutdown'
+	found=$(bgp_findings)
+	assert_eq "${found%%;*}" \
+		"leaf1:swp2: the BGP session with leaf0:swp2 is down, in state Shutdown"
+	assert_eq "$(wc -l <<<"$found")" 1 "the number of findings"
+
+	"${vtysh[@]}" "$(cut -d"'" -f2 <<<"$found")"
+	wait_for 60 has_no_bgp_finding
+}
+
 test_a_new_daemon_takes_over()
 {
 	local lost
@@ -73,5 +99,5 @@ test_fabric_del_stops_only_its_own()
 	kill -0 $bystander
 }
 
-run_tests test_missing_frr test_carries_traffic test_a_new_daemon_takes_over \
-	test_fabric_del_stops_only_its_own
+run_tests test_missing_frr test_carries_traffic test_validate_finds_a_session_that_is_down \
+	test_a_new_daemon_takes_over test_fabric_del_stops_only_its_own

@@ -119,6 +119,19 @@ test_pause_storm_is_traced_to_its_shaper()
 		'.findings[0] | [.node, .port, .check] == ["leaf1", "swp1", "pause-storm"]'
 }
 
+# The watchdog keeps the storm from spreading, and is reported only while it drops.
+test_watchdog()
+{
+	local lines=("$FABRIC" 'switch set all watchdog on watchdog-interval 100us'
+		'host set h2 stall on' "$PAIR duration 1ms")
+
+	assert_json "$(sim_failing "${lines[@]}" 'fabric validate')" '.findings |
+		map([.node, .port, .check]) == [["h2", "p0", "pause-storm"], ["leaf1", "swp1", "watchdog"]]
+		and (.[1].message | contains("drops priority 3, because h2:p0 keeps pausing"))'
+	assert_json "$(sim "${lines[@]}" 'host set h2 stall off' \
+		'run pair hosts h1,h4 size 1G duration 1ms' 'fabric validate')" '.findings == []'
+}
+
 test_dead_plane()
 {
 	mended h1:p1 link-down "$PLANES" 'link set h1:p1 down'
@@ -187,7 +200,7 @@ test_text_is_short()
 
 run_tests test_cables test_speeds test_cabling test_pfc test_dscp test_ecn test_mtu test_headroom \
 	test_pause_storm_is_traced_to_its_nic test_pause_storm_is_traced_to_its_shaper \
-	test_dead_plane test_unreachable_hosts test_uneven_links_and_planes \
+	test_watchdog test_dead_plane test_unreachable_hosts test_uneven_links_and_planes \
 	"test_healthy 'leaves 3 spines 2 hosts 3 links 2'" \
 	"test_healthy 'leaves 3 spines 2 hosts 3 profile ethernet' 'switch set all buffer 2M'" \
 	"test_healthy 'leaves 3 spines 2 hosts 3 profile lossy' 'switch set all buffer 2M'" \

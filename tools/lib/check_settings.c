@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Settings that the two ends of a cable, or all switches, must agree on. */
+#include "kernel/model/qos.h"
 #include "kernel/model/random.h"
 #include "tools/lib/check.h"
 #include "tools/lib/params.h"
 
-#define DSCPS		64
 /* What is rarer than the other end's value by this much is wrong, even if it is the profile's. */
 #define RARE		6
 
@@ -40,20 +40,12 @@ static void describe_pfc(GString *out, const struct spx_params *params,
 		g_string_append(out, "PFC is off");
 }
 
-static u32 priority_of(const struct spx_params *params, u32 dscp)
-{
-	for (u32 priority = SPX_CLASSES; VALUE(params, TRUST) == SPX_TRUST_DSCP && priority--;)
-		if (params->value[SPX_PARAM_DSCP_MAP_FIRST + priority] & BIT_ULL(dscp))
-			return priority;
-	return VALUE(params, DEFAULT_PRIO);
-}
-
 static u64 dscp_effect(const struct spx_params *params)
 {
 	u64 hash = 0;
 
-	for (u32 dscp = 0; dscp < DSCPS; dscp++)
-		hash = spx_mix2(hash, priority_of(params, dscp));
+	for (u32 dscp = 0; dscp < SPX_DSCPS; dscp++)
+		hash = spx_mix2(hash, spx_dscp_priority(params->value, dscp));
 	return hash;
 }
 
@@ -63,9 +55,11 @@ static void describe_dscp(GString *out, const struct spx_params *params,
 {
 	u32 dscp = param_default(SPX_PARAM_DSCP);
 
-	for (u32 i = 0; i < DSCPS && priority_of(params, dscp) == priority_of(other, dscp); i++)
-		dscp = i;
-	g_string_append_printf(out, "DSCP %u gets priority %u", dscp, priority_of(params, dscp));
+	for (u32 i = 0; i < SPX_DSCPS; dscp = i++)
+		if (spx_dscp_priority(params->value, dscp) != spx_dscp_priority(other->value, dscp))
+			break;
+	g_string_append_printf(out, "DSCP %u gets priority %u", dscp,
+			       spx_dscp_priority(params->value, dscp));
 }
 
 static u64 marked_of(const struct spx_params *params)
@@ -73,20 +67,13 @@ static u64 marked_of(const struct spx_params *params)
 	return VALUE(params, ECN) ? VALUE(params, ECN_CLASSES) : 0;
 }
 
-/* @i is 0 for the ramp's start, 1 for its end and 2 for its probability. */
-static u64 ramp_of(const struct spx_params *params, u32 class, u32 i)
-{
-	u64 own = params->value[SPX_PARAM_TC_ECN_MINS + i * SPX_CLASSES + class];
-
-	return own == SPX_AUTO ? params->value[SPX_PARAM_ECN_MIN + i] : own;
-}
-
 static u64 class_ecn_effect(const struct spx_params *params, u32 class)
 {
+	struct spx_ramp_setting ramp = spx_ramp_setting(params->value, class);
+
 	if (!(marked_of(params) & BIT(class)))
 		return 0;
-	return spx_mix2(spx_mix2(ramp_of(params, class, 0), ramp_of(params, class, 1)),
-			ramp_of(params, class, 2));
+	return spx_mix2(spx_mix2(ramp.min, ramp.max), ramp.probability);
 }
 
 static u64 ecn_effect(const struct spx_params *params)
@@ -101,16 +88,17 @@ static u64 ecn_effect(const struct spx_params *params)
 static void describe_ecn(GString *out, const struct spx_params *params,
 			 const struct spx_params *other)
 {
+	struct spx_ramp_setting ramp;
 	u32 class = SPX_CLASSES - 1;
 
 	while (class && class_ecn_effect(params, class) == class_ecn_effect(other, class))
 		class--;
+	ramp = spx_ramp_setting(params->value, class);
 	if (class_ecn_effect(params, class))
 		g_string_append_printf(out, "ECN marks class %u from %s to %s bytes, up to %g%%",
-				       class,
-				       unit_format(SPX_UNIT_BYTES, ramp_of(params, class, 0)).text,
-				       unit_format(SPX_UNIT_BYTES, ramp_of(params, class, 1)).text,
-				       100.0 * ramp_of(params, class, 2) / SPX_ONE);
+				       class, unit_format(SPX_UNIT_BYTES, ramp.min).text,
+				       unit_format(SPX_UNIT_BYTES, ramp.max).text,
+				       100.0 * ramp.probability / SPX_ONE);
 	else
 		g_string_append_printf(out, "ECN is off for class %u", class);
 }
@@ -232,21 +220,27 @@ static void check_setting(struct inspection *in, const struct setting *setting)
 		check_host_facing(in, setting, tally, profile);
 }
 
+static bool is_lossless(const struct spx_params *params, u32 dscp)
+{
+	return lossless_of(params) & BIT(spx_dscp_priority(params->value, dscp));
+}
+
 /* A host that has lossless priorities, and sends RoCE in none of them */
 static void check_roce_class(struct inspection *in, const struct end *end)
 {
 	u32 dscp = VALUE(&in->node_params[end->place.node], DSCP), usual;
 	u64 lossless = lossless_of(&end->params);
 
-	if (!lossless || (lossless & BIT(priority_of(&end->params, dscp))))
+	if (!lossless || is_lossless(&end->params, dscp))
 		return;
 	usual = param_default(SPX_PARAM_DSCP);
-	for (u32 i = 0; i < DSCPS && !(lossless & BIT(priority_of(&end->params, usual))); i++)
+	for (u32 i = 0; i < SPX_DSCPS && !is_lossless(&end->params, usual); i++)
 		usual = i;
-	if (lossless & BIT(priority_of(&end->params, usual)))
+	if (is_lossless(&end->params, usual))
 		finding_add(in, end->place, "dscp",
 			    "RoCE has DSCP %u, which gets priority %u, and PFC does not cover that; use 'spx host set %s dscp %u'",
-			    dscp, priority_of(&end->params, dscp), end->node->name, usual);
+			    dscp, spx_dscp_priority(end->params.value, dscp), end->node->name,
+			    usual);
 	else
 		finding_add(in, end->place, "dscp",
 			    "no DSCP gets a priority that PFC covers; use '%s prio%u-dscp %u'",
