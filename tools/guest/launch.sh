@@ -147,9 +147,14 @@ choose_cpu()
 	cmdline+=(tsc=reliable no_timer_check)
 	# Translated code is reused only at the same address.
 	cmdline+=(norandmaps)
-	# Routing interrupts through ACPI takes over a second.  The debug kernel
-	# reads no MP table, and without ACPI's would start only one CPU.
-	[[ $kernel == debug* ]] || cmdline+=(pci=noacpi)
+	# The default machine computes its interrupt routes in ACPI code, which takes
+	# a second, or minutes on the debug kernel.  That one needs ACPI to find its
+	# second CPU, so it gets the machine whose routes are a table.
+	if [[ $kernel == debug* ]]; then
+		qemu+=(-machine "q35,sata=off,smbus=off")
+	else
+		cmdline+=(pci=noacpi)
+	fi
 }
 
 # The guest still has no network: see tools/guest/relay.c.
