@@ -78,7 +78,7 @@ wait_for()
 	shift
 	until "$@"; do
 		((SECONDS - start <= limit)) || fail "waited $limit s for: $*"
-		sleep 0.05
+		sleep "${SPX_POLL_SECONDS:-0.05}"
 	done
 }
 

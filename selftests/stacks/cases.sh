@@ -92,12 +92,12 @@ test_tos()
 
 test_srq_server_frees_its_qps()
 {
-	local before
+	local before clients=$((100 / SLOWDOWN))
 
 	serve "$PROGRAMS/srq_churn" "$(address h0)"
 	before=$(on h0 rdma resource show qp)
-	on h1 "$PROGRAMS/srq_churn" "$(address h0)" 100
-	wait_for 30 grep -qx 100 "$TEST_DIR/server"
+	on h1 "$PROGRAMS/srq_churn" "$(address h0)" $clients
+	wait_for 30 grep -qx $clients "$TEST_DIR/server"
 	assert_eq "$(on h0 rdma resource show qp)" "$before" "the list of QPs"
 	pkill -P "$server"
 }
@@ -109,15 +109,15 @@ resends()
 
 test_long_rping_with_loss()
 {
-	local before
+	local before pings=$((10000 / SLOWDOWN))
 
 	before=$(resends)
 	defer fab link set h0:p0 loss 0
 	fab link set h0:p0 loss 1%
-	rping_pair -C 10000 -v >/dev/null
-	assert_eq "$(grep -c '^ping data' "$TEST_DIR/client")" 10000 "the number of pings"
+	rping_pair -C $pings -v >/dev/null
+	assert_eq "$(grep -c '^ping data' "$TEST_DIR/client")" $pings "the number of pings"
 	: >"$TEST_DIR/server"
-	assert_range $(($(resends) - before)) 100 10000 "h0's resends"
+	assert_range $(($(resends) - before)) $((pings / 100)) $pings "h0's resends"
 }
 
 share_fabric ipv6

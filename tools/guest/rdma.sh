@@ -21,7 +21,7 @@ await_server()
 {
 	until listening "${2-}"; do
 		kill -0 "$1" 2>/dev/null || return
-		sleep 0.05
+		sleep "${SPX_POLL_SECONDS:-0.05}"
 	done
 }
 
