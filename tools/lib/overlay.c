@@ -11,11 +11,11 @@ struct member {
 
 struct end {
 	GArray *members;	/* NULL if it has none */
-	u32 island;		/* the same for those that reach each other; from 1 */
 };
 
 struct overlay {
 	const struct fabric *fabric;
+	const struct paths *paths;
 	GHashTable *networks;	/* by tenant */
 	struct end *ends;	/* by the switches' ordinals */
 	struct next_hop hops[SPX_MAX_PLANES];
@@ -55,27 +55,12 @@ static void add_switch(struct overlay *overlay, const struct node *node)
 	}
 }
 
-/* Planes are islands, and so is whatever failures have cut off. */
-static void find_islands(struct overlay *overlay, struct paths *paths, const GArray *leaves)
+struct overlay *overlay_new(const struct fabric *fabric, const struct paths *paths)
 {
-	const u32 *indexes = (const u32 *)leaves->data;
-
-	for (u32 i = 0; i < leaves->len; i++) {
-		if (end_at(overlay, indexes[i])->island)
-			continue;
-		paths_search(paths, &indexes[i], 1);
-		for (u32 j = i; j < leaves->len; j++)
-			if (paths_reach(paths, indexes[j]))
-				end_at(overlay, indexes[j])->island = i + 1;
-	}
-}
-
-struct overlay *overlay_new(const struct fabric *fabric, struct paths *paths)
-{
-	g_autoptr(GArray) leaves = g_array_new(false, false, sizeof(u32));
 	struct overlay *overlay = g_new0(struct overlay, 1);
 
 	overlay->fabric = fabric;
+	overlay->paths = paths;
 	overlay->networks = g_hash_table_new_full(NULL, NULL, NULL, free_network);
 	overlay->ends = g_new0(struct end, fabric->switch_count);
 	for (u32 i = 0; i < fabric->tenants->len; i++) {
@@ -84,14 +69,9 @@ struct overlay *overlay_new(const struct fabric *fabric, struct paths *paths)
 		network_init(network);
 		g_hash_table_insert(overlay->networks, fabric->tenants->pdata[i], network);
 	}
-	for (u32 i = 0; fabric->tenants->len && i < fabric->nodes->len; i++) {
-		if (fabric_node(fabric, i)->kind != SPX_NODE_SWITCH)
-			continue;
-		add_switch(overlay, fabric_node(fabric, i));
-		if (end_at(overlay, i)->members)
-			g_array_append_val(leaves, i);
-	}
-	find_islands(overlay, paths, leaves);
+	for (u32 i = 0; fabric->tenants->len && i < fabric->nodes->len; i++)
+		if (fabric_node(fabric, i)->kind == SPX_NODE_SWITCH)
+			add_switch(overlay, fabric_node(fabric, i));
 	return overlay;
 }
 
@@ -124,7 +104,7 @@ u32 overlay_next_hops(struct overlay *overlay, u32 from, const struct node *host
 		u32 leaf = host->ports[i].peer_node, gateway, n = 0;
 
 		if (!host->ports[i].carrier ||
-		    end_at(overlay, leaf)->island != end_at(overlay, from)->island)
+		    paths_island(overlay->paths, leaf) != paths_island(overlay->paths, from))
 			continue;
 		gateway = address_loopback(fabric, fabric_node(fabric, leaf));
 		while (n < count && overlay->hops[n].gateway != gateway)

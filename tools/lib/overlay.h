@@ -9,8 +9,7 @@
 
 struct overlay;
 
-/* Searches with @paths. */
-struct overlay *overlay_new(const struct fabric *fabric, struct paths *paths);
+struct overlay *overlay_new(const struct fabric *fabric, const struct paths *paths);
 void overlay_free(struct overlay *overlay);
 /* Whether the switch @node has tunnels. */
 bool overlay_ends_at(const struct overlay *overlay, const struct node *node);

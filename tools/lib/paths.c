@@ -9,113 +9,86 @@
  *
  * Other switches use a neighbour's links too. So a neighbour that has less left
  * than its peers gets less weight, even while it could carry all of this switch's.
+ *
+ * Twins, such as the leaves of one pod, look the same from beyond their neighbours.
+ * When the goals are twins of the last search's, only they and those neighbours
+ * are done again. So a fabric takes one whole search per pod, not one per leaf.
  */
-#include "tools/lib/address.h"
+#include "tools/lib/graph.h"
 #include "tools/lib/paths.h"
 
 #define UNREACHED	U32_MAX
 #define UNLIMITED	U32_MAX
 #define MAX_WEIGHT	255
 
-struct edge {
-	u32 to;
-	u32 speed;
-	u32 bundle;		/* the speed of all parallel links together */
-	u32 gateway;
-	u16 port;
-};
-
-struct vertex {
+/* A switch's way to the goals */
+struct way {
 	u32 distance;
 	u32 capacity;
 	u32 width;		/* its capacity, were the paths never to meet again */
-	u32 funnel;		/* where all its paths meet again, or NO_INDEX */
-	u32 first_edge;		/* its hops start at the same index */
-	u16 edge_count;
-	u16 hop_count;
+	u32 funnel;		/* where they all do before a goal, or NO_INDEX */
+	u32 hop_count;
 };
 
 struct paths {
+	struct graph graph;
 	bool weighted;
-	struct vertex *vertices;	/* by node; those of hosts are unused */
-	struct edge *edges;
-	struct next_hop *hops;
-	u32 *queue;			/* the switches that the last search reached */
-	u32 reached;
+	struct way *ways;		/* by node */
+	struct next_hop *hops;		/* a switch's start at its first edge */
+	GArray *goals;			/* of the last search */
+	GArray *queue;			/* the switches that it has worked out, nearest first */
+	bool partial;			/* it has left the others as they were */
 };
 
-static void add_edges(const struct fabric *fabric, const struct node *node, GArray *edges,
-		      u32 *bundles)
-{
-	u32 first = edges->len;
-
-	for (u32 i = 0; i < node->port_count; i++) {
-		const struct port *port = &node->ports[i];
-		struct edge edge = {
-			.to = port->peer_node,
-			.speed = port->speed,
-			.gateway = address_peer(port->address),
-			.port = i,
-		};
-
-		if (port->carrier && port_is_cabled(port) &&
-		    fabric_node(fabric, edge.to)->kind == SPX_NODE_SWITCH) {
-			bundles[edge.to] = 0;
-			g_array_append_val(edges, edge);
-		}
-	}
-	for (u32 i = first; i < edges->len; i++) {
-		const struct edge *edge = &g_array_index(edges, struct edge, i);
-
-		bundles[edge->to] += edge->speed;
-	}
-	for (u32 i = first; i < edges->len; i++) {
-		struct edge *edge = &g_array_index(edges, struct edge, i);
-
-		edge->bundle = bundles[edge->to];
-	}
-}
+#define node_at(array, i)	g_array_index(array, u32, i)
 
 struct paths *paths_new(const struct fabric *fabric, bool weighted)
 {
-	GArray *edges = g_array_new(false, false, sizeof(struct edge));
-	g_autofree u32 *bundles = g_new0(u32, fabric->nodes->len);
 	struct paths *paths = g_new0(struct paths, 1);
 
+	graph_init(&paths->graph, fabric);
 	paths->weighted = weighted;
-	paths->vertices = g_new0(struct vertex, fabric->nodes->len);
-	paths->queue = g_new(u32, fabric->nodes->len);
-	for (u32 i = 0; i < fabric->nodes->len; i++) {
-		struct vertex *vertex = &paths->vertices[i];
-
-		vertex->distance = UNREACHED;
-		vertex->first_edge = edges->len;
-		if (fabric_node(fabric, i)->kind == SPX_NODE_SWITCH)
-			add_edges(fabric, fabric_node(fabric, i), edges, bundles);
-		vertex->edge_count = edges->len - vertex->first_edge;
-	}
-	paths->hops = g_new(struct next_hop, edges->len + 1);
-	paths->edges = (struct edge *)g_array_free(edges, false);
+	paths->ways = g_new0(struct way, fabric->nodes->len);
+	paths->hops = g_new(struct next_hop, paths->graph.edge_count);
+	paths->goals = g_array_new(false, false, sizeof(u32));
+	paths->queue = g_array_new(false, false, sizeof(u32));
 	return paths;
 }
 
 void paths_free(struct paths *paths)
 {
-	g_free(paths->queue);
+	g_array_unref(paths->queue);
+	g_array_unref(paths->goals);
 	g_free(paths->hops);
-	g_free(paths->edges);
-	g_free(paths->vertices);
+	g_free(paths->ways);
+	graph_destroy(&paths->graph);
 	g_free(paths);
 }
 
+u32 paths_island(const struct paths *paths, u32 node)
+{
+	return paths->graph.vertices[node].island;
+}
+
+static struct next_hop *hops_of(const struct paths *paths, u32 node)
+{
+	return &paths->hops[paths->graph.vertices[node].first_edge];
+}
+
+/* By port */
+static const struct edge *edges_of(const struct paths *paths, u32 node)
+{
+	return &paths->graph.edges[paths->graph.vertices[node].first_edge];
+}
+
 /* The first switch that all paths from both @a and @b pass. */
-static u32 meeting_point(const struct vertex *vertices, u32 a, u32 b)
+static u32 meeting_point(const struct way *ways, u32 a, u32 b)
 {
 	while (a != b && a != NO_INDEX && b != NO_INDEX) {
-		if (vertices[a].distance > vertices[b].distance)
-			a = vertices[a].funnel;
+		if (ways[a].distance > ways[b].distance)
+			a = ways[a].funnel;
 		else
-			b = vertices[b].funnel;
+			b = ways[b].funnel;
 	}
 	return a == b ? a : NO_INDEX;
 }
@@ -149,94 +122,171 @@ static u32 edge_share(const struct edge *edge, u32 capacity)
 	return spx_max((u64)capacity * edge->speed / edge->bundle, 1);
 }
 
-static void enqueue(struct paths *paths, u32 node, u32 distance)
-{
-	struct vertex *vertex = &paths->vertices[node];
-
-	vertex->distance = distance;
-	vertex->capacity = UNLIMITED;
-	vertex->width = UNLIMITED;
-	vertex->funnel = NO_INDEX;
-	paths->queue[paths->reached++] = node;
-}
-
-static void weigh(const struct paths *paths, const struct edge *const *edges,
-		  struct next_hop *hops, u32 count)
+static void weigh(const struct way *ways, const struct edge *edges, struct next_hop *hops,
+		  u32 count)
 {
 	u64 bundle = 1, capacity = 1, width = 1;
 	u32 shares[SPX_MAX_SWITCH_PORTS];
 
 	for (u32 i = 0; i < count; i++) {
-		bundle = spx_max(bundle, edges[i]->bundle);
-		capacity = spx_max(capacity, paths->vertices[edges[i]->to].capacity);
-		width = spx_max(width, paths->vertices[edges[i]->to].width);
+		const struct edge *edge = &edges[hops[i].port];
+
+		bundle = spx_max(bundle, edge->bundle);
+		capacity = spx_max(capacity, ways[edge->to].capacity);
+		width = spx_max(width, ways[edge->to].width);
 	}
 	for (u32 i = 0; i < count; i++) {
-		const struct vertex *next = &paths->vertices[edges[i]->to];
+		const struct edge *edge = &edges[hops[i].port];
+		const struct way *next = &ways[edge->to];
 		u64 best = spx_min(bundle, capacity);
 
-		shares[i] = edge_share(edges[i], spx_min(best * next->capacity / capacity,
-							 best * next->width / width));
+		shares[i] = edge_share(edge, spx_min(best * next->capacity / capacity,
+						     best * next->width / width));
 	}
 	set_weights(hops, shares, count);
 }
 
-/* All that is nearer to the goals than @vertex has been visited. */
-static void visit(struct paths *paths, struct vertex *vertex)
+/* @node has all its hops, and so has all that is nearer to the goals. */
+static void measure(struct paths *paths, u32 node)
 {
-	struct next_hop *hops = &paths->hops[vertex->first_edge];
-	const struct edge *edges[SPX_MAX_SWITCH_PORTS];
-	u32 count = 0, funnel = NO_INDEX;
-	u64 capacity = 0;
+	const struct edge *edges = edges_of(paths, node);
+	struct next_hop *hops = hops_of(paths, node);
+	struct way *way = &paths->ways[node];
+	u64 capacity = 0, width = 0;
 
-	for (u32 i = 0; i < vertex->edge_count; i++) {
-		const struct edge *edge = &paths->edges[vertex->first_edge + i];
-		const struct vertex *next = &paths->vertices[edge->to];
+	if (!way->hop_count)
+		return;
+	way->funnel = way->distance > 1 ? edges[hops->port].to : NO_INDEX;
+	for (u32 i = 0; i < way->hop_count; i++) {
+		const struct edge *edge = &edges[hops[i].port];
 
-		if (next->distance == UNREACHED) {
-			enqueue(paths, edge->to, vertex->distance + 1);
-		} else if (next->distance < vertex->distance) {
-			funnel = meeting_point(paths->vertices, count ? funnel : edge->to,
-					       edge->to);
-			edges[count] = edge;
-			capacity += edge_share(edge, next->capacity);
-			hops[count++] = (struct next_hop){ edge->gateway, edge->port, 1 };
+		way->funnel = meeting_point(paths->ways, way->funnel, edge->to);
+		capacity += edge_share(edge, paths->ways[edge->to].capacity);
+		width += spx_min(edge->speed, paths->ways[edge->to].capacity);
+	}
+	if (way->funnel != NO_INDEX)
+		capacity = spx_min(capacity, paths->ways[way->funnel].capacity);
+	way->capacity = spx_min(capacity, UNLIMITED);
+	way->width = spx_min(width, UNLIMITED);
+	if (paths->weighted && way->hop_count > 1)
+		weigh(paths->ways, edges, hops, way->hop_count);
+}
+
+/* Keeps them sorted by port. */
+static void add_hop(struct paths *paths, u32 node, const struct edge *edge)
+{
+	struct next_hop hop = { edge->gateway, edge - edges_of(paths, node), 1 };
+	struct next_hop *hops = hops_of(paths, node);
+	u32 i = paths->ways[node].hop_count++;
+
+	for (; i && hops[i - 1].port > hop.port; i--)
+		hops[i] = hops[i - 1];
+	hops[i] = hop;
+}
+
+static void enqueue(struct paths *paths, u32 node, u32 distance)
+{
+	paths->ways[node] = (struct way){ distance, UNLIMITED, UNLIMITED, NO_INDEX };
+	g_array_append_val(paths->queue, node);
+}
+
+static void forget(struct paths *paths, const GArray *nodes, u32 farthest)
+{
+	for (u32 i = 0; i < nodes->len; i++)
+		if (paths->ways[node_at(nodes, i)].distance <= farthest)
+			paths->ways[node_at(nodes, i)] = (struct way){ .distance = UNREACHED };
+}
+
+/* Works from the goals' ends of the links, since a neighbour has many that lead elsewhere. */
+static void visit_neighbours(struct paths *paths)
+{
+	for (u32 i = 0; i < paths->goals->len; i++) {
+		for_each_edge(edge, &paths->graph, node_at(paths->goals, i)) {
+			if (!paths_reach(paths, edge->to))
+				enqueue(paths, edge->to, 1);
+			if (paths->ways[edge->to].distance)
+				add_hop(paths, edge->to, &paths->graph.edges[edge->back]);
 		}
 	}
-	if (!count)
-		return;
+	for (u32 i = 0; i < paths->queue->len; i++)
+		measure(paths, node_at(paths->queue, i));
+}
 
-	vertex->hop_count = count;
-	vertex->funnel = funnel;
-	vertex->width = spx_min(capacity, UNLIMITED);
-	vertex->capacity = spx_min(capacity, funnel == NO_INDEX ? UNLIMITED :
-					     paths->vertices[funnel].capacity);
-	if (paths->weighted)
-		weigh(paths, edges, hops, count);
+static void visit(struct paths *paths, u32 node)
+{
+	u32 distance = paths->ways[node].distance;
+
+	for_each_edge(edge, &paths->graph, node) {
+		if (!paths_reach(paths, edge->to))
+			enqueue(paths, edge->to, distance + 1);
+		else if (distance > 1 && paths->ways[edge->to].distance < distance)
+			add_hop(paths, node, edge);
+	}
+	if (distance > 1)
+		measure(paths, node);
+}
+
+static bool are_twins(const struct graph *graph, const GArray *a, const GArray *b)
+{
+	for (u32 i = 0; a->len == b->len && i < a->len; i++)
+		if (graph->vertices[node_at(a, i)].twin != graph->vertices[node_at(b, i)].twin)
+			return false;
+	return a->len && a->len == b->len;
+}
+
+/* A former goal is a twin of a present one, and so has the same neighbours. */
+static void visit_former_goal(struct paths *paths, u32 node)
+{
+	if (paths_reach(paths, node))
+		return;
+	enqueue(paths, node, 2);
+	visit(paths, node);
+	if (!paths->ways[node].hop_count)
+		paths->ways[node].distance = UNREACHED;
+}
+
+static GArray *distinct(const u32 *nodes, u32 count)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GArray *array = g_array_new(false, false, sizeof(u32));
+
+	for (u32 i = 0; i < count; i++)
+		if (g_hash_table_add(seen, GUINT_TO_POINTER(nodes[i])))
+			g_array_append_val(array, nodes[i]);
+	return array;
 }
 
 void paths_search(struct paths *paths, const u32 *goals, u32 count)
 {
-	while (paths->reached) {
-		struct vertex *vertex = &paths->vertices[paths->queue[--paths->reached]];
+	g_autoptr(GArray) former = paths->goals;
 
-		vertex->distance = UNREACHED;
-		vertex->hop_count = 0;
-	}
-	for (u32 i = 0; i < count; i++)
-		if (!paths_reach(paths, goals[i]))
-			enqueue(paths, goals[i], 0);
-	for (u32 i = 0; i < paths->reached; i++)
-		visit(paths, &paths->vertices[paths->queue[i]]);
+	paths->goals = distinct(goals, count);
+	paths->partial = are_twins(&paths->graph, former, paths->goals);
+	forget(paths, paths->partial ? paths->queue : paths->graph.switches,
+	       paths->partial ? 1 : UNREACHED);
+	g_array_set_size(paths->queue, 0);
+
+	for (u32 i = 0; i < paths->goals->len; i++)
+		enqueue(paths, node_at(paths->goals, i), 0);
+	visit_neighbours(paths);
+	for (u32 i = 0; paths->partial && i < former->len; i++)
+		visit_former_goal(paths, node_at(former, i));
+	for (u32 i = paths->goals->len; !paths->partial && i < paths->queue->len; i++)
+		visit(paths, node_at(paths->queue, i));
+}
+
+const GArray *paths_changed(const struct paths *paths)
+{
+	return paths->partial ? paths->queue : paths->graph.switches;
 }
 
 bool paths_reach(const struct paths *paths, u32 node)
 {
-	return paths->vertices[node].distance != UNREACHED;
+	return paths->ways[node].distance != UNREACHED;
 }
 
 u32 paths_next_hops(const struct paths *paths, u32 node, const struct next_hop **hops)
 {
-	*hops = &paths->hops[paths->vertices[node].first_edge];
-	return paths->vertices[node].hop_count;
+	*hops = hops_of(paths, node);
+	return paths->ways[node].hop_count;
 }

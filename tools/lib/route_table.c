@@ -51,6 +51,11 @@ void route_table_add(struct route_table *table, u32 first, u32 last,
 		table->hops = copy;
 		table->hop_count = hop_count;
 	}
+	route_table_extend(table, last);
+}
+
+void route_table_extend(struct route_table *table, u32 last)
+{
 	table->end = last + 1ULL;
 }
 

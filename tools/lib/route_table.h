@@ -32,6 +32,8 @@ void route_table_destroy(struct route_table *table);
 /* Ranges aggregate if they are added in rising order. */
 void route_table_add(struct route_table *table, u32 first, u32 last,
 		     const struct next_hop *hops, u32 hop_count);
+/* The range that was added last now goes on to @last. */
+void route_table_extend(struct route_table *table, u32 last);
 /* One that may overlap others, and so must keep its length. */
 void route_table_add_prefix(struct route_table *table, struct prefix prefix,
 			    const struct next_hop *hops, u32 hop_count);

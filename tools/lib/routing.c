@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Hosts with consecutive addresses and the same attachment form one destination,
- * which takes one search. What a switch cannot reach gets a blackhole, so that
- * Linux stays silent and a live run matches a simulated one.
+ * which takes one search. Destinations are taken in order, and a switch whose way
+ * stays the same is passed over: its last range grows when it is next looked at.
+ * What a switch cannot reach gets a blackhole, so that Linux stays silent and a
+ * live run matches a simulated one.
  *
  * Where BGP runs, a switch gets only the routes over its own links to hosts and
  * to the outside, and hosts still learn here which of their ports lead where.
@@ -13,6 +15,7 @@
 #include "tools/lib/overlay.h"
 #include "tools/lib/params.h"
 #include "tools/lib/paths.h"
+#include "tools/lib/reach.h"
 #include "tools/lib/route_table.h"
 #include "tools/lib/routing.h"
 
@@ -27,7 +30,6 @@ struct subnet {
 struct destination {
 	const struct subnet *subnets;
 	u32 count;
-	GArray *reach;		/* struct spx_reach, if these are hosts with several ports */
 };
 
 struct routing {
@@ -37,7 +39,10 @@ struct routing {
 	GArray *destinations;
 	GArray *outside;		/* struct prefix */
 	struct network main;		/* of all switches */
+	const struct destination *last;	/* that @main has taken */
+	const struct destination **lasts;	/* the same for each of its tables */
 	struct overlay *overlay;
+	struct reach *reach;
 };
 
 static bool is_host(const struct subnet *subnet)
@@ -116,8 +121,6 @@ static void collect_destinations(struct routing *routing)
 	for (u32 i = 0; i < routing->subnets->len;) {
 		struct destination destination = { .subnets = &subnets[i] };
 
-		if (is_host(&subnets[i]) && subnets[i].node->port_count > 1)
-			destination.reach = g_array_new(false, false, sizeof(struct spx_reach));
 		do {
 			destination.count++;
 			i++;
@@ -126,8 +129,9 @@ static void collect_destinations(struct routing *routing)
 	}
 }
 
-static void search(struct routing *routing, const struct subnet *subnet)
+static void search(struct routing *routing, const struct destination *destination)
 {
+	const struct subnet *subnet = destination->subnets;
 	const struct node *node = subnet->node;
 	u32 goals[SPX_MAX_PLANES];
 	u32 count = 0;
@@ -140,6 +144,8 @@ static void search(struct routing *routing, const struct subnet *subnet)
 		goals[count++] = node->index;
 	}
 	paths_search(routing->paths, goals, count);
+	reach_add(routing->reach, tenant_of(subnet), subnet->first, last_address(destination),
+		  goals, count);
 }
 
 /* How many interfaces the switch @index has in @subnet. */
@@ -193,78 +199,83 @@ static void route_own_host(struct routing *routing, struct route_table *table, u
 	}
 }
 
-static void route_switches(struct routing *routing, const struct destination *destination)
+static void route_switch(struct routing *routing, struct route_table *table, u32 index,
+			 const struct destination *destination)
 {
 	const struct subnet *subnets = destination->subnets;
-	const struct network *network = tenant_of(subnets) ?
-					overlay_network(routing->overlay, tenant_of(subnets)) :
-					&routing->main;
+	const struct next_hop *hops;
+	u32 count = next_hops(routing, subnets, index, &hops);
 
-	for (u32 i = 0; i < network->switches->len; i++) {
-		u32 index = g_array_index(network->switches, u32, i);
-		struct route_table *table = &network->tables[i];
-		const struct next_hop *hops;
-		u32 count = next_hops(routing, subnets, index, &hops);
-
-		if (!attachments(subnets, index)) {
-			if (!fabric_runs_bgp(routing->fabric))
-				route_table_add(table, subnets->first, last_address(destination),
-						hops, count);
-		} else if (is_host(subnets)) {
-			for (u32 j = 0; j < destination->count; j++)
-				route_own_host(routing, table, index, &subnets[j]);
-		}
+	if (!attachments(subnets, index)) {
+		if (!fabric_runs_bgp(routing->fabric))
+			route_table_add(table, subnets->first, last_address(destination), hops,
+					count);
+	} else if (is_host(subnets)) {
+		for (u32 i = 0; i < destination->count; i++)
+			route_own_host(routing, table, index, &subnets[i]);
 	}
 }
 
-/* Notes if only some ports of the hosts @from lead to @to. */
-static void note_reach(struct routing *routing, struct destination *from,
-		       const struct destination *to)
+static void route_tenant(struct routing *routing, const struct destination *destination)
 {
-	struct spx_reach range = { .first = to->subnets->first, .last = last_address(to) };
-	const struct node *host = from->subnets->node;
-	bool everywhere = true;
+	const struct network *network = overlay_network(routing->overlay,
+							tenant_of(destination->subnets));
 
-	if (host->tenant != tenant_of(to->subnets))
-		return;
-	for (u32 i = 0; i < host->port_count; i++) {
-		if (!port_is_cabled(&host->ports[i]))
-			continue;
-		if (paths_reach(routing->paths, host->ports[i].peer_node))
-			range.ports |= BIT(i);
-		else
-			everywhere = false;
+	for (u32 i = 0; i < network->switches->len; i++)
+		route_switch(routing, &network->tables[i], g_array_index(network->switches, u32, i),
+			     destination);
+}
+
+/* Whether the switches that it is attached to are just the goals of its search. */
+static bool is_plain(const struct destination *destination)
+{
+	const struct node *node = destination->subnets->node;
+
+	for (u32 i = 0; is_host(destination->subnets) && i < node->port_count; i++)
+		if (port_is_cabled(&node->ports[i]) && !node->ports[i].carrier)
+			return false;
+	return is_host(destination->subnets);
+}
+
+static void catch_up(struct routing *routing, u32 ordinal)
+{
+	if (routing->lasts[ordinal] != routing->last)
+		route_table_extend(&routing->main.tables[ordinal], last_address(routing->last));
+}
+
+static void route_main(struct routing *routing, const struct destination *destination)
+{
+	const struct destination *last = routing->last;
+	const GArray *switches = routing->main.switches;
+
+	if (last && last_address(last) + 1 == destination->subnets->first && is_plain(last) &&
+	    is_plain(destination) && !fabric_runs_bgp(routing->fabric))
+		switches = paths_changed(routing->paths);
+	for (u32 i = 0; i < switches->len; i++) {
+		const struct node *node = fabric_node(routing->fabric,
+						      g_array_index(switches, u32, i));
+
+		catch_up(routing, node->ordinal);
+		route_switch(routing, &routing->main.tables[node->ordinal], node->index,
+			     destination);
+		routing->lasts[node->ordinal] = destination;
 	}
-	if (everywhere || !range.ports)
-		return;
-
-	if (from->reach->len) {
-		struct spx_reach *last = &g_array_index(from->reach, struct spx_reach,
-							from->reach->len - 1);
-
-		if (last->ports == range.ports && last->last + 1 == range.first) {
-			last->last = range.last;
-			return;
-		}
-	}
-	g_array_append_val(from->reach, range);
+	routing->last = destination;
 }
 
 static void compute(struct routing *routing)
 {
-	struct destination *destinations = (struct destination *)routing->destinations->data;
-	g_autoptr(GPtrArray) choosers = g_ptr_array_new();
-
-	for (u32 i = 0; i < routing->destinations->len; i++)
-		if (destinations[i].reach)
-			g_ptr_array_add(choosers, &destinations[i]);
+	const struct destination *destinations = (struct destination *)routing->destinations->data;
 
 	for (u32 i = 0; i < routing->destinations->len; i++) {
-		search(routing, destinations[i].subnets);
-		route_switches(routing, &destinations[i]);
-		for (u32 j = 0; j < choosers->len; j++)
-			note_reach(routing, g_ptr_array_index(choosers, j), &destinations[i]);
+		search(routing, &destinations[i]);
+		if (tenant_of(destinations[i].subnets))
+			route_tenant(routing, &destinations[i]);
+		else
+			route_main(routing, &destinations[i]);
 	}
+	for (u32 i = 0; i < routing->main.switches->len; i++)
+		catch_up(routing, i);
 	for (u32 i = 0; i < routing->outside->len; i++)
 		outside_route(routing->fabric, routing->paths,
 			      g_array_index(routing->outside, struct prefix, i),
@@ -295,6 +306,20 @@ static bool install_init_host(struct routing *routing, const struct node *host, 
 	return ok || fail_in(error, "routes of %s: ", host->name);
 }
 
+static bool install_reach(struct routing *routing, const struct destination *hosts, GError **error)
+{
+	g_autoptr(GArray) ranges = NULL;
+
+	if (!is_host(hosts->subnets) || hosts->subnets->node->port_count == 1)
+		return true;
+	ranges = reach_of(routing->reach, hosts->subnets->node);
+	for (u32 i = 0; i < hosts->count; i++)
+		if (!fabric_call(routing->fabric, reach_set, hosts->subnets[i].node->index,
+				 (struct spx_reach *)ranges->data, ranges->len, error))
+			return fail_in(error, "%s: ", hosts->subnets[i].node->name);
+	return true;
+}
+
 static bool install(struct routing *routing, GError **error)
 {
 	struct fabric *fabric = routing->fabric;
@@ -313,24 +338,12 @@ static bool install(struct routing *routing, GError **error)
 		if (fabric_node(fabric, i)->init_netns &&
 		    !install_init_host(routing, fabric_node(fabric, i), error))
 			return false;
-	for (u32 i = 0; i < routing->destinations->len; i++) {
-		struct destination *hosts = &g_array_index(routing->destinations,
-							   struct destination, i);
-
-		for (u32 j = 0; hosts->reach && j < hosts->count; j++)
-			if (!fabric_call(fabric, reach_set, hosts->subnets[j].node->index,
-					 (struct spx_reach *)hosts->reach->data, hosts->reach->len,
-					 error))
-				return fail_in(error, "%s: ", hosts->subnets[j].node->name);
-	}
+	for (u32 i = 0; i < routing->destinations->len; i++)
+		if (!install_reach(routing,
+				   &g_array_index(routing->destinations, struct destination, i),
+				   error))
+			return false;
 	return true;
-}
-
-static void clear_destination(void *data)
-{
-	struct destination *destination = data;
-
-	g_clear_pointer(&destination->reach, g_array_unref);
 }
 
 static void routing_init(struct routing *routing, struct fabric *fabric)
@@ -341,7 +354,9 @@ static void routing_init(struct routing *routing, struct fabric *fabric)
 	routing->outside = outside_prefixes(fabric);
 	routing->overlay = overlay_new(fabric, routing->paths);
 	routing->destinations = g_array_new(false, false, sizeof(struct destination));
-	g_array_set_clear_func(routing->destinations, clear_destination);
+	routing->last = NULL;
+	routing->lasts = g_new0(const struct destination *, fabric->switch_count);
+	routing->reach = reach_new(routing->paths);
 
 	network_init(&routing->main);
 	for (u32 i = 0; i < fabric->nodes->len; i++) {
@@ -356,6 +371,8 @@ static void routing_init(struct routing *routing, struct fabric *fabric)
 static void routing_destroy(struct routing *routing)
 {
 	network_destroy(&routing->main);
+	reach_free(routing->reach);
+	g_free(routing->lasts);
 	overlay_free(routing->overlay);
 	g_array_unref(routing->destinations);
 	g_array_unref(routing->outside);
