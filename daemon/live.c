@@ -133,6 +133,12 @@ static bool live_node_get(struct backend *be, const char *fabric, u32 node, node
 	return family_node_get(be, fabric, node, complete_node, &completing, error);
 }
 
+static bool live_port_list(struct backend *be, const char *fabric, port_visitor visit, void *data,
+			   GError **error)
+{
+	return family_port_get(be, fabric, NO_INDEX, visit, data, error);
+}
+
 static bool bind_uplink(struct backend *be, const char *fabric, u32 node, u32 port, int netns,
 			struct nl_sock *sock, const struct uplink *uplink, GError **error)
 {
@@ -210,6 +216,7 @@ static const struct backend_ops live_ops = {
 	.link_del	= family_link_del,
 	.port_split	= family_port_split,
 	.port_get	= family_port_get,
+	.port_list	= live_port_list,
 	.set		= family_set,
 	.reach_set	= family_reach_set,
 	.hold		= family_hold,

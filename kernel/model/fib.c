@@ -14,62 +14,124 @@ static struct spx_prefix **child_towards(struct spx_prefix *prefix, spx_u128 add
 	return &prefix->children[prefix->length < 128 && (address >> (127 - prefix->length) & 1)];
 }
 
-static void add_range(struct spx_fib *fib, spx_u128 start, struct spx_group *target)
-{
-	u32 count = fib->range_count;
+/* The whole address space, in order */
+struct ranges {
+	u32 count;
+	struct {
+		spx_u128 first;
+		u64 target;
+	} at[];
+};
 
-	if (count && fib->starts[count - 1] == start)
+static void add_range(struct ranges *ranges, spx_u128 first, u64 target)
+{
+	u32 count = ranges->count;
+
+	if (count && ranges->at[count - 1].first == first)
 		count--;
-	if (!count || fib->targets[count - 1] != target) {
-		fib->starts[count] = start;
-		fib->targets[count++] = target;
+	if (!count || ranges->at[count - 1].target != target) {
+		ranges->at[count].first = first;
+		ranges->at[count++].target = target;
 	}
-	fib->range_count = count;
+	ranges->count = count;
 }
 
-static struct spx_group *cover_above(const struct spx_prefix *prefix)
+static u64 cover_above(const struct spx_prefix *prefix)
 {
-	return prefix->parent ? prefix->parent->cover : NULL;
+	return prefix->parent ? prefix->parent->cover : 0;
 }
 
 /* Ends the ranges of @prefix and of the parents that end with it. Returns what comes next. */
-static struct spx_prefix *leave(struct spx_fib *fib, struct spx_prefix *prefix)
+static struct spx_prefix *leave(struct ranges *ranges, struct spx_prefix *prefix)
 {
 	for (; prefix; prefix = prefix->parent) {
 		spx_u128 end = (prefix->first | spx_host_bits(prefix->length)) + 1;
 		struct spx_prefix *sibling = prefix->parent ? prefix->parent->children[1] : NULL;
 
-		if (prefix->group && end)
-			add_range(fib, end, cover_above(prefix));
+		if (prefix->target && end)
+			add_range(ranges, end, cover_above(prefix));
 		if (sibling && sibling != prefix)
 			return sibling;
 	}
 	return NULL;
 }
 
-static void flatten(struct spx_fib *fib)
+static void list_ranges(struct ranges *ranges, struct spx_prefix *prefix)
 {
-	struct spx_prefix *prefix = fib->root;
-
-	add_range(fib, 0, NULL);
+	add_range(ranges, 0, 0);
 	while (prefix) {
-		prefix->cover = prefix->group ?: cover_above(prefix);
-		if (prefix->group)
-			add_range(fib, prefix->first, prefix->group);
-		prefix = prefix->children[0] ?: prefix->children[1] ?: leave(fib, prefix);
+		prefix->cover = prefix->target ?: cover_above(prefix);
+		if (prefix->target)
+			add_range(ranges, prefix->first, prefix->target);
+		prefix = prefix->children[0] ?: prefix->children[1] ?: leave(ranges, prefix);
 	}
-	fib->wide = fib->starts[fib->range_count - 1] >> 64;
 }
 
-struct spx_group *spx_fib_walk(struct spx_fib *fib, spx_u128 address)
+/* Of any but the last */
+static spx_u128 range_size(const struct ranges *ranges, u32 index)
+{
+	return ranges->at[index + 1].first - ranges->at[index].first;
+}
+
+/* The range after the span that starts with @start. Offsets in a row fit 32 bits. */
+static u32 span_end(const struct ranges *ranges, u32 start)
+{
+	u32 end = start + 1;
+
+	while (end + 1 < ranges->count && range_size(ranges, end) == range_size(ranges, start) &&
+	       ranges->at[end + 1].first - ranges->at[start].first <= U32_MAX)
+		end++;
+	return end;
+}
+
+static void make_spans(const struct spx_fabric_ops *ops, struct spx_fib *fib,
+		       const struct ranges *ranges)
+{
+	u32 count = 0;
+
+	for (u32 i = 0; i < ranges->count; i = span_end(ranges, i))
+		count++;
+	fib->spans = ops->alloc(count * sizeof(*fib->spans) + ranges->count * sizeof(u64));
+	if (!fib->spans)
+		return;
+
+	fib->targets = (u64 *)(fib->spans + count);
+	for (u32 i = 0; i < ranges->count; i++)
+		fib->targets[i] = ranges->at[i].target;
+	for (u32 i = 0, end; i < ranges->count; i = end) {
+		end = span_end(ranges, i);
+		fib->spans[fib->span_count++] = (struct spx_span){
+			.first = { ranges->at[i].first >> 64, ranges->at[i].first },
+			.stride = end > i + 1 ? range_size(ranges, i) : 0,
+			.target = i,
+		};
+	}
+	fib->wide = fib->spans[count - 1].first.high;
+}
+
+/* Without memory the trie goes on serving, until the next try. */
+static void flatten(const struct spx_fabric_ops *ops, struct spx_fib *fib)
+{
+	struct ranges *ranges = ops->alloc(sizeof(*ranges) +
+					   (2 * fib->route_count + 1) * sizeof(ranges->at[0]));
+
+	fib->walks = 0;
+	if (!ranges)
+		return;
+	list_ranges(ranges, fib->root);
+	make_spans(ops, fib, ranges);
+	ops->free(ranges);
+}
+
+u64 spx_fib_walk(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 address)
 {
 	struct spx_prefix *prefix = fib->root;
-	struct spx_group *best = NULL;
+	u64 best = 0;
 
 	if (prefix && fib->walks++ >= fib->route_count / ROUTES_PER_WALK)
-		flatten(fib);
+		flatten(ops, fib);
 	for (; prefix && contains(prefix, address); prefix = *child_towards(prefix, address))
-		best = prefix->group ?: best;
+		best = prefix->target ?: best;
 	return best;
 }
 
@@ -86,37 +148,23 @@ static struct spx_prefix **locate(struct spx_fib *fib, spx_u128 first, unsigned 
 	return link;
 }
 
+static bool is_at(const struct spx_prefix *prefix, spx_u128 first, unsigned int length)
+{
+	return prefix && prefix->first == first && prefix->length == length;
+}
+
 static struct spx_prefix *find(struct spx_fib *fib, spx_u128 first, unsigned int length)
 {
 	struct spx_prefix *parent, *prefix = *locate(fib, first, length, &parent);
 
-	return prefix && prefix->first == first && prefix->length == length ? prefix : NULL;
+	return is_at(prefix, first, length) ? prefix : NULL;
 }
 
-struct spx_group *spx_fib_get(struct spx_fib *fib, spx_u128 first, unsigned int length)
+u64 spx_fib_get(struct spx_fib *fib, spx_u128 first, unsigned int length)
 {
 	struct spx_prefix *prefix = find(fib, first, length);
 
-	return prefix ? prefix->group : NULL;
-}
-
-/* For one more route, so that a lookup never allocates. */
-static bool reserve_ranges(const struct spx_fabric_ops *ops, struct spx_fib *fib)
-{
-	u32 ranges = 2 * fib->route_count + 3;
-	void *array;
-
-	array = spx_array_reserve(ops, fib->starts, &fib->start_capacity, ranges,
-				  sizeof(*fib->starts));
-	if (!array)
-		return false;
-	fib->starts = array;
-	array = spx_array_reserve(ops, fib->targets, &fib->target_capacity, ranges,
-				  sizeof(struct spx_group *));
-	if (!array)
-		return false;
-	fib->targets = array;
-	return true;
+	return prefix ? prefix->target : 0;
 }
 
 static struct spx_prefix *new_prefix(const struct spx_fabric_ops *ops, spx_u128 address,
@@ -145,12 +193,17 @@ static unsigned int common_bits(spx_u128 a, spx_u128 b)
 				 127 - spx_highest_bit(differing);
 }
 
+/* Or finds it. */
 static struct spx_prefix *insert(const struct spx_fabric_ops *ops, struct spx_fib *fib,
 				 spx_u128 first, unsigned int length)
 {
 	struct spx_prefix *parent, **link = locate(fib, first, length, &parent);
-	struct spx_prefix *prefix = new_prefix(ops, first, length), *top = prefix;
+	struct spx_prefix *prefix, *top;
 
+	if (is_at(*link, first, length))
+		return *link;
+	prefix = new_prefix(ops, first, length);
+	top = prefix;
 	if (prefix && *link && !contains(prefix, (*link)->first)) {
 		top = new_prefix(ops, first, common_bits(first, (*link)->first));
 		if (top)
@@ -167,47 +220,36 @@ static struct spx_prefix *insert(const struct spx_fabric_ops *ops, struct spx_fi
 	return prefix;
 }
 
-static void changed(struct spx_fib *fib)
+static void changed(const struct spx_fabric_ops *ops, struct spx_fib *fib)
 {
-	fib->range_count = 0;
+	ops->free(fib->spans);
+	fib->spans = NULL;
+	fib->span_count = 0;
 	fib->walks = 0;
 }
 
-static void free_if_empty(const struct spx_fabric_ops *ops, struct spx_fib *fib)
-{
-	if (fib->root)
-		return;
-	ops->free(fib->starts);
-	ops->free(fib->targets);
-	memset(fib, 0, sizeof(*fib));
-}
-
 bool spx_fib_set(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 first,
-		 unsigned int length, struct spx_group *group)
+		 unsigned int length, u64 target)
 {
-	struct spx_prefix *prefix = NULL;
+	struct spx_prefix *prefix = insert(ops, fib, first, length);
 
-	if (reserve_ranges(ops, fib))
-		prefix = find(fib, first, length) ?: insert(ops, fib, first, length);
-	if (!prefix) {
-		free_if_empty(ops, fib);
+	if (!prefix)
 		return false;
-	}
-	fib->route_count += !prefix->group;
-	prefix->group = group;
-	changed(fib);
+	fib->route_count += !prefix->target;
+	prefix->target = target;
+	changed(ops, fib);
 	return true;
 }
 
-static struct spx_group *take_out(const struct spx_fabric_ops *ops, struct spx_fib *fib,
-				  struct spx_prefix *prefix)
+static u64 take_out(const struct spx_fabric_ops *ops, struct spx_fib *fib,
+		    struct spx_prefix *prefix)
 {
-	struct spx_group *group = prefix ? prefix->group : NULL;
+	u64 target = prefix ? prefix->target : 0;
 
-	if (!group)
-		return NULL;
-	prefix->group = NULL;
-	while (prefix && !prefix->group && !(prefix->children[0] && prefix->children[1])) {
+	if (!target)
+		return 0;
+	prefix->target = 0;
+	while (prefix && !prefix->target && !(prefix->children[0] && prefix->children[1])) {
 		struct spx_prefix *child = prefix->children[0] ?: prefix->children[1];
 		struct spx_prefix *parent = prefix->parent;
 
@@ -218,22 +260,21 @@ static struct spx_group *take_out(const struct spx_fabric_ops *ops, struct spx_f
 		prefix = parent;
 	}
 	fib->route_count--;
-	changed(fib);
-	free_if_empty(ops, fib);
-	return group;
+	changed(ops, fib);
+	return target;
 }
 
-struct spx_group *spx_fib_remove(const struct spx_fabric_ops *ops, struct spx_fib *fib,
-				 spx_u128 first, unsigned int length)
+u64 spx_fib_remove(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 first,
+		   unsigned int length)
 {
 	return take_out(ops, fib, find(fib, first, length));
 }
 
-struct spx_group *spx_fib_remove_any(const struct spx_fabric_ops *ops, struct spx_fib *fib)
+u64 spx_fib_remove_any(const struct spx_fabric_ops *ops, struct spx_fib *fib)
 {
 	struct spx_prefix *prefix = fib->root;
 
-	while (prefix && !prefix->group)
+	while (prefix && !prefix->target)
 		prefix = prefix->children[0];
 	return take_out(ops, fib, prefix);
 }

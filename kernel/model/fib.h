@@ -30,38 +30,73 @@ struct spx_group {
 	struct spx_hop hops[];	/* by interface, or by bucket */
 };
 
+/*
+ * A route's target is one word: 0 for no route, or the address of its group. Most
+ * routes of a large fabric lead down one port, and need no group. Theirs has this
+ * bit, with the port and the IPv4 gateway (0 for none) above it.
+ */
+#define SPX_FIB_LONE_HOP	1
+
+static inline u64 spx_lone_hop(u16 port, u32 gateway)
+{
+	return (u64)gateway << 32 | (u64)port << 16 | SPX_FIB_LONE_HOP;
+}
+
+static inline u16 spx_lone_port(u64 target)
+{
+	return target >> 16;
+}
+
+static inline u32 spx_lone_gateway(u64 target)
+{
+	return target >> 32;
+}
+
+/* NULL if it has none. */
+static inline struct spx_group *spx_group_of(u64 target)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return target & SPX_FIB_LONE_HOP ? NULL : (struct spx_group *)target;
+}
+
 /* A node of a trie in which no node has a lone child and no route. */
 struct spx_prefix {
 	spx_u128 first;
 	struct spx_prefix *parent;
 	struct spx_prefix *children[2];
-	struct spx_group *group;
-	struct spx_group *cover;	/* while flattening: its own group, or the nearest above */
-	u8 length;			/* of 128 bits, for IPv4 too */
+	u64 target;
+	u64 cover;		/* while flattening: its own target, or the nearest above */
+	u8 length;		/* of 128 bits, for IPv4 too */
 };
 
-/* While the trie keeps still, it is flattened into address ranges for a short binary search. */
+/* A row of address ranges of one size, such as a spine's leaves or a leaf's hosts */
+struct spx_span {
+	struct spx_ip first;
+	u32 stride;		/* the size; 0 for a single range, which may have any */
+	u32 target;		/* the index of its first range's */
+};
+
+/* While the trie keeps still, it is flattened into spans. A Clos switch has a handful. */
 struct spx_fib {
-	spx_u128 *starts;
-	struct spx_group **targets;	/* NULL where there is no route */
-	u32 range_count;		/* 0 after a change */
-	bool wide;			/* some range starts beyond 2^64 */
+	struct spx_span *spans;
+	u64 *targets;			/* by range; in the allocation of @spans */
+	u32 span_count;			/* 0 after a change */
+	bool wide;			/* some span starts beyond 2^64 */
 	u32 route_count;
 	u32 walks;			/* lookups in the trie since the change */
 	struct spx_prefix *root;
-	u32 start_capacity;
-	u32 target_capacity;
 };
 
-struct spx_group *spx_fib_get(struct spx_fib *fib, spx_u128 first, unsigned int length);
-/* Replaces any group that the prefix had. False if out of memory. */
+u64 spx_fib_get(struct spx_fib *fib, spx_u128 first, unsigned int length);
+/* Replaces any target that the prefix had. False if out of memory. */
 bool spx_fib_set(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 first,
-		 unsigned int length, struct spx_group *group);
-/* These return the group that they took out, or NULL. */
-struct spx_group *spx_fib_remove(const struct spx_fabric_ops *ops, struct spx_fib *fib,
-				 spx_u128 first, unsigned int length);
-struct spx_group *spx_fib_remove_any(const struct spx_fabric_ops *ops, struct spx_fib *fib);
-struct spx_group *spx_fib_walk(struct spx_fib *fib, spx_u128 address);
+		 unsigned int length, u64 target);
+/* These return the target that they took out, or 0. */
+u64 spx_fib_remove(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 first,
+		   unsigned int length);
+u64 spx_fib_remove_any(const struct spx_fabric_ops *ops, struct spx_fib *fib);
+/* Looks up in the trie, for a table without spans. */
+u64 spx_fib_walk(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 address);
 
 static inline spx_u128 spx_ip_number(struct spx_ip ip)
 {
@@ -73,20 +108,21 @@ static inline spx_u128 spx_host_bits(unsigned int length)
 	return length < 128 ? ~(spx_u128)0 >> length : 0;
 }
 
-static inline struct spx_group *spx_fib_lookup(struct spx_fib *fib, struct spx_ip ip)
+/* Only for a table with spans */
+static inline u64 spx_fib_lookup(const struct spx_fib *fib, struct spx_ip ip)
 {
-	const spx_u128 *start = fib->starts;
+	const struct spx_span *span = fib->spans;
 	u32 count;
 
-	if (unlikely(!fib->range_count))
-		return spx_fib_walk(fib, spx_ip_number(ip));
 	if (likely(!fib->wide && !ip.high))
-		for (count = fib->range_count; count > 1; count -= count / 2)
-			start += (u64)start[count / 2] <= ip.low ? count / 2 : 0;
+		for (count = fib->span_count; count > 1; count -= count / 2)
+			span += span[count / 2].first.low <= ip.low ? count / 2 : 0;
 	else
-		for (count = fib->range_count; count > 1; count -= count / 2)
-			start += start[count / 2] <= spx_ip_number(ip) ? count / 2 : 0;
-	return fib->targets[start - fib->starts];
+		for (count = fib->span_count; count > 1; count -= count / 2)
+			span += spx_ip_number(span[count / 2].first) <= spx_ip_number(ip) ?
+				count / 2 : 0;
+	return fib->targets[span->target +
+			    (span->stride ? (u32)(ip.low - span->first.low) / span->stride : 0)];
 }
 
 #endif /* SPX_MODEL_FIB_H */

@@ -93,6 +93,18 @@ static inline void spx_params_put(struct spx_params *params, enum spx_param id, 
 	params->value[id] = value;
 }
 
+/* The first that is present from @id on, or __SPX_PARAM_COUNT. */
+static inline enum spx_param spx_params_from(const struct spx_params *params, enum spx_param id)
+{
+	const bool *found = memchr(params->present + id, true, __SPX_PARAM_COUNT - id);
+
+	return found ? found - params->present : __SPX_PARAM_COUNT;
+}
+
+#define spx_for_each_param(id, params)							\
+	for (enum spx_param id = spx_params_from(params, 0); id < __SPX_PARAM_COUNT;	\
+	     id = spx_params_from(params, id + 1))
+
 /*
  * From SPX_PARAM_CC_FIRST to _LAST, the answer depends on the algorithm @cc.
  * NULL if there is no such parameter.

@@ -55,25 +55,30 @@ static bool is_prefix(struct spx_route_key key)
 	       !(spx_ip_number(key.prefix) & spx_host_bits(mapped_length(key)));
 }
 
-static int enter(struct spx_switch *sw, struct spx_fib *fib, struct spx_route_key key,
-		 struct spx_group **group, const char **why)
+static void put_target(struct spx_switch *sw, u64 target)
 {
-	struct spx_group *old = spx_fib_get(fib, spx_ip_number(key.prefix), mapped_length(key));
+	if (spx_group_of(target))
+		spx_group_put(sw, spx_group_of(target));
+}
+
+static int enter(struct spx_switch *sw, struct spx_fib *fib, struct spx_route_key key, u64 *target,
+		 const char **why)
+{
+	u64 old = spx_fib_get(fib, spx_ip_number(key.prefix), mapped_length(key));
 	u32 *count = &sw->route_counts[is_ipv6(key)];
 
 	if (!old && *count == SPX_MAX_ROUTES)
 		return spx_refuse(why, -ENOSPC, "a switch has at most 262144 routes");
 	if (!spx_fib_set(spx_switch_ops(sw), fib, spx_ip_number(key.prefix), mapped_length(key),
-			 *group))
+			 *target))
 		return spx_no_memory(why);
 	*count += !old;
-	*group = old;
+	*target = old;
 	return 0;
 }
 
-/* Uses up the caller's reference to @group. */
-static int install(struct spx_switch *sw, struct spx_route_key key, struct spx_group *group,
-		   const char **why)
+/* Uses up the caller's reference to the group of @target. */
+static int install(struct spx_switch *sw, struct spx_route_key key, u64 target, const char **why)
 {
 	struct spx_vrf *vrf;
 	int err;
@@ -84,12 +89,17 @@ static int install(struct spx_switch *sw, struct spx_route_key key, struct spx_g
 	else
 		err = spx_refuse(why, -EINVAL, "the prefix has bits set beyond its length");
 	if (!err) {
-		err = enter(sw, &vrf->fibs[is_ipv6(key)], key, &group, why);
+		err = enter(sw, &vrf->fibs[is_ipv6(key)], key, &target, why);
 		spx_vrf_put(sw, vrf);
 	}
-	if (group)
-		spx_group_put(sw, group);
+	put_target(sw, target);
 	return err;
+}
+
+static bool fits_target(const struct spx_node *node, const struct spx_next_hop *hop)
+{
+	return hop->interface < node->port_count &&
+	       (spx_ip_is4(hop->gateway) ? (u32)hop->gateway.low : !spx_ip_is_set(hop->gateway));
 }
 
 int spx_route_set(struct spx_node *node, struct spx_route_key key, enum spx_route_action action,
@@ -107,8 +117,11 @@ int spx_route_set(struct spx_node *node, struct spx_route_key key, enum spx_rout
 		if (!hops[i].weight)
 			return spx_refuse(why, -EINVAL, "a next hop needs a weight");
 
+	if (hop_count == 1 && fits_target(node, hops))
+		return install(spx_switch_of(node), key,
+			       spx_lone_hop(hops->interface, hops->gateway.low), why);
 	group = spx_group_get(spx_switch_of(node), action, hops, hop_count);
-	return group ? install(spx_switch_of(node), key, group, why) : spx_no_memory(why);
+	return group ? install(spx_switch_of(node), key, (uintptr_t)group, why) : spx_no_memory(why);
 }
 
 int spx_route_set_resilient(struct spx_node *node, struct spx_route_key key, u32 id,
@@ -122,16 +135,16 @@ int spx_route_set_resilient(struct spx_node *node, struct spx_route_key key, u32
 	if (!group)
 		return spx_refuse(why, -ENOENT, "there is no such resilient group");
 	group->users++;
-	return install(spx_switch_of(node), key, group, why);
+	return install(spx_switch_of(node), key, (uintptr_t)group, why);
 }
 
-static bool forget(struct spx_switch *sw, bool ipv6, struct spx_group *group)
+static bool forget(struct spx_switch *sw, bool ipv6, u64 target)
 {
-	if (!group)
+	if (!target)
 		return false;
 	sw->route_counts[ipv6]--;
 	spx_observe_change(&sw->node.fabric->observer);
-	spx_group_put(sw, group);
+	put_target(sw, target);
 	return true;
 }
 

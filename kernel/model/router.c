@@ -6,6 +6,8 @@
 
 /* In place of the interface that a packet came in by */
 #define FROM_THE_SWITCH		SPX_MAX_INTERFACES
+/* In place of the one that it leaves by */
+#define ALL_DEAD		U32_MAX
 
 static __always_inline struct spx_hop *choose_hop(struct spx_switch *sw, struct spx_group *group,
 						  const struct spx_packet *packet)
@@ -29,6 +31,31 @@ static __always_inline struct spx_hop *choose_hop(struct spx_switch *sw, struct 
 	better = spx_group_divert(sw, group, hop, draw, adaptive);
 	sw->observer.diverted += adaptive && better != hop && !spx_packet_is_scout(packet);
 	return better;
+}
+
+/* These two return the interface to leave by, and replace @address with any gateway. */
+static __always_inline unsigned int follow_group(struct spx_switch *sw, struct spx_group *group,
+						 const struct spx_packet *packet,
+						 struct spx_ip *address)
+{
+	const struct spx_hop *hop = choose_hop(sw, group, packet);
+
+	if (unlikely(!hop))
+		return ALL_DEAD;
+	if (likely(spx_ip_is_set(hop->gateway)))
+		*address = hop->gateway;
+	return hop->interface;
+}
+
+static __always_inline unsigned int follow_lone_hop(struct spx_switch *sw, u64 target,
+						    const struct spx_packet *packet,
+						    struct spx_ip *address)
+{
+	if (spx_scout_chooses(sw, packet) && !spx_scout_follow(sw, target, packet))
+		return ALL_DEAD;
+	if (spx_lone_gateway(target))
+		*address = spx_ip4(spx_lone_gateway(target));
+	return spx_lone_port(target);
 }
 
 static void stop_by_route(struct spx_transit *transit, const struct spx_vrf *vrf,
@@ -169,11 +196,11 @@ static __always_inline void route_inline(struct spx_transit *transit, struct spx
 	struct spx_packet *packet = transit->packet;
 	struct spx_ip address = spx_packet_dst(packet);
 	struct spx_switch *sw = transit->sw;
-	struct spx_group *group;
-	struct spx_hop *hop;
+	u64 target = spx_route_lookup(sw, &vrf->fibs[!!(packet->flags & SPX_PKT_IPV6)], address);
+	struct spx_group *group = spx_group_of(target);
+	unsigned int to;
 
-	group = spx_fib_lookup(&vrf->fibs[!!(packet->flags & SPX_PKT_IPV6)], address);
-	if (unlikely(!group || group->action != SPX_ROUTE_FORWARD)) {
+	if (unlikely(!target || (group && group->action != SPX_ROUTE_FORWARD))) {
 		stop_by_route(transit, vrf, group);
 		return;
 	}
@@ -181,17 +208,14 @@ static __always_inline void route_inline(struct spx_transit *transit, struct spx
 		spx_transit_stop(transit, SPX_REASON_TTL);
 		return;
 	}
-	hop = choose_hop(sw, group, packet);
-	if (unlikely(!hop)) {
+	to = group ? follow_group(sw, group, packet, &address) :
+		     follow_lone_hop(sw, target, packet, &address);
+	if (likely(to < sw->node.port_count))
+		route_to_port(transit, from, &sw->node.ports[to], address);
+	else if (to == ALL_DEAD)
 		spx_transit_stop(transit, SPX_REASON_LINK_DOWN);
-		return;
-	}
-	if (likely(spx_ip_is_set(hop->gateway)))
-		address = hop->gateway;
-	if (likely(hop->interface < sw->node.port_count))
-		route_to_port(transit, from, &sw->node.ports[hop->interface], address);
 	else
-		route_indirectly(transit, from, hop->interface, address);
+		route_indirectly(transit, from, to, address);
 }
 
 static void route(struct spx_transit *transit, struct spx_vrf *vrf, unsigned int from)

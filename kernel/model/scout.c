@@ -42,18 +42,33 @@ static bool is_live(const struct spx_switch *sw, const struct spx_hop *hop)
 	return hop->interface >= sw->node.port_count || sw->node.ports[hop->interface].carrier;
 }
 
-struct spx_hop *spx_scout_choose(struct spx_switch *sw, struct spx_group *group,
-				 const struct spx_packet *packet)
+/* Returns which of the route's @count hops is to be tried. */
+static unsigned int pick(struct spx_switch *sw, u64 target, unsigned int count,
+			 const struct spx_packet *packet)
 {
 	struct spx_choices *choices = scout_of(&sw->node)->choices;
 	unsigned int turn = spx_min(choices->made++, SPX_SCOUT_CHOICES - 1);
 	u64 vni = packet->kind == SPX_PACKET_TUNNEL ? packet->parsed.vni + 1 : 0;
 
 	if (!turn)
-		choices->first_route = spx_mix2((uintptr_t)group, vni << 32 | packet->dst) | 1;
-	choices->counts[turn] = group->count;
+		choices->first_route = spx_mix2(target, vni << 32 | packet->dst) | 1;
+	choices->counts[turn] = count;
+	return choices->picks[turn];
+}
+
+bool spx_scout_follow(struct spx_switch *sw, u64 target, const struct spx_packet *packet)
+{
+	pick(sw, target, 1, packet);
+	return sw->node.ports[spx_lone_port(target)].carrier;
+}
+
+struct spx_hop *spx_scout_choose(struct spx_switch *sw, struct spx_group *group,
+				 const struct spx_packet *packet)
+{
+	unsigned int first = pick(sw, (uintptr_t)group, group->count, packet);
+
 	for (unsigned int i = 0; i < group->count; i++) {
-		struct spx_hop *hop = &group->hops[(choices->picks[turn] + i) % group->count];
+		struct spx_hop *hop = &group->hops[(first + i) % group->count];
 
 		if (is_live(sw, hop))
 			return hop;

@@ -40,6 +40,8 @@ void spx_scout_dropped(struct spx_port *port, enum spx_reason reason);
 /* NULL if all are dead. */
 struct spx_hop *spx_scout_choose(struct spx_switch *sw, struct spx_group *group,
 				 const struct spx_packet *packet);
+/* The same for a lone hop: false if it is dead. */
+bool spx_scout_follow(struct spx_switch *sw, u64 target, const struct spx_packet *packet);
 
 static inline bool spx_scout_chooses(const struct spx_switch *sw, const struct spx_packet *packet)
 {

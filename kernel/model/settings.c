@@ -213,9 +213,7 @@ static int check(const struct spx_node *node, const struct spx_port *port,
 	if (node)
 		cc = params->present[SPX_PARAM_CC] ? params->value[SPX_PARAM_CC] :
 						     node->params[SPX_PARAM_CC];
-	for (enum spx_param id = 0; id < __SPX_PARAM_COUNT; id++) {
-		if (!params->present[id])
-			continue;
+	spx_for_each_param(id, params) {
 		if (port && !spx_port_cabled(port) && info_in(SPX_ON_LINK, id, cc))
 			return spx_refuse(why, -ENOLINK, "the port has no cable");
 		if (!info_in(scope, id, cc))
@@ -236,8 +234,8 @@ static struct spx_qos *edited(struct spx_fabric *fabric, struct spx_qos *qos,
 {
 	u64 *draft = NULL;
 
-	for (enum spx_param id = 0; id < __SPX_PARAM_COUNT; id++) {
-		if (!params->present[id] || !is_qos(id) || (spares && spare_bit(id, NULL)))
+	spx_for_each_param(id, params) {
+		if (!is_qos(id) || (spares && spare_bit(id, NULL)))
 			continue;
 		draft = draft ?: spx_qos_draft(fabric, qos);
 		draft[id] = params->value[id];
@@ -250,9 +248,7 @@ static bool set_port(struct spx_port *port, const struct spx_params *params)
 	port->next_qos = edited(port->node->fabric, port->qos, params, false);
 	if (!port->next_qos)
 		return false;
-	for (enum spx_param id = 0; id < __SPX_PARAM_COUNT; id++) {
-		if (!params->present[id])
-			continue;
+	spx_for_each_param(id, params) {
 		if (port->spare)
 			port->chosen |= CHOSE_ANYTHING | spare_bit(id, NULL);
 		if (!is_qos(id))
@@ -300,8 +296,8 @@ static bool set_node(struct spx_node *node, const struct spx_params *params)
 		return false;
 
 	node->qos = qos;
-	for (enum spx_param id = 0; id < __SPX_PARAM_COUNT; id++)
-		if (params->present[id] && !is_qos(id))
+	spx_for_each_param(id, params)
+		if (!is_qos(id))
 			store_on_node(node, id, params->value[id]);
 	spx_node_configure(node);
 	return true;

@@ -86,6 +86,14 @@ static inline u64 spx_attachment_key(struct spx_attachment at)
 	return spx_mix((u64)at.port << 32 | at.tag);
 }
 
+static inline u64 spx_route_lookup(const struct spx_switch *sw, struct spx_fib *fib,
+				   struct spx_ip address)
+{
+	if (unlikely(!fib->span_count))
+		return spx_fib_walk(spx_switch_ops(sw), fib, spx_ip_number(address));
+	return spx_fib_lookup(fib, address);
+}
+
 /* switch.c */
 struct spx_node *spx_switch_alloc(struct spx_fabric *fabric);
 void spx_switch_destroy(struct spx_switch *sw);

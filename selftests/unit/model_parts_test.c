@@ -104,7 +104,7 @@ static struct spx_ip ip_of(spx_u128 address, unsigned int bits)
 	return bits == 32 ? spx_ip4(address) : (struct spx_ip){ address >> 64, address };
 }
 
-/* The weight of a route's hop is its index, plus 1. */
+/* The gateway of a route's hop is its index, plus 1. */
 static u32 longest_match(const struct prefix *routes, spx_u128 address)
 {
 	u32 best = 0;
@@ -120,19 +120,20 @@ static u32 longest_match(const struct prefix *routes, spx_u128 address)
 static void look_up(struct spx_node *node, const struct prefix *routes, unsigned int bits)
 {
 	spx_u128 near = routes[rig_below(&dice, ROUTES)].address;
-	const struct spx_group *group;
+	struct spx_switch *sw = spx_switch_of(node);
+	u64 target;
 
 	near += ((spx_u128)1 << rig_below(&dice, bits)) - rig_below(&dice, 3);
 	near = bits == 32 ? (u32)near : near;
-	group = spx_fib_lookup(&spx_switch_of(node)->main.fibs[bits != 32], ip_of(near, bits));
-	assert_int_equal(group ? group->hops[0].weight : 0, longest_match(routes, near));
+	target = spx_route_lookup(sw, &sw->main.fibs[bits != 32], ip_of(near, bits));
+	assert_int_equal(spx_lone_gateway(target), longest_match(routes, near));
 }
 
 static void change_and_look_up(struct spx_node *node, struct prefix *routes, unsigned int bits)
 {
 	struct prefix *route = &routes[rig_below(&dice, ROUTES)];
 	struct spx_route_key key = { ip_of(route->address, bits), bits - route->host_bits, 0 };
-	struct spx_next_hop hop = { .weight = route - routes + 1 };
+	struct spx_next_hop hop = { .gateway = spx_ip4(route - routes + 1), .weight = 1 };
 	const char *why;
 
 	for (u32 i = 0; i < ROUTES; i++)
@@ -143,7 +144,7 @@ static void change_and_look_up(struct spx_node *node, struct prefix *routes, uns
 		assert_int_equal(spx_route_set(node, key, SPX_ROUTE_FORWARD, &hop, 1, &why), 0);
 	else
 		spx_route_remove(node, key);
-	/* The first few walk the trie, and the rest search the ranges. */
+	/* The first few walk the trie, and the rest search the spans. */
 	for (unsigned int i = 0; i < 8; i++)
 		look_up(node, routes, bits);
 }

@@ -207,6 +207,9 @@ struct backend_ops {
 	/* Visits in order the ports of @node, or of all for NO_INDEX. */
 	bool (*port_get)(struct backend *be, const char *fabric, u32 node, port_visitor visit,
 			 void *data, GError **error);
+	/* Visits all ports, quickly: perhaps with no counter, and only address, speed and MTU. */
+	bool (*port_list)(struct backend *be, const char *fabric, port_visitor visit, void *data,
+			  GError **error);
 
 	/* @port, or both @node and @port, may be NO_INDEX. */
 	bool (*set)(struct backend *be, const char *fabric, u32 node, u32 port,

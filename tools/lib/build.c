@@ -102,22 +102,26 @@ static u32 default_speed(const struct fabric *fabric, struct place end)
 		       split_speed(fabric_node(fabric, end.node), end.port));
 }
 
-bool build_check_load(const struct node *node, GError **error)
+bool build_check_load(const struct fabric *fabric, struct place place, GError **error)
 {
-	struct switch_load load = {};
+	const struct node *node = fabric_node(fabric, place.node);
+	struct switch_load load = {
+		.fastest = node->ports[place.port].speed,
+		.total = node->load,
+	};
 
 	if (node->kind != SPX_NODE_SWITCH)
 		return true;
-	for (u32 i = 0; i < node->port_count; i++) {
-		if (!port_has_link(&node->ports[i]))
-			continue;
-		if (node->ports[i].speed > split_speed(node, i))
-			return fail(error,
-				    "%s:%s is one of %u in its cage and stops at %s; use a slower link",
-				    node->name, port_name(node, i).text, port_parts(node, i),
-				    unit_format(SPX_UNIT_SPEED, split_speed(node, i)).text);
-		switch_load_add(&load, 1, node->ports[i].speed);
-	}
+	if (load.fastest > split_speed(node, place.port))
+		return fail(error, "%s is one of %u in its cage and stops at %s; use a slower link",
+			    place_name(fabric, place).text, port_parts(node, place.port),
+			    unit_format(SPX_UNIT_SPEED, split_speed(node, place.port)).text);
+	if (switch_model_check(node->model, node->name, &load, NULL))
+		return true;
+
+	/* Only the message needs them counted. */
+	for (u32 i = 0; i < node->port_count; i++)
+		load.ports += node->ports[i].speed > 0;
 	return switch_model_check(node->model, node->name, &load, error);
 }
 
@@ -197,16 +201,16 @@ bool build_link(struct fabric *fabric, struct place a, struct place b,
 		spx_params_put(&link, SPX_PARAM_LENGTH,
 			       to_host ? HOST_CABLE_LENGTH : SWITCH_CABLE_LENGTH);
 
-	for (int i = 0; i < 2; i++)
-		*fabric_port(fabric, ends[i]) = (struct port){
-			.peer_node = ends[!i].node,
-			.peer_port = ends[!i].port,
-			.address = looped ? 0 : subnet + i,
-			.speed = speed,
-			.parts = fabric_port(fabric, ends[i])->parts,
-		};
-	if (!build_check_load(fabric_node(fabric, ends[0].node), error) ||
-	    !build_check_load(far, error) || !create_link(fabric, ends, &link, error)) {
+	for (int i = 0; i < 2; i++) {
+		struct port *port = fabric_port(fabric, ends[i]);
+
+		port->peer_node = ends[!i].node;
+		port->peer_port = ends[!i].port;
+		port->address = looped ? 0 : subnet + i;
+		node_record_speed(fabric_node(fabric, ends[i].node), ends[i].port, speed);
+	}
+	if (!build_check_load(fabric, ends[0], error) ||
+	    !build_check_load(fabric, ends[1], error) || !create_link(fabric, ends, &link, error)) {
 		fabric->loaded = false;
 		return false;
 	}
@@ -222,8 +226,7 @@ bool build_link(struct fabric *fabric, struct place a, struct place b,
 bool build_uplink(struct fabric *fabric, struct place place, const struct uplink *uplink,
 		  const struct spx_params *params, GError **error)
 {
-	const struct node *node = fabric_node(fabric, place.node);
-	struct port *port = fabric_port(fabric, place);
+	struct node *node = fabric_node(fabric, place.node);
 	bool fits;
 
 	if (node->kind != SPX_NODE_SWITCH)
@@ -231,10 +234,10 @@ bool build_uplink(struct fabric *fabric, struct place place, const struct uplink
 	if (!check_free(fabric, place, error) || !uplink_check(fabric, uplink, error))
 		return false;
 
-	port->speed = params_get_or(params, SPX_PARAM_SPEED, default_speed(fabric, place));
-	port->uplink = uplink;
-	fits = build_check_load(node, error);
-	port->uplink = NULL;
+	node_record_speed(node, place.port,
+			  params_get_or(params, SPX_PARAM_SPEED, default_speed(fabric, place)));
+	fits = build_check_load(fabric, place, error);
+	node_record_speed(node, place.port, 0);
 	if (!fits || !fabric_call(fabric, uplink_new, place.node, place.port, uplink, error))
 		return false;
 	if (!fabric_call(fabric, set, place.node, place.port, params, error)) {
@@ -394,7 +397,6 @@ static bool configure_routers(struct fabric *fabric, GError **error)
 
 bool build_configure(struct fabric *fabric, GError **error)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autofree struct interface *interfaces = NULL;
 	u32 count = 0;
 
@@ -410,8 +412,9 @@ bool build_configure(struct fabric *fabric, GError **error)
 			return fail_code(error, ESTALE,
 					 "fabric %s was replaced meanwhile; try again",
 					 fabric->name);
-		if (g_hash_table_add(seen, fabric_port(fabric, place)))
+		if (!fabric_port(fabric, place)->described)
 			interfaces[count++] = describe_interface(fabric, place);
+		fabric_port(fabric, place)->described = true;
 	}
 	g_array_set_size(fabric->new_interfaces, 0);
 	return fabric_call(fabric, interfaces_set, interfaces, count, error) &&

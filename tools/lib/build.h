@@ -21,8 +21,8 @@ bool build_uplink(struct fabric *fabric, struct place place, const struct uplink
 bool build_unlink(struct fabric *fabric, struct place place, GError **error);
 /* Gives @host and its gateways another /31, or the same one in the VRF of its tenant now. */
 bool build_readdress(struct fabric *fabric, struct node *host, u32 address, GError **error);
-/* Whether @node, if a switch, can carry its links at the speeds in the snapshot. */
-bool build_check_load(const struct node *node, GError **error);
+/* Whether @place, if on a switch, can have its speed in the snapshot besides the others. */
+bool build_check_load(const struct fabric *fabric, struct place place, GError **error);
 /* Tells the back end of the interfaces and hosts that have changed. */
 bool build_configure(struct fabric *fabric, GError **error);
 

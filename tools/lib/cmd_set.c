@@ -33,9 +33,9 @@ static void set_speed(struct fabric *fabric, struct place place, u32 speed)
 {
 	struct port *port = fabric_port(fabric, place);
 
-	port->speed = speed;
+	node_record_speed(fabric_node(fabric, place.node), place.port, speed);
 	if (port_is_cabled(port))
-		fabric_port(fabric, port_peer(port))->speed = speed;
+		node_record_speed(fabric_node(fabric, port->peer_node), port->peer_port, speed);
 }
 
 /* Keeps the snapshot true. */
@@ -133,10 +133,10 @@ static bool check_speed(struct fabric *fabric, GArray *links, u32 speed, GError 
 	}
 	for (u32 i = 0; ok && i < links->len; i++) {
 		struct place place = place_at(links, i);
-		u32 peer = fabric_port(fabric, place)->peer_node;
+		const struct port *port = fabric_port(fabric, place);
 
-		ok = build_check_load(fabric_node(fabric, place.node), error) &&
-		     (peer == NO_INDEX || build_check_load(fabric_node(fabric, peer), error));
+		ok = build_check_load(fabric, place, error) &&
+		     (!port_is_cabled(port) || build_check_load(fabric, port_peer(port), error));
 	}
 	for (u32 i = 0; i < links->len; i++)
 		set_speed(fabric, place_at(links, i), before[i]);

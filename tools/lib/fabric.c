@@ -21,6 +21,14 @@ static gboolean equal_names(gconstpointer a, gconstpointer b)
 	return same_word(a, b);
 }
 
+static void free_node(void *data)
+{
+	struct node *node = data;
+
+	g_free(node->ports);
+	g_free(node);
+}
+
 struct fabric *fabric_view_new(struct session *session, struct backend *be, const char *name)
 {
 	struct fabric *fabric = g_new0(struct fabric, 1);
@@ -28,7 +36,7 @@ struct fabric *fabric_view_new(struct session *session, struct backend *be, cons
 	fabric->session = session;
 	fabric->be = be;
 	g_strlcpy(fabric->name, name, sizeof(fabric->name));
-	fabric->nodes = g_ptr_array_new_with_free_func(g_free);
+	fabric->nodes = g_ptr_array_new_with_free_func(free_node);
 	fabric->nodes_by_name = g_hash_table_new(hash_name, equal_names);
 	fabric->uplinks = g_ptr_array_new_with_free_func(g_free);
 	fabric->tenants = g_ptr_array_new_with_free_func(tenant_free);
@@ -85,19 +93,23 @@ static struct fabric_plan plan_of_note(const char *note)
 	return plan;
 }
 
+static void grow_ports(struct node *node, u32 count)
+{
+	node->ports = g_renew(struct port, node->ports, count);
+	while (node->port_count < count)
+		node->ports[node->port_count++] = (struct port){ .peer_node = NO_INDEX, .parts = 1 };
+}
+
 struct node *fabric_record_node(struct fabric *fabric, const struct node_info *info)
 {
-	u32 slots = info->port_count * (info->kind == SPX_NODE_SWITCH ? SPX_MAX_SPLIT : 1);
-	struct node *node = g_malloc0(sizeof(*node) + slots * sizeof(node->ports[0]));
+	struct node *node = g_new0(struct node, 1);
 
 	g_strlcpy(node->name, info->name, sizeof(node->name));
 	node->index = fabric->nodes->len;
 	node->kind = info->kind;
 	node->init_netns = info->init_netns;
 	node->cages = info->port_count;
-	node->port_count = info->port_count;
-	for (u32 i = 0; i < slots; i++)
-		node->ports[i] = (struct port){ .peer_node = NO_INDEX, .parts = 1 };
+	grow_ports(node, info->port_count);
 
 	if (node->kind == SPX_NODE_HOST) {
 		node->address = params_get_or(&info->params, SPX_PARAM_ADDRESS, 0);
@@ -117,7 +129,14 @@ void node_record_parts(struct node *node, u32 port, u32 parts)
 {
 	node->ports[spx_panel_cage(node->cages, port)].parts = parts;
 	if (parts > 1)
-		node->port_count = node->cages * SPX_MAX_SPLIT;
+		grow_ports(node, node->cages * SPX_MAX_SPLIT);
+}
+
+void node_record_speed(struct node *node, u32 port, u32 speed)
+{
+	node->load += speed;
+	node->load -= node->ports[port].speed;
+	node->ports[port].speed = speed;
 }
 
 static void load_node(const struct node_info *info, void *fabric)
@@ -128,6 +147,7 @@ static void load_node(const struct node_info *info, void *fabric)
 static void load_port(const struct port_info *info, void *data)
 {
 	struct fabric *fabric = data;
+	struct node *node;
 	struct port *port;
 
 	/* Another user of the netlink family may have added a node between the dumps. */
@@ -135,13 +155,14 @@ static void load_port(const struct port_info *info, void *data)
 	    (info->peer_node != NO_INDEX && info->peer_node >= fabric->nodes->len))
 		return;
 
-	port = fabric_port(fabric, (struct place){ info->node, info->port });
-	node_record_parts(fabric_node(fabric, info->node), info->port, info->parts);
+	node = fabric_node(fabric, info->node);
+	node_record_parts(node, info->port, info->parts);
+	node_record_speed(node, info->port, params_get_or(&info->params, SPX_PARAM_SPEED, 0));
+	port = &node->ports[info->port];
 	port->peer_node = info->peer_node;
 	port->peer_port = info->peer_port;
 	port->carrier = info->carrier;
 	port->address = params_get_or(&info->params, SPX_PARAM_ADDRESS, 0);
-	port->speed = params_get_or(&info->params, SPX_PARAM_SPEED, 0);
 	port->mtu = params_get_or(&info->params, SPX_PARAM_MTU, 0);
 	if (info->uplink) {
 		struct uplink *copy = g_memdup2(info->uplink, sizeof(*copy));
@@ -182,7 +203,7 @@ bool fabric_load(struct fabric *fabric, GError **error)
 	fabric->switch_count = 0;
 	memset(fabric->next_subnet, 0, sizeof(fabric->next_subnet));
 	fabric->loaded = fabric_call(fabric, node_get, NO_INDEX, load_node, fabric, error) &&
-			 fabric_call(fabric, port_get, NO_INDEX, load_port, fabric, error) &&
+			 fabric_call(fabric, port_list, load_port, fabric, error) &&
 			 tenants_load(fabric, error);
 	claim_addresses(fabric);
 	return fabric->loaded;

@@ -11,11 +11,12 @@ struct port {
 	u32 peer_port;
 	const struct uplink *uplink;	/* in place of a cable, or NULL */
 	u32 address;		/* on a switch, for a cable */
-	u32 speed;
+	u32 speed;		/* 0 without a link; see node_record_speed() */
 	u8 parts;		/* of the cage with this index; see port_parts() */
 	/* These two are right only just after fabric_load(). */
 	u32 mtu;
 	bool carrier;
+	bool described;		/* by build_configure() */
 };
 
 struct node {
@@ -32,7 +33,8 @@ struct node {
 	bool init_netns;
 	u32 cages;		/* the ports that it was made with */
 	u32 port_count;		/* more after a split, with unused slots that have no link */
-	struct port ports[];
+	u64 load;		/* the sum of their speeds */
+	struct port *ports;
 };
 
 /* A node (@port is NO_INDEX) or one of its ports. Unlike a pointer, it survives fabric_load(). */
@@ -147,7 +149,9 @@ char *fabric_plan_text(const struct fabric_plan *plan);
 
 /* Enters a node that the back end has. */
 struct node *fabric_record_node(struct fabric *fabric, const struct node_info *info);
+/* This may move the node's ports. */
 void node_record_parts(struct node *node, u32 port, u32 parts);
+void node_record_speed(struct node *node, u32 port, u32 speed);
 /* NULL if there is none. Letter case does not matter. */
 struct node *fabric_find_node(const struct fabric *fabric, const char *name);
 /* Whether its link is listed by @place: an uplink, a host's end, or else the even address. */

@@ -186,7 +186,7 @@ static void add_hop(struct paths *paths, u32 node, const struct edge *edge)
 
 static void enqueue(struct paths *paths, u32 node, u32 distance)
 {
-	paths->ways[node] = (struct way){ distance, UNLIMITED, UNLIMITED, NO_INDEX };
+	paths->ways[node] = (struct way){ distance, UNLIMITED, UNLIMITED, NO_INDEX, 0 };
 	g_array_append_val(paths->queue, node);
 }
 

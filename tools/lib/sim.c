@@ -255,36 +255,59 @@ static bool sim_port_split(struct backend *be, const char *fabric, u32 node, u32
 	return check(spx_port_split(find_port(be, fabric, node, port), parts, &why), &why, error);
 }
 
-static void visit_port(struct spx_fabric *model, struct spx_port *port, port_visitor visit,
-		       void *data)
+static void read_wiring(struct spx_port *port, struct port_info *info)
 {
-	struct spx_port *peer = spx_port_peer(port);
-	struct port_info info = {
-		.node = spx_node_index(spx_port_node(port)),
-		.port = spx_port_index(port),
-		.parts = spx_port_parts(port),
-		.peer_node = peer ? spx_node_index(spx_port_node(peer)) : NO_INDEX,
-		.peer_port = peer ? spx_port_index(peer) : NO_INDEX,
-		.carrier = spx_port_carrier(port),
-	};
+	static const enum spx_param ids[] = { SPX_PARAM_ADDRESS, SPX_PARAM_MTU, SPX_PARAM_SPEED };
 
-	spx_params_get(model, spx_port_node(port), port, &info.params);
-	spx_port_counters(port, info.counters);
-	visit(&info, data);
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		spx_params_put(&info->params, ids[i], spx_port_param(port, ids[i]));
+	info->params.present[SPX_PARAM_SPEED] = spx_port_peer(port);
+}
+
+static void read_everything(struct spx_port *port, struct port_info *info)
+{
+	struct spx_node *node = spx_port_node(port);
+
+	spx_params_get(spx_node_fabric(node), node, port, &info->params);
+	spx_port_counters(port, info->counters);
+}
+
+static void visit_ports(struct spx_fabric *model, u32 index,
+			void (*read)(struct spx_port *port, struct port_info *info),
+			port_visitor visit, void *data)
+{
+	struct port_info info = {};
+
+	for (u32 end = node_span(model, index, &info.node); info.node < end; info.node++) {
+		struct spx_node *node = spx_fabric_node(model, info.node);
+
+		for (info.port = 0; info.port < spx_node_port_count(node); info.port++) {
+			struct spx_port *port = spx_node_port(node, info.port);
+			struct spx_port *peer = spx_port_peer(port);
+
+			info.parts = spx_port_parts(port);
+			if (!info.parts)
+				continue;
+			info.peer_node = peer ? spx_node_index(spx_port_node(peer)) : NO_INDEX;
+			info.peer_port = peer ? spx_port_index(peer) : NO_INDEX;
+			info.carrier = spx_port_carrier(port);
+			read(port, &info);
+			visit(&info, data);
+		}
+	}
 }
 
 static bool sim_port_get(struct backend *be, const char *fabric, u32 index, port_visitor visit,
 			 void *data, GError **error)
 {
-	struct spx_fabric *model = find(be, fabric)->model;
+	visit_ports(find(be, fabric)->model, index, read_everything, visit, data);
+	return true;
+}
 
-	for (u32 end = node_span(model, index, &index); index < end; index++) {
-		struct spx_node *node = spx_fabric_node(model, index);
-
-		for (u32 i = 0; i < spx_node_port_count(node); i++)
-			if (spx_port_parts(spx_node_port(node, i)))
-				visit_port(model, spx_node_port(node, i), visit, data);
-	}
+static bool sim_port_list(struct backend *be, const char *fabric, port_visitor visit, void *data,
+			  GError **error)
+{
+	visit_ports(find(be, fabric)->model, NO_INDEX, read_wiring, visit, data);
 	return true;
 }
 
@@ -555,6 +578,7 @@ static const struct backend_ops sim_ops = {
 	.link_del = sim_link_del,
 	.port_split = sim_port_split,
 	.port_get = sim_port_get,
+	.port_list = sim_port_list,
 	.set = sim_set,
 	.reach_set = sim_reach_set,
 	.hold = sim_hold,
