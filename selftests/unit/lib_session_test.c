@@ -7,6 +7,7 @@
 
 #include "tools/lib/address.h"
 #include "tools/lib/command.h"
+#include "tools/lib/paths.h"
 #include "tools/lib/places.h"
 
 #undef fail	/* cmocka has its own */
@@ -235,22 +236,100 @@ static void build_at_random(GRand *dice)
 	}
 }
 
-static void routing__takes_all_shortest_paths_on_random_graphs(void **state)
+/* Groups of twins, joined at random, with hosts on the same places of each member or pair. */
+static void build_twins_at_random(GRand *dice)
 {
-	for (int seed = 0; seed < 40; seed++) {
+	enum { GROUPS = 4, TWINS = 4 };
+	int used[GROUPS * TWINS] = {}, hosts = 0;
+
+	spx("fabric add lab");
+	for (int i = 0; i < GROUPS * TWINS; i++)
+		spx("switch add s%d ports 48", i);
+	for (int bundles = g_rand_int_range(dice, 1, 6); bundles; bundles--) {
+		int from = g_rand_int_range(dice, 0, GROUPS);
+		int to = (from + g_rand_int_range(dice, 1, GROUPS)) % GROUPS;
+		int speed = 100 * g_rand_int_range(dice, 1, 5);
+
+		for (int i = 0; i < TWINS * TWINS; i++) {
+			int a = from * TWINS + i / TWINS, b = to * TWINS + i % TWINS;
+
+			spx("link add s%d:swp%d s%d:swp%d speed %dG", a, ++used[a], b, ++used[b],
+			    speed);
+		}
+	}
+	for (int rows = 0; rows < 3; rows++) {
+		int ports = g_rand_int_range(dice, 1, 3), groups[2];
+
+		for (int port = 0; port < ports; port++)
+			groups[port] = g_rand_int_range(dice, 0, GROUPS);
+		for (int i = 0; i < TWINS; i++, hosts++) {
+			spx("host add h%d planes %d", hosts, ports);
+			for (int port = 0; port < ports; port++) {
+				int at = groups[port] * TWINS + (i + port) % TWINS;
+
+				spx("link add h%d:p%d s%d:swp%d", hosts, port, at, ++used[at]);
+			}
+		}
+	}
+}
+
+/* A search that builds on the one before finds the hops and weights that a first one does. */
+static void check_searches(const struct fabric *fabric)
+{
+	struct paths *paths = paths_new(fabric, true);
+
+	for (u32 i = fabric->switch_count; i < fabric->nodes->len; i++) {
+		const struct node *host = fabric_node(fabric, i);
+		struct paths *first = paths_new(fabric, true);
+		u32 goals[SPX_MAX_PLANES];
+
+		for (u32 port = 0; port < host->port_count; port++)
+			goals[port] = host->ports[port].peer_node;
+		paths_search(paths, goals, host->port_count);
+		paths_search(first, goals, host->port_count);
+		for (u32 node = 0; node < fabric->switch_count; node++) {
+			const struct next_hop *hops, *expected;
+			u32 count = paths_next_hops(first, node, &expected);
+
+			assert_int_equal(paths_reach(paths, node), paths_reach(first, node));
+			assert_int_equal(paths_next_hops(paths, node, &hops), count);
+			assert_memory_equal(hops, expected, count * sizeof(*hops));
+		}
+		paths_free(first);
+	}
+	paths_free(paths);
+}
+
+static void check_with_faults(void (*build)(GRand *dice), int seeds)
+{
+	for (int seed = 0; seed < seeds; seed++) {
 		g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
 
-		build_at_random(dice);
+		build(dice);
+		spx("fabric reroute");
 		for (int faults = 0; faults < 5; faults++) {
 			struct fabric *fabric = lab();
 			g_autoptr(GArray) links = places_parse_links(fabric, "all", NULL);
 			struct place link = place_at(links, g_rand_int_range(dice, 0, links->len));
 
 			check_routes(fabric);
+			check_searches(fabric);
 			spx("link set %s down", place_name(fabric, link).text);
+			spx("fabric reroute");
 		}
 		spx("fabric del");
 	}
+}
+
+static void routing__takes_all_shortest_paths_on_random_graphs(void **state)
+{
+	check_with_faults(build_at_random, 40);
+}
+
+static void routing__takes_all_shortest_paths_among_twins(void **state)
+{
+	rig.be->live = false;
+	check_with_faults(build_twins_at_random, 30);
 }
 
 static void assert_weights(const char *from, const char *to, const char *expected)
@@ -284,6 +363,24 @@ static void routing__sees_a_bottleneck_behind_the_cores(void **state)
 	spx("link set leaf2:swp3 speed 100G");
 	assert_weights("leaf0", "h4", "1:4");
 	assert_weights("leaf0", "h6", "1:1");
+}
+
+static void routing__weighs_the_links_between_sites(void **state)
+{
+	spx(LAB " spare-ports 3");
+	spx("switch add far0");
+	spx("switch add far1");
+	spx("switch add leaf2");
+	spx("host add h4");
+	spx("link add h4:p0 leaf2:swp3");
+	for (int i = 0; i < 2; i++) {
+		spx("link add far%d:swp1 leaf2:swp%d", i, i + 1);
+		for (int port = 3; port <= 5; port++)
+			spx("link add spine%d:swp%d far%d:swp%d length 10km", i, port, i, port);
+	}
+	assert_weights("leaf0", "h4", "1:1");
+	spx("link set spine0:swp3 down");
+	assert_weights("leaf0", "h4", "2:3");
 }
 
 static void routing__aggregates_rails_by_leaf(void **state)
@@ -360,7 +457,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(routing__takes_all_shortest_paths_on_random_graphs),
+		TEST(routing__takes_all_shortest_paths_among_twins),
 		TEST(routing__weighs_parallel_links),
+		TEST(routing__weighs_the_links_between_sites),
 		TEST(routing__sees_a_bottleneck_behind_the_cores),
 		TEST(routing__aggregates_rails_by_leaf),
 		TEST(routing__reaches_every_link_address),

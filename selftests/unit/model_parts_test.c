@@ -149,6 +149,35 @@ static void change_and_look_up(struct spx_node *node, struct prefix *routes, uns
 		look_up(node, routes, bits);
 }
 
+/* Blocks of 6 addresses, each of three prefixes, with a hole in the middle of the row */
+static void equal_ranges_share_a_span(void **state)
+{
+	enum { BASE = 0x0a000000, BLOCK = 6, BLOCKS = 100, HOLE = 40 };
+	struct spx_switch *sw;
+	const char *why;
+
+	rig_build(&rig, 1, 0, 1, 1);
+	sw = spx_switch_of(rig.leaf[0][0]);
+	spx_route_flush(&sw->node, false);
+	for (u32 offset = 0; offset < BLOCK * BLOCKS; offset += 2) {
+		struct spx_next_hop hop = { .gateway = spx_ip4(offset / BLOCK + 1), .weight = 1 };
+		struct spx_route_key key = { spx_ip4(BASE + offset), 31, SPX_MAIN_TABLE };
+
+		if (offset / BLOCK != HOLE)
+			assert_int_equal(spx_route_set(&sw->node, key, SPX_ROUTE_FORWARD, &hop, 1,
+						       &why), 0);
+	}
+	for (u32 offset = BLOCK * BLOCKS + 100; offset + BLOCK; offset--) {
+		u64 target = spx_route_lookup(sw, &sw->main.fibs[0], spx_ip4(BASE + offset));
+		u32 block = offset / BLOCK;
+
+		assert_int_equal(spx_lone_gateway(target),
+				 block < BLOCKS && block != HOLE ? block + 1 : 0);
+	}
+	assert_int_equal(sw->main.fibs[0].span_count, 3);
+	rig_destroy(&rig);
+}
+
 static void lookups_find_the_longest_prefix(void **state)
 {
 	struct prefix routes[ROUTES];
@@ -247,6 +276,7 @@ int main(void)
 		cmocka_unit_test(timers_fire_on_time_and_in_order),
 		cmocka_unit_test(the_clock_stops_at_a_hold_or_at_the_end_of_a_job),
 		cmocka_unit_test(lookups_find_the_longest_prefix),
+		cmocka_unit_test(equal_ranges_share_a_span),
 		cmocka_unit_test(percentiles_are_within_half_a_percent),
 		cmocka_unit_test(every_default_is_in_range),
 		cmocka_unit_test(a_bad_parameter_changes_nothing),
