@@ -91,7 +91,7 @@ static int spx_nl_next_port_stats(struct spx_nl_request *req, struct spx_node *n
 	struct spx_port *port;
 	int err;
 
-	while ((port = spx_node_port(node, req->cursor->port - 1)) && !spx_port_linked(port))
+	while ((port = spx_node_port(node, req->cursor->port - 1)) && !spx_port_cabled(port))
 		req->cursor->port++;
 	if (!port)
 		return SPX_NL_END;

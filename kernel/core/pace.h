@@ -107,11 +107,6 @@ struct spx_pace {
 	bool starting;		/* the time until the next RDMA is a program's start-up */
 };
 
-static inline u64 spx_earlier(u64 a, u64 b)
-{
-	return spx_before(a, b) ? a : b;
-}
-
 static inline u64 spx_later(u64 a, u64 b)
 {
 	return spx_before(a, b) ? b : a;

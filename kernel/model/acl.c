@@ -4,7 +4,7 @@
 
 static struct spx_rule *find_rule(struct spx_port *port, bool egress, u64 id)
 {
-	struct spx_acl *acl = port->acls[egress];
+	struct spx_acl *acl = port->extra->acls[egress];
 
 	return acl ? (struct spx_rule *)spx_table_find(&acl->rules, spx_mix(id)) : NULL;
 }
@@ -17,7 +17,7 @@ static void attach(struct spx_port *port, bool egress, struct spx_acl *acl)
 	for (unsigned int i = 0; i < (host ? node->port_count : 1); i++) {
 		struct spx_port *member = host ? &node->ports[i] : port;
 
-		member->acls[egress] = acl;
+		spx_port_extra(member)->acls[egress] = acl;
 		spx_port_review(member);
 	}
 }
@@ -118,7 +118,7 @@ static void tidy(struct spx_port *port, bool egress)
 {
 	const struct spx_fabric_ops *ops = port->node->fabric->ops;
 	struct spx_classifier *classifier = port->node->classifier;
-	struct spx_acl *acl = port->acls[egress];
+	struct spx_acl *acl = port->extra->acls[egress];
 
 	if (acl && !acl->rules.count) {
 		attach(port, egress, NULL);
@@ -143,7 +143,7 @@ static bool prepare(struct spx_port *port, bool egress)
 			return false;
 		spx_table_init(&node->classifier->policers);
 	}
-	if (port->acls[egress])
+	if (port->extra->acls[egress])
 		return true;
 	acl = node->fabric->ops->alloc(sizeof(*acl));
 	if (!acl)
@@ -226,7 +226,7 @@ int spx_acl_add(struct spx_port *port, bool egress, u64 id, const struct spx_acl
 		rule = node->fabric->ops->alloc(sizeof(*rule));
 	if (rule) {
 		rule->rule = *wanted;
-		err = insert(node, port->acls[egress], id, rule, why);
+		err = insert(node, port->extra->acls[egress], id, rule, why);
 		if (err)
 			free_rule(node, rule);
 	} else {
@@ -259,14 +259,14 @@ bool spx_acl_remove(struct spx_port *port, bool egress, u64 id)
 
 	if (!rule)
 		return false;
-	remove_rule(port->node, port->acls[egress], rule);
+	remove_rule(port->node, port->extra->acls[egress], rule);
 	tidy(port, egress);
 	return true;
 }
 
 void spx_acl_flush(struct spx_port *port, bool egress)
 {
-	struct spx_acl *acl = port->acls[egress];
+	struct spx_acl *acl = port->extra->acls[egress];
 	struct spx_entry *entry, *next;
 
 	for (entry = acl ? spx_table_after(&acl->rules, NULL) : NULL; entry; entry = next) {
@@ -300,8 +300,8 @@ bool spx_acls_lead_to(const struct spx_port *target)
 	const struct spx_node *node = target->node;
 
 	for (unsigned int i = 0; i < node->port_count; i++)
-		if (leads_to(node->ports[i].acls[false], target->index) ||
-		    leads_to(node->ports[i].acls[true], target->index))
+		if (leads_to(node->ports[i].extra->acls[false], target->index) ||
+		    leads_to(node->ports[i].extra->acls[true], target->index))
 			return true;
 	return false;
 }

@@ -34,13 +34,12 @@ static inline bool pool_takes(const struct spx_switch *sw, const struct spx_port
 	if (cells > free_cells(sw, pool))
 		return false;
 	return likely(!port->qos->limits_pools && pool != SPX_POOL_FLOOD) ||
-	       under(sw, &port->qos->pools[pool], port->pools[pool].cells);
+	       under(sw, &port->qos->pools[pool], spx_pool_usage(port, pool).cells);
 }
 
 static inline void raise_peak(u32 *peak, u32 cells)
 {
-	if (cells > *peak)
-		*peak = cells;
+	*peak = cells > *peak ? cells : *peak;
 }
 
 static inline void use(struct spx_usage *usage, u32 cells)
@@ -52,14 +51,14 @@ static inline void use(struct spx_usage *usage, u32 cells)
 static inline void charge(struct spx_switch *sw, struct spx_port *port, unsigned int pool,
 			  u32 cells)
 {
-	use(&port->pools[pool], cells);
+	use(spx_pool_share(port, pool), cells);
 	use(&sw->pools[pool].usage, cells);
 }
 
 static inline void uncharge(struct spx_switch *sw, struct spx_port *port, unsigned int pool,
 			    u32 cells)
 {
-	port->pools[pool].cells -= cells;
+	spx_pool_share(port, pool)->cells -= cells;
 	sw->pools[pool].usage.cells -= cells;
 }
 
@@ -72,7 +71,7 @@ static inline u32 shared_cells(const struct spx_port *in, unsigned int prioritie
 	u32 cells = 0;
 
 	for (; priorities; priorities &= priorities - 1)
-		cells += in->classes[spx_lowest_bit(priorities)].ingress_cells;
+		cells += spx_class_read(in, spx_lowest_bit(priorities))->ingress_cells;
 	return cells;
 }
 
@@ -81,7 +80,7 @@ static u32 headroom_cells(const struct spx_port *in, unsigned int priorities)
 	u32 cells = 0;
 
 	for (; priorities; priorities &= priorities - 1)
-		cells += in->classes[spx_lowest_bit(priorities)].headroom_cells;
+		cells += spx_class_read(in, spx_lowest_bit(priorities))->headroom_cells;
 	return cells;
 }
 
@@ -92,7 +91,7 @@ static bool admit_to_headroom(struct spx_port *in, unsigned int priority, u32 ce
 	bool fits = held + cells <= spx_pfc_room(in, priority);
 
 	if (fits)
-		in->classes[priority].headroom_cells += cells;
+		spx_class_of(in, priority)->headroom_cells += cells;
 	/* Only a packet that leaves can end the pause. */
 	if (fits || held || shared_cells(in, mates))
 		spx_pfc_request(in, in->pausing | (mates & in->qos->lossless));
@@ -111,16 +110,14 @@ static void resume_if_clear(struct spx_switch *sw, struct spx_port *in, unsigned
 
 /* An egress pool also counts what waits in headroom. */
 static inline void charge_egress(struct spx_switch *sw, struct spx_port *out, unsigned int class,
-				 bool flooded, u32 cells)
+				 unsigned int pool, u32 cells)
 {
-	if (unlikely(flooded)) {
-		use(&out->flooded[class], cells);
-		charge(sw, out, SPX_POOL_FLOOD, cells);
-		return;
-	}
-	raise_peak(&out->class_peaks[class], out->classes[class].queue_cells + cells -
-					     out->flooded[class].cells);
-	charge(sw, out, out->qos->egress[class].pool, cells);
+	struct spx_class *egress = spx_class_of(out, class);
+	u32 flooded = unlikely(sw->pools[SPX_POOL_FLOOD].usage.cells) ?
+		      out->extra->flooded[class].cells : 0;
+
+	raise_peak(&egress->queue_peak, egress->queue_cells + cells - flooded);
+	charge(sw, out, pool, cells);
 }
 
 static inline bool is_lossless(const struct spx_packet *packet)
@@ -142,7 +139,7 @@ static bool fits(const struct spx_switch *sw, const struct spx_port *out, unsign
 			return false;
 	} else if (!pool_takes(sw, out, egress->pool, cells) ||
 		   (!(lossless && egress->automatic) &&
-		    !under(sw, egress, out->classes[class].queue_cells))) {
+		    !under(sw, egress, spx_class_read(out, class)->queue_cells))) {
 		return false;
 	}
 	if (!in)
@@ -154,12 +151,14 @@ static bool fits(const struct spx_switch *sw, const struct spx_port *out, unsign
 }
 
 static inline void charge_ingress(struct spx_switch *sw, struct spx_port *in, unsigned int priority,
-				  u32 held, u32 cells)
+				  unsigned int pool, u32 held, u32 cells)
 {
+	unsigned int buffer = in->qos->buffer_of[priority];
+
+	spx_class_of(in, priority)->ingress_cells += cells;
+	raise_peak(&spx_class_of(in, buffer)->buffer_peak, held + cells);
 	sw->used_cells += cells;
-	in->classes[priority].ingress_cells += cells;
-	raise_peak(&in->buffer_peaks[in->qos->buffer_of[priority]], held + cells);
-	charge(sw, in, in->qos->ingress[priority].pool, cells);
+	charge(sw, in, pool, cells);
 }
 
 static enum spx_reason admit_slowly(struct spx_switch *sw, struct spx_port *out, unsigned int class,
@@ -174,15 +173,21 @@ static enum spx_reason admit_slowly(struct spx_switch *sw, struct spx_port *out,
 		if (!admit_to_headroom(in, priority, cells))
 			return SPX_REASON_HEADROOM_FULL;
 	} else if (!shared && ((out->qos->roce_classes & BIT(class)) ||
-			       out->classes[class].queue_cells + cells > RESERVED_CELLS)) {
+			       spx_class_read(out, class)->queue_cells + cells > RESERVED_CELLS)) {
 		return SPX_REASON_TAIL_DROP;
 	} else if (in) {
-		charge_ingress(sw, in, priority, shared_cells(in, in->qos->mates[priority]), cells);
+		charge_ingress(sw, in, priority, in->qos->ingress[priority].pool,
+			       shared_cells(in, in->qos->mates[priority]), cells);
 	} else {
 		sw->used_cells += cells;
 		use(&sw->pools[SPX_POOL_FROM_CPU].usage, cells);
 	}
-	charge_egress(sw, out, class, packet->flags & SPX_PKT_FLOODED, cells);
+	if (packet->flags & SPX_PKT_FLOODED) {
+		use(&spx_port_extra(out)->flooded[class], cells);
+		charge(sw, out, SPX_POOL_FLOOD, cells);
+	} else {
+		charge_egress(sw, out, class, out->qos->egress[class].pool, cells);
+	}
 	return SPX_REASON_NONE;
 }
 
@@ -196,14 +201,14 @@ enum spx_reason spx_buffer_admit(struct spx_switch *sw, struct spx_port *out, un
 
 	if (unlikely(!is_lossless(packet) || sw->divided || in->qos->divided || out->qos->divided))
 		return admit_slowly(sw, out, class, packet);
-	held = in->classes[priority].ingress_cells;
+	held = spx_class_of(in, priority)->ingress_cells;
 	room = left_of(sw->buffer_cells, sw->used_cells);
 	if (unlikely(cells > room ||
 		     (u64)held << SPX_ALPHA_SHIFT >= (u64)in->qos->ingress[priority].alpha * room))
 		return admit_slowly(sw, out, class, packet);
 
-	charge_ingress(sw, in, priority, held, cells);
-	charge_egress(sw, out, class, false, cells);
+	charge_ingress(sw, in, priority, SPX_POOL_INGRESS, held, cells);
+	charge_egress(sw, out, class, SPX_POOL_EGRESS, cells);
 	return SPX_REASON_NONE;
 }
 
@@ -214,9 +219,10 @@ void spx_buffer_release(struct spx_switch *sw, struct spx_port *out, unsigned in
 	u32 cells = spx_cells(packet->length), headroom;
 	unsigned int priority = packet->class;
 	struct spx_port *in = packet->port;
+	struct spx_class *ingress;
 
 	if (unlikely(packet->flags & SPX_PKT_FLOODED)) {
-		out->flooded[class].cells -= cells;
+		spx_port_extra(out)->flooded[class].cells -= cells;
 		uncharge(sw, out, SPX_POOL_FLOOD, cells);
 	} else {
 		uncharge(sw, out, out->qos->egress[class].pool, cells);
@@ -227,10 +233,11 @@ void spx_buffer_release(struct spx_switch *sw, struct spx_port *out, unsigned in
 		return;
 	}
 
-	headroom = spx_min(cells, in->classes[priority].headroom_cells);
-	in->classes[priority].headroom_cells -= headroom;
+	ingress = spx_class_of(in, priority);
+	headroom = spx_min(cells, ingress->headroom_cells);
+	ingress->headroom_cells -= headroom;
 	cells -= headroom;
-	in->classes[priority].ingress_cells -= cells;
+	ingress->ingress_cells -= cells;
 	sw->used_cells -= cells;
 	uncharge(sw, in, in->qos->ingress[priority].pool, cells);
 	if (unlikely(in->pausing) && (in->pausing & in->qos->mates[priority]))
@@ -246,7 +253,7 @@ void spx_buffer_pass_to_cpu(struct spx_port *in, unsigned int class,
 
 	charge(sw, in, pool, cells);
 	uncharge(sw, in, pool, cells);
-	raise_peak(&in->buffer_peaks[in->qos->buffer_of[packet->class]],
+	raise_peak(&spx_class_of(in, in->qos->buffer_of[packet->class])->buffer_peak,
 		   shared_cells(in, in->qos->mates[packet->class]) + cells);
 	raise_peak(&sw->cpu_peaks[class], cells);
 	raise_peak(&sw->pools[SPX_POOL_TO_CPU].usage.peak, cells);
@@ -258,11 +265,14 @@ void spx_buffer_rebind(struct spx_port *port)
 	const struct spx_qos *qos = port->qos;
 
 	for (unsigned int pool = 0; pool < SPX_POOL_FLOOD; pool++)
-		uncharge(sw, port, pool, port->pools[pool].cells);
-	for (unsigned int i = 0; i < SPX_CLASSES; i++) {
-		charge(sw, port, qos->ingress[i].pool, port->classes[i].ingress_cells);
+		if (spx_pool_usage(port, pool).cells)
+			uncharge(sw, port, pool, spx_pool_usage(port, pool).cells);
+	for (unsigned int i = 0; sw->used_cells + port->cells && i < SPX_CLASSES; i++) {
+		const struct spx_class *class = spx_class_read(port, i);
+
+		charge(sw, port, qos->ingress[i].pool, class->ingress_cells);
 		charge(sw, port, qos->egress[i].pool,
-		       port->classes[i].queue_cells - port->flooded[i].cells);
+		       class->queue_cells - port->extra->flooded[i].cells);
 	}
 	for (unsigned int priority = 0; priority < SPX_CLASSES; priority++)
 		if (port->pausing & BIT(priority))

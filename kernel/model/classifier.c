@@ -73,7 +73,7 @@ static bool outranks(const struct spx_rule *rule, const struct spx_rule *other)
 
 static struct spx_rule *look_up(const struct visit *visit)
 {
-	const struct spx_acl *acl = visit->port->acls[visit->egress];
+	const struct spx_acl *acl = visit->port->extra->acls[visit->egress];
 	struct spx_rule *best = NULL;
 	union spx_acl_key key;
 	bool from_linux;

@@ -223,7 +223,7 @@ static void receive_response(struct spx_qp *qp, struct spx_packet *packet)
 	/* A READ is executed in its turn, so all before it has been. */
 	acknowledge(qp, psn + 1);
 	req->quiet_since = spx_qp_wheel(qp)->now;
-	measure_rtt(req, 2 * (packet->event.time - packet->sent));
+	measure_rtt(req, 2 * (packet->time - packet->sent));
 	spx_reorder_note(&req->responses, packet);
 
 	if (unlikely(qp->state != SPX_QP_SENDING)) {

@@ -131,11 +131,11 @@ static void tell_port(struct spx_switch *sw, struct spx_bridge_port *port, bool 
 	if (!physical)
 		return;
 	if (!port->at.tag)
-		physical->whole = present ? port : NULL;
+		spx_port_extra(physical)->whole = present ? port : NULL;
 	else if (present && port->config.pvid)
-		physical->native = port;
-	else if (physical->native == port)
-		physical->native = NULL;
+		spx_port_extra(physical)->native = port;
+	else if (physical->extra->native == port)
+		spx_port_extra(physical)->native = NULL;
 	spx_port_review(physical);
 }
 
@@ -206,7 +206,7 @@ void spx_bridge_port_remove(struct spx_node *node, struct spx_attachment at)
 
 void spx_port_filter_vlans(struct spx_port *port, bool filtering)
 {
-	port->filters_vlans = filtering;
+	spx_port_extra(port)->filters_vlans = filtering;
 	spx_port_review(port);
 }
 

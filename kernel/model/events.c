@@ -172,7 +172,7 @@ void spx_observe_drop(struct spx_port *port, const struct spx_packet *packet,
 		      enum spx_reason reason)
 {
 	struct spx_fabric *fabric = port->node->fabric;
-	u64 **drops = &port->observer.drops;
+	u64 **drops = &spx_port_extra(port)->drops;
 
 	if (!*drops)
 		*drops = fabric->ops->alloc(__SPX_REASON_COUNT * sizeof(**drops));
@@ -186,8 +186,9 @@ void spx_observe_drop(struct spx_port *port, const struct spx_packet *packet,
 /* A link's first coming up is no event. */
 void spx_observe_carrier(struct spx_port *port)
 {
-	port->observer.carrier_losses += !port->carrier;
-	if (port->observer.carrier_losses)
+	if (!port->carrier)
+		spx_port_extra(port)->carrier_losses++;
+	if (port->extra->carrier_losses)
 		spx_observe(port, SPX_EVENT_LAYER1,
 			    port->carrier ? SPX_CAUSE_CARRIER_RESTORED : SPX_CAUSE_CARRIER_LOST,
 			    NULL);

@@ -14,8 +14,7 @@ struct spx_fabric *spx_fabric_create(const struct spx_fabric_ops *ops)
 	if (!fabric)
 		return NULL;
 	fabric->ops = ops;
-	fabric->wheel.ops = ops;
-	fabric->lookahead = SPX_WINDOW;
+	fabric->lookahead = ops->long_steps ? SPX_WINDOW : SPX_SLOT;
 	spx_list_init(&fabric->jobs);
 	spx_observer_init(&fabric->observer);
 	spx_table_init(&fabric->qos);
@@ -34,6 +33,8 @@ static void free_node(struct spx_node *node)
 	for (unsigned int i = 0; i < node->port_count; i++)
 		spx_qos_put(node->fabric, node->ports[i].qos);
 	spx_qos_put(node->fabric, node->qos);
+	ops->free(node->inbox.tree);
+	ops->free(node->extras);
 	ops->free(node->ports);
 	ops->free(node->params);
 	ops->free(node);
@@ -51,10 +52,9 @@ void spx_fabric_destroy(struct spx_fabric *fabric)
 
 	while ((job = spx_job_from(fabric, 0)))
 		spx_job_remove(job);
-	/* Events link to each other, so all leave the wheel before any is freed. */
+	/* Nodes link to each other on the wheel, so none is freed while timers are stopped. */
 	for (u32 i = 0; i < fabric->node_count; i++)
 		destroy_ports(fabric->nodes[i]);
-	spx_wheel_destroy(&fabric->wheel);
 	spx_pool_destroy(fabric);
 	for (u32 i = 0; i < fabric->node_count; i++)
 		free_node(fabric->nodes[i]);
@@ -113,12 +113,9 @@ static struct spx_node *alloc_node(struct spx_fabric *fabric, enum spx_node_kind
 		return NULL;
 	node->fabric = fabric;
 	node->kind = kind;
-	node->ports = ops->alloc(slots * sizeof(*node->ports));
 	node->cages = ports;
 	node->slots = slots;
-	node->port_count = node->ports ? ports : 0;
-	if (node->ports && spx_node_init_params(node) &&
-	    !spx_wheel_add_node(&fabric->wheel, fabric->node_count, &node->inbox))
+	if (spx_ports_alloc(node) && spx_node_init_params(node))
 		return node;
 	free_node(node);
 	return NULL;
@@ -172,12 +169,10 @@ int spx_switch_add(struct spx_fabric *fabric, const char *name, enum spx_switch_
 }
 
 /* What a former cable still carries towards the node. */
-static void drop_inbound(struct spx_node *node, struct spx_packet *packet)
+static void drop_inbound(struct spx_node *node)
 {
-	if (packet->event.link && packet->event.node == node->index) {
-		spx_wheel_remove(spx_wheel_of(node), &packet->event);
-		spx_packet_free(node->fabric, packet);
-	}
+	for (unsigned int i = 0; i < node->port_count; i++)
+		spx_fifo_free(node->fabric, &(struct spx_fifo){ .head = node->inbox.heads[i] });
 }
 
 int spx_node_may_remove(const struct spx_node *node, const char **why)
@@ -201,9 +196,9 @@ int spx_node_remove(struct spx_node *node, const char **why)
 		return err;
 	if (node->kind == SPX_NODE_HOST)
 		spx_nic_drop_queued(spx_nic_of(node));
-	spx_pool_visit(fabric, drop_inbound, node);
+	drop_inbound(node);
 	destroy_ports(node);
-	spx_wheel_remove_node(&fabric->wheel, node->index);
+	spx_wheel_remove(&fabric->wheel, &node->inbox);
 	free_node(node);
 	fabric->node_count--;
 	return 0;
@@ -212,8 +207,8 @@ int spx_node_remove(struct spx_node *node, const char **why)
 void spx_timer_init(struct spx_timer *timer, struct spx_node *node,
 		    void (*fire)(struct spx_timer *timer))
 {
-	timer->event.node = node->index;
-	timer->event.order = SPX_ORDER_TIMER + node->timers++ % TIMER_SERIALS;
+	timer->inbox = &node->inbox;
+	timer->order = SPX_PORT_TIMERS * SPX_MAX_SWITCH_PORTS + node->timers++ % TIMER_SERIALS;
 	timer->fire = fire;
 }
 

@@ -8,6 +8,7 @@
 #include "kernel/model/packet.h"
 #include "kernel/model/qos.h"
 #include "kernel/model/slice.h"
+#include "kernel/model/timer.h"
 
 /* Sums over all nodes, of which a job reports its share. */
 struct spx_totals {
@@ -48,6 +49,7 @@ struct spx_fabric {
 
 /* The start of a struct spx_switch or a struct spx_nic. */
 struct spx_node {
+	struct spx_inbox inbox;
 	struct spx_fabric *fabric;
 	struct spx_port *ports;
 	u64 dice;
@@ -64,7 +66,7 @@ struct spx_node {
 	struct spx_qos *qos;	/* what was last set on all its ports */
 	struct spx_classifier *classifier;
 	char name[SPX_NAME_SIZE];
-	struct spx_inbox inbox;
+	struct spx_port_extra *extras;	/* of all ports, unless they are made late */
 };
 
 static inline u64 spx_now(const struct spx_node *node)
@@ -88,27 +90,33 @@ static inline int spx_no_memory(const char **why)
 	return spx_refuse(why, -ENOMEM, "out of memory");
 }
 
-/* Only @kind is set. */
-static inline struct spx_packet *spx_packet_alloc(struct spx_fabric *fabric,
-						  enum spx_packet_kind kind)
+static inline struct spx_packet *spx_pool_take(struct spx_fabric *fabric,
+					       enum spx_packet_kind kind, bool compact)
 {
 	struct spx_pool *pool = &fabric->pool;
 	struct spx_packet *packet;
 
-	if (unlikely(!pool->free) && !spx_pool_grow(fabric))
+	if (unlikely(!pool->free[compact]) && !spx_pool_grow(fabric, compact))
 		return NULL;
-	packet = pool->free;
-	pool->free = spx_packet_next(packet);
+	packet = pool->free[compact];
+	pool->free[compact] = packet->next;
 	pool->in_use++;
 	packet->kind = kind;
 	return packet;
 }
 
+/* Only @kind is set. */
+static inline struct spx_packet *spx_packet_alloc(struct spx_fabric *fabric,
+						  enum spx_packet_kind kind)
+{
+	return spx_pool_take(fabric, kind, false);
+}
+
 static inline void spx_pool_return(struct spx_pool *pool, struct spx_packet *packet)
 {
 	packet->kind = SPX_PACKET_FREE;
-	spx_packet_link(packet, pool->free);
-	pool->free = packet;
+	packet->next = pool->free[packet->compact];
+	pool->free[packet->compact] = packet;
 	pool->in_use--;
 }
 

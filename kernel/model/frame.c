@@ -18,7 +18,7 @@ static struct spx_packet *wrap(struct spx_fabric *fabric, void *frame, struct sp
 		return NULL;
 	}
 	*packet = (struct spx_packet){
-		.event.time = fabric->wheel.now,
+		.time = fabric->wheel.now,
 		.kind = SPX_PACKET_FRAME,
 		.flags = SPX_PKT_OWNS,
 		.sent = fabric->wheel.now,
@@ -103,6 +103,7 @@ static void parse_pause(struct spx_port *port, struct spx_packet *packet, const 
 void spx_frame_receive(struct spx_port *port, void *frame, const u8 *head, unsigned int length)
 {
 	u8 control[PFC_TIMES + 2 * SPX_CLASSES] = {};
+	struct spx_port_extra *extra = spx_port_extra(port);
 	struct spx_node *node = port->node;
 	u64 now = spx_now(node);
 	struct spx_packet *packet;
@@ -113,7 +114,7 @@ void spx_frame_receive(struct spx_port *port, void *frame, const u8 *head, unsig
 	packet = take_in(port, frame, head, length, true);
 	if (!packet)
 		return;
-	if (port->uplink_frames == MAX_UPLINK_FRAMES) {
+	if (extra->uplink_frames == MAX_UPLINK_FRAMES) {
 		spx_port_drop(port, packet, SPX_REASON_UPLINK_FULL);
 		return;
 	}
@@ -121,14 +122,11 @@ void spx_frame_receive(struct spx_port *port, void *frame, const u8 *head, unsig
 		parse_pause(port, packet, control);
 
 	/* Frames that Linux hands over together still take their time on the cable. */
-	if (!port->uplink_frames++ || spx_before(port->uplink_free_at, now))
-		port->uplink_free_at = now;
-	port->uplink_free_at += spx_port_wire_time(port, packet->length);
-	packet->port = port;
-	packet->event.node = node->index;
-	packet->event.order = SPX_ORDER_ARRIVAL + port->index;
-	spx_wheel_add(spx_wheel_of(node), &packet->event,
-		      port->uplink_free_at + port->delay + node->params[SPX_PARAM_SWITCH_LATENCY]);
+	if (!extra->uplink_frames++ || spx_before(extra->uplink_free_at, now))
+		extra->uplink_free_at = now;
+	extra->uplink_free_at += spx_port_wire_time(port, packet->length);
+	spx_port_arrive_at(port, packet, extra->uplink_free_at + port->delay +
+					 node->params[SPX_PARAM_SWITCH_LATENCY]);
 }
 
 bool spx_frame_floods(const u8 *head, unsigned int length)

@@ -11,7 +11,7 @@ static bool passes(struct spx_transit *transit, struct spx_port *port, bool egre
 {
 	enum spx_verdict verdict;
 
-	if (!port->acls[egress])
+	if (!port->extra->acls[egress])
 		return true;
 	verdict = spx_acl_apply(port, egress, transit->packet);
 	if (verdict == SPX_VERDICT_TRAP)
@@ -46,7 +46,7 @@ void spx_ingress(struct spx_transit *transit)
 	}
 
 	vid = packet->tags ? packet->vlans[0] & SPX_VID : 0;
-	member = vid ? spx_bridge_port_find(transit->sw, in->index, vid) : in->native;
+	member = vid ? spx_bridge_port_find(transit->sw, in->index, vid) : in->extra->native;
 	if (vid)
 		interface = spx_interface_at(transit->sw,
 					     (struct spx_attachment){ in->index, vid });
@@ -57,15 +57,15 @@ void spx_ingress(struct spx_transit *transit)
 	} else if (member) {
 		take_tag(transit);
 		spx_bridge_input(transit, member, 0);
-	} else if (in->whole) {
-		spx_bridge_input(transit, in->whole, 0);
-	} else if (in->filters_vlans) {
+	} else if (in->extra->whole) {
+		spx_bridge_input(transit, in->extra->whole, 0);
+	} else if (in->extra->filters_vlans) {
 		spx_transit_stop(transit, SPX_REASON_VLAN_FILTER);
 	} else if (vid) {
 		spx_transit_stop(transit, SPX_REASON_NOT_ROUTED);
 	} else {
 		take_tag(transit);
-		spx_router_input(transit, in->interface);
+		spx_router_input(transit, in->extra->interface);
 	}
 }
 

@@ -16,7 +16,7 @@ struct spx_interface *spx_interface_at(struct spx_switch *sw, struct spx_attachm
 
 static void set_own(struct spx_port *port, struct spx_interface *interface)
 {
-	port->interface = interface;
+	spx_port_extra(port)->interface = interface;
 	spx_port_review(port);
 }
 

@@ -4,7 +4,7 @@
 #include "kernel/model/panel.h"
 #include "kernel/model/switch.h"
 
-#define PS_PER_MM	5
+#define PS_PER_MM	5ULL
 #define HOST_CABLE_MM	3000
 
 static bool is_host(const struct spx_port *port)
@@ -31,14 +31,14 @@ static void configure_wire(struct spx_port *port)
 	struct spx_fabric *fabric = port->node->fabric;
 	const struct spx_port *peer = port->peer;
 
+	port->far_inbox = &spx_port_feeder(port)->node->inbox;
+	port->far_index = spx_port_feeder(port)->index;
 	port->byte_time = (8000000ULL << SPX_BYTE_TIME_SHIFT) / port->params[SPX_PARAM_SPEED];
 	port->mtu = port->params[SPX_PARAM_MTU];
 	if (!peer) {
 		port->delay = port->params[SPX_PARAM_LENGTH] * PS_PER_MM;
 		return;
 	}
-	port->peer_node = peer->node->index;
-	port->peer_index = peer->index;
 	port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
 	port->delay = nic_latency(port) + port->params[SPX_PARAM_LENGTH] * PS_PER_MM +
 		      nic_latency(peer);
@@ -61,11 +61,11 @@ static void configure_pfc(struct spx_port *port)
 static void configure_carrier(struct spx_port *port)
 {
 	struct spx_node *node = port->node;
-	const u64 *params = port->params;
+	const u32 *params = port->params;
 	bool had_carrier = port->carrier;
 
 	port->carrier = params[SPX_PARAM_LINK_UP] && is_alive(port) &&
-			(port->peer ? is_alive(port->peer) : port->uplink_carrier);
+			(port->peer ? is_alive(port->peer) : port->extra->uplink_carrier);
 	spx_port_review(port);
 	if (port->carrier != had_carrier) {
 		spx_observe_carrier(port);
@@ -104,11 +104,21 @@ static void fit_speed(struct spx_port *port, const struct spx_port *end)
 static void plug(struct spx_port *port, struct spx_port *peer)
 {
 	port->peer = peer;
-	spx_params_init(port->params, SPX_PARAM_LINK_UP, SPX_PARAM_CORRUPT);
+	for (enum spx_param id = SPX_PARAM_LINK_UP; id <= SPX_PARAM_CORRUPT; id++)
+		port->params[id] = spx_param_info(id, 0)->initial;
 	fit_speed(port, port);
 	fit_speed(port, peer);
 	if (is_host(port) || !peer || is_host(peer))
 		port->params[SPX_PARAM_LENGTH] = HOST_CABLE_MM;
+}
+
+/* What a former cable still carries keeps its place in line. */
+static void swap_feeders(struct spx_port *a, struct spx_port *b)
+{
+	struct spx_packet *last = a->last;
+
+	a->last = b->last;
+	b->last = last;
 }
 
 int spx_link_add(struct spx_port *a, struct spx_port *b, const char **why)
@@ -123,6 +133,7 @@ int spx_link_add(struct spx_port *a, struct spx_port *b, const char **why)
 		return spx_no_memory(why);
 	plug(a, b);
 	plug(b, a);
+	swap_feeders(a, b);
 	spx_link_configure(a);
 	return 0;
 }
@@ -135,6 +146,7 @@ void spx_link_remove(struct spx_port *port)
 		return;
 	port->peer = NULL;
 	peer->peer = NULL;
+	swap_feeders(port, peer);
 	spx_link_configure(port);
 	spx_link_configure(peer);
 }
@@ -149,7 +161,7 @@ int spx_uplink_add(struct spx_port *port, const char **why)
 		return spx_no_memory(why);
 	plug(port, NULL);
 	port->uplink = true;
-	port->uplink_frames = 0;
+	spx_port_extra(port)->uplink_frames = 0;
 	port->node->fabric->uplinks++;
 	spx_uplink_set_carrier(port, true);
 	return 0;
@@ -159,13 +171,13 @@ void spx_uplink_remove(struct spx_port *port)
 {
 	port->node->fabric->uplinks -= port->uplink;
 	port->uplink = false;
-	port->uplink_frames = 0;
+	spx_port_extra(port)->uplink_frames = 0;
 	spx_uplink_set_carrier(port, false);
 }
 
 void spx_uplink_set_carrier(struct spx_port *port, bool carrier)
 {
-	port->uplink_carrier = port->uplink && carrier;
+	spx_port_extra(port)->uplink_carrier = port->uplink && carrier;
 	spx_link_configure(port);
 }
 

@@ -45,20 +45,34 @@ static inline bool spx_before(u64 a, u64 b)
 	return (s64)(a - b) < 0;
 }
 
+static inline u64 spx_earlier(u64 a, u64 b)
+{
+	return spx_before(a, b) ? a : b;
+}
+
 /* Fabrics, nodes and cables */
 
 struct spx_fabric_ops {
 	/* Zeroed, and best aligned to a cache line. May fail. */
 	void *(*alloc)(size_t size);
+	/*
+	 * Optional. As alloc(), but it never fails, so that a port can do without what it seldom
+	 * needs until it does.
+	 */
+	void *(*alloc_late)(size_t size);
+	/* Optional. As alloc(), for memory of which most may never be touched. */
+	void *(*alloc_sparse)(size_t size);
 	/* For a copy of a payload: not zeroed. */
 	void *(*alloc_bytes)(size_t size);
-	void (*free)(void *memory);		/* takes either, and NULL */
+	void (*free)(void *memory);		/* takes any of these, and NULL */
 	/* Copies out a frame, or its first @limit bytes, and returns its whole length. */
 	unsigned int (*read_frame)(void *frame, u8 *bytes, unsigned int limit);
 	/* Another frame with the same bytes. May fail. */
 	void *(*copy_frame)(void *frame);
 	/* Frees a frame given to spx_frame_send() that was not delivered. */
 	void (*free_frame)(void *frame);
+	/* No program reads the clock, so a step may take it further beyond an event. */
+	bool long_steps;
 };
 
 /* The model looks no further into a frame than this. */
@@ -142,6 +156,8 @@ struct spx_node *spx_port_node(const struct spx_port *port);
 unsigned int spx_port_index(const struct spx_port *port);
 struct spx_port *spx_port_peer(const struct spx_port *port);
 /* Carrier needs a link that is up, between enabled ports of nodes that are up. */
+/* To another port, or as an uplink */
+bool spx_port_cabled(const struct spx_port *port);
 bool spx_port_carrier(const struct spx_port *port);
 /* The netdev's administrative state. Ports start enabled. */
 void spx_port_enable(struct spx_port *port, bool enabled);

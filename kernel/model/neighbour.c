@@ -94,5 +94,8 @@ bool spx_neighbour_was_used(struct spx_node *node, unsigned int interface, struc
 	struct spx_neighbour *neighbour;
 
 	neighbour = spx_neighbour_find(spx_switch_of(node), interface, address);
-	return neighbour && spx_take_flag(&neighbour->used);
+	if (!neighbour || !neighbour->used)
+		return false;
+	neighbour->used = false;
+	return true;
 }

@@ -6,20 +6,6 @@
 /* Of frames and replies on a port. Only a long pause fills it. */
 #define QUEUE_CELLS	65536
 
-/* It takes the port's time, but needs no cable and is not counted. */
-void spx_nic_loop_back(struct spx_port *port, struct spx_packet *packet)
-{
-	struct spx_node *node = port->node;
-
-	port->free_at = spx_now(node) + spx_port_wire_time(port, packet->length);
-	packet->port = port;
-	packet->dst_mac = 0;
-	packet->event.node = node->index;
-	packet->event.order = SPX_ORDER_LOOPBACK + port->index;
-	spx_wheel_add(spx_wheel_of(node), &packet->event,
-		      port->free_at + 2 * node->params[SPX_PARAM_NIC_LATENCY]);
-}
-
 void spx_nic_send(struct spx_port *port, struct spx_packet *packet)
 {
 	struct spx_wheel *wheel = spx_wheel_of(port->node);
@@ -28,7 +14,7 @@ void spx_nic_send(struct spx_port *port, struct spx_packet *packet)
 	packet->class = class;
 	if (spx_port_clear(port, class, wheel->now)) {
 		spx_nic_put(wheel, port, packet);
-	} else if (likely(port->classes[class].queue_cells < QUEUE_CELLS)) {
+	} else if (likely(spx_class_read(port, class)->queue_cells < QUEUE_CELLS)) {
 		spx_port_enqueue(port, class, packet);
 		spx_port_wake(wheel, port);
 	} else {
@@ -63,9 +49,9 @@ void spx_nic_transmit(struct spx_port *port)
 	while (!sent && (ready = spx_port_ready(port) & ~SPX_PAUSE_DUE)) {
 		unsigned int class = spx_port_pick(port, ready);
 
-		sent = transmit_class(port, &port->classes[class], &plane->ready[class]) ||
+		sent = transmit_class(port, spx_class_of(port, class), &plane->ready[class]) ||
 		       spx_port_busy(port, spx_now(port->node));
-		if (!port->classes[class].queue.head && spx_list_empty(&plane->ready[class]))
+		if (!spx_class_read(port, class)->queue.head && spx_list_empty(&plane->ready[class]))
 			port->backlog &= ~BIT(class);
 	}
 }
@@ -74,7 +60,7 @@ void spx_nic_transmit(struct spx_port *port)
 static void leave_undrained(struct spx_nic *nic, struct spx_port *port, struct spx_packet *packet)
 {
 	unsigned int class = packet->class;
-	u32 *cells = &port->classes[class].headroom_cells;
+	u32 *cells = &spx_class_of(port, class)->headroom_cells;
 
 	spx_pfc_request(port, (port->pausing | BIT(class)) & port->qos->lossless);
 	if (*cells + spx_cells(packet->length) > port->headroom) {
@@ -144,7 +130,7 @@ void spx_nic_receive(struct spx_packet *packet)
 		ignore(port, packet);
 	} else if (likely(packet->kind >= SPX_PACKET_REQUEST)) {
 		if (packet->kind <= SPX_PACKET_DATAGRAM)
-			spx_observe_time(&port->observer, packet->event.time - packet->sent);
+			spx_port_tally(port, SPX_TALLY_TIME, packet->time - packet->sent);
 		spx_qp_receive(nic, packet);
 	} else if (packet->kind == SPX_PACKET_PROBE) {
 		spx_probe_answer(port, packet);
@@ -161,8 +147,8 @@ static void drain(struct spx_nic *nic)
 	while ((packet = spx_fifo_pop(&nic->undrained))) {
 		struct spx_port *port = packet->port;
 
-		port->classes[packet->class].headroom_cells = 0;
-		packet->event.time = spx_now(&nic->node);
+		spx_class_of(port, packet->class)->headroom_cells = 0;
+		packet->time = spx_now(&nic->node);
 		spx_nic_receive(packet);
 	}
 	for (unsigned int i = 0; i < nic->node.port_count; i++)
@@ -194,7 +180,7 @@ static void drop_queued(struct spx_port *port)
 	struct spx_packet *packet;
 
 	for (unsigned int class = 0; class < SPX_CLASSES; class++)
-		while ((packet = spx_port_dequeue(port, &port->classes[class])))
+		while ((packet = spx_port_dequeue(port, spx_class_of(port, class))))
 			spx_port_drop(port, packet, SPX_REASON_LINK_DOWN);
 }
 

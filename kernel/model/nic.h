@@ -148,7 +148,7 @@ static inline struct spx_cc_env spx_path_env(const struct spx_path *path)
 static inline void spx_path_count_cut(const struct spx_path *path, struct spx_cc before)
 {
 	if (path->cc->rate < before.rate || path->cc->window < before.window)
-		spx_path_port(path)->observer.rate_cuts++;
+		spx_path_port(path)->rate_cuts++;
 }
 
 /* Fills in what every RoCE packet has. */
@@ -183,7 +183,7 @@ void spx_nic_loop_back(struct spx_port *port, struct spx_packet *packet);
 static inline void spx_nic_put(struct spx_wheel *wheel, struct spx_port *port,
 			       struct spx_packet *packet)
 {
-	spx_port_charge(&port->classes[packet->class], packet);
+	spx_port_charge(spx_class_of(port, packet->class), packet);
 	spx_rdma_count(&spx_nic_of(port->node)->traffic.tx, packet);
 	if (!(packet->flags & SPX_PKT_SPRAYED))
 		spx_nic_of(port->node)->hashed_bytes += packet->length;

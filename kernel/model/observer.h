@@ -38,22 +38,6 @@ struct spx_observer {
 	struct spx_event_log log;
 };
 
-struct spx_buckets {
-	u64 sum;
-	u64 counts[SPX_BUCKETS];
-};
-
-struct spx_port_observer {
-	/* A switch counts only the packets that waited. The others belong in the first bucket. */
-	struct spx_buckets time;
-	struct spx_buckets depth;
-	u64 *drops;		/* by reason, from the first drop on */
-	u64 old_bytes;		/* those sent that are not recent */
-	u64 carrier_losses;
-	u64 path_failures;
-	u64 rate_cuts;
-};
-
 struct spx_switch_observer {
 	u64 diverted;
 	u64 grade_changes;
@@ -61,26 +45,6 @@ struct spx_switch_observer {
 	u64 survey;
 	u64 routes[8];
 };
-
-static inline void spx_buckets_add(struct spx_buckets *buckets, u64 value, u64 base, u64 unit)
-{
-	u64 bucket = value > base ? spx_highest_bit((value - 1) / base) + 1 : 0;
-
-	buckets->counts[spx_min(bucket, SPX_BUCKETS - 1)]++;
-	buckets->sum += value / unit;
-}
-
-static inline void spx_observe_time(struct spx_port_observer *observer, u64 time)
-{
-	spx_buckets_add(&observer->time, time, SPX_TIME_BASE, SPX_NS);
-}
-
-/* A packet that arrived @wait ago leaves a queue, and @cells stay behind. */
-static inline void spx_observe_departure(struct spx_port_observer *observer, u64 wait, u32 cells)
-{
-	spx_observe_time(observer, wait);
-	spx_buckets_add(&observer->depth, (u64)cells * SPX_CELL, SPX_DEPTH_BASE, 1);
-}
 
 /* A link, route or parameter has changed, and with it perhaps the way that traffic spreads. */
 static inline void spx_observe_change(struct spx_observer *observer)

@@ -65,7 +65,7 @@ static void describe_cpu(const struct spx_switch *sw, enum spx_region_kind kind,
 static void describe_buffer(const struct spx_port *port, unsigned int buffer,
 			    struct spx_region_report *report)
 {
-	struct spx_usage usage = { .peak = port->buffer_peaks[buffer] };
+	struct spx_usage usage = { .peak = spx_class_read(port, buffer)->buffer_peak };
 	const struct spx_qos *qos = port->qos;
 	struct spx_limit limit = spx_buffer_limit(qos, buffer);
 	bool lossless = false;
@@ -73,7 +73,7 @@ static void describe_buffer(const struct spx_port *port, unsigned int buffer,
 	for (unsigned int priority = 0; priority < SPX_CLASSES; priority++) {
 		if (qos->buffer_of[priority] != buffer)
 			continue;
-		usage.cells += port->classes[priority].ingress_cells;
+		usage.cells += spx_class_read(port, priority)->ingress_cells;
 		lossless |= !!(qos->lossless & BIT(priority));
 	}
 	describe(spx_switch_of(port->node), usage,
@@ -84,8 +84,8 @@ static void describe_class(const struct spx_port *port, unsigned int class,
 			   struct spx_region_report *report)
 {
 	struct spx_usage usage = {
-		.cells = port->classes[class].queue_cells - port->flooded[class].cells,
-		.peak = port->class_peaks[class],
+		.cells = spx_class_read(port, class)->queue_cells - port->extra->flooded[class].cells,
+		.peak = spx_class_read(port, class)->queue_peak,
 	};
 	struct spx_limit limit = port->qos->egress[class];
 	bool lossless = spx_classes_of(port->qos, port->qos->lossless) & BIT(class);
@@ -107,11 +107,27 @@ void spx_region_describe(const struct spx_node *node, const struct spx_port *por
 	else if (kind == SPX_REGION_CLASS && index < SPX_CLASSES)
 		describe_class(port, index, report);
 	else if (kind == SPX_REGION_CLASS)
-		describe(sw, port->flooded[index - SPX_CLASSES], no_limit(SPX_POOL_FLOOD), report);
+		describe(sw, port->extra->flooded[index - SPX_CLASSES], no_limit(SPX_POOL_FLOOD), report);
 	else if (index <= SPX_POOL_FLOOD)
-		describe(sw, port->pools[index], port->qos->pools[index], report);
+		describe(sw, spx_pool_usage(port, index), port->qos->pools[index], report);
 	else
 		describe(sw, (struct spx_usage){}, no_limit(index), report);
+}
+
+static void clear_class_peaks(struct spx_port *port)
+{
+	u32 buffers[SPX_CLASSES] = {};
+
+	for (unsigned int i = 0; i < SPX_CLASSES; i++)
+		buffers[port->qos->buffer_of[i]] += spx_class_read(port, i)->ingress_cells;
+	for (unsigned int i = 0; i < SPX_CLASSES; i++) {
+		struct spx_usage *flooded = &spx_port_extra(port)->flooded[i];
+		struct spx_class *class = spx_class_of(port, i);
+
+		class->buffer_peak = buffers[i];
+		class->queue_peak = class->queue_cells - flooded->cells;
+		flooded->peak = flooded->cells;
+	}
 }
 
 void spx_buffer_clear_peaks(struct spx_node *node)
@@ -122,15 +138,8 @@ void spx_buffer_clear_peaks(struct spx_node *node)
 	for (unsigned int pool = 0; pool < __SPX_POOL_COUNT; pool++)
 		sw->pools[pool].usage.peak = sw->pools[pool].usage.cells;
 	for (struct spx_port *port = node->ports; port < node->ports + node->port_count; port++) {
-		memset(port->buffer_peaks, 0, sizeof(port->buffer_peaks));
 		for (unsigned int pool = 0; pool <= SPX_POOL_FLOOD; pool++)
-			port->pools[pool].peak = port->pools[pool].cells;
-		for (unsigned int i = 0; i < SPX_CLASSES; i++) {
-			const struct spx_class *class = &port->classes[i];
-
-			port->buffer_peaks[port->qos->buffer_of[i]] += class->ingress_cells;
-			port->class_peaks[i] = class->queue_cells - port->flooded[i].cells;
-			port->flooded[i].peak = port->flooded[i].cells;
-		}
+			spx_pool_share(port, pool)->peak = spx_pool_usage(port, pool).cells;
+		clear_class_peaks(port);
 	}
 }

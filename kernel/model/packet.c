@@ -2,51 +2,58 @@
 #include "kernel/model/fabric.h"
 
 /* With its link, a block fits 32 KB. */
-#define BLOCK_PACKETS	170
+#define BLOCK_BYTES	(32768 - 64)
+#define FULL_STRIDE	192	/* whole cache lines */
+
+static_assert(sizeof(struct spx_packet) <= FULL_STRIDE);
 
 struct spx_pool_block {
-	struct spx_packet packets[BLOCK_PACKETS];
+	u8 bytes[BLOCK_BYTES];
 	struct spx_pool_block *next;
 };
 
-bool spx_pool_grow(struct spx_fabric *fabric)
+bool spx_pool_grow(struct spx_fabric *fabric, bool compact)
 {
 	struct spx_pool_block *block = fabric->ops->alloc(sizeof(*block));
+	size_t stride = compact ? SPX_COMPACT_PACKET : FULL_STRIDE;
 	struct spx_pool *pool = &fabric->pool;
 
 	if (!block)
 		return false;
-	block->next = pool->blocks;
-	pool->blocks = block;
-	for (unsigned int i = BLOCK_PACKETS; i--;) {
-		spx_packet_link(&block->packets[i], pool->free);
-		pool->free = &block->packets[i];
+	block->next = pool->blocks[compact];
+	pool->blocks[compact] = block;
+	for (size_t i = BLOCK_BYTES / stride; i--;) {
+		struct spx_packet *packet = (struct spx_packet *)(block->bytes + i * stride);
+
+		packet->compact = compact;
+		packet->next = pool->free[compact];
+		pool->free[compact] = packet;
 	}
 	return true;
 }
 
-void spx_pool_visit(struct spx_fabric *fabric,
-		    void (*visit)(struct spx_node *node, struct spx_packet *packet),
-		    struct spx_node *node)
+static void free_payloads(struct spx_fabric *fabric, struct spx_pool_block *block)
 {
-	for (struct spx_pool_block *block = fabric->pool.blocks; block; block = block->next)
-		for (unsigned int i = 0; i < BLOCK_PACKETS; i++)
-			if (block->packets[i].kind != SPX_PACKET_FREE)
-				visit(node, &block->packets[i]);
+	for (size_t i = 0; i < BLOCK_BYTES / FULL_STRIDE; i++) {
+		struct spx_packet *packet = (struct spx_packet *)(block->bytes + i * FULL_STRIDE);
+
+		/* A tunnel's inner packet is in a block too. */
+		if ((packet->flags & SPX_PKT_OWNS) && packet->kind != SPX_PACKET_TUNNEL)
+			spx_packet_free_payload(fabric, packet);
+	}
 }
 
 void spx_pool_destroy(struct spx_fabric *fabric)
 {
 	struct spx_pool_block *block;
 
-	while ((block = fabric->pool.blocks)) {
-		/* A tunnel's inner packet is in a block too. */
-		for (unsigned int i = 0; i < BLOCK_PACKETS; i++)
-			if ((block->packets[i].flags & SPX_PKT_OWNS) &&
-			    block->packets[i].kind != SPX_PACKET_TUNNEL)
-				spx_packet_free_payload(fabric, &block->packets[i]);
-		fabric->pool.blocks = block->next;
-		fabric->ops->free(block);
+	for (unsigned int compact = 0; compact < 2; compact++) {
+		while ((block = fabric->pool.blocks[compact])) {
+			if (!compact)
+				free_payloads(fabric, block);
+			fabric->pool.blocks[compact] = block->next;
+			fabric->ops->free(block);
+		}
 	}
 }
 
@@ -79,8 +86,7 @@ static struct spx_packet *copy_one(struct spx_fabric *fabric, const struct spx_p
 
 	if (!copy)
 		return NULL;
-	*copy = *packet;
-	copy->event.link = NULL;
+	spx_packet_assign(copy, packet);
 	copy->flags &= ~SPX_PKT_OWNS;
 	if (!(packet->flags & SPX_PKT_OWNS) || packet->kind == SPX_PACKET_TUNNEL)
 		return copy;

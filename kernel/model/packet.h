@@ -6,7 +6,6 @@
 #include "kernel/model/buffer.h"
 #include "kernel/model/random.h"
 #include "kernel/model/rdma.h"
-#include "kernel/model/wheel.h"
 
 /* Bytes on the wire */
 #define SPX_ETH_HEADER		14
@@ -96,9 +95,13 @@ struct spx_parsed {
 };
 
 struct spx_packet {
-	/* All that a switch touches is in the first cache line. */
-	struct spx_event event;		/* its @next also links queues */
-	struct spx_port *port;		/* where it arrives or arrived */
+	/* A switch touches only the fields before @sent. */
+	struct spx_packet *next;	/* in a queue, or on a cable */
+	union {
+		u64 time;		/* of its arrival at the node that has it */
+		u64 next_at;		/* on a cable: of the arrival of @next */
+	};
+	struct spx_port *port;		/* where it arrived */
 	u64 dst_mac;
 	u32 dst;			/* as @src, the last 32 bits of an IPv6 address */
 	u32 hash;			/* of the five-tuple; the low half is the source port */
@@ -117,14 +120,19 @@ struct spx_packet {
 	u32 op : 8;
 	u32 src_qpn : 24;
 	u32 message_flags : 8;
+	u64 src_mac : 48;
+	u64 tags : 2;
+	u64 compact : 1;		/* it ends at SPX_COMPACT_PACKET */
+	u16 vlans[SPX_MAX_TAGS];	/* the outer tag first */
+	u32 flow_label;
 	union {
 		struct {
 			u64 address;	/* in an atomic's response, its result */
 			u32 key;
-			u32 immediate;	/* in a response, the message sequence number */
 			u32 offset;
 			u32 message_length;
 			u32 payload;
+			u32 immediate;	/* in a response, the message sequence number */
 			/* With @src_qpn, these name the memory to copy from. */
 			u32 src_node;
 			u32 generation;
@@ -151,7 +159,7 @@ struct spx_packet {
 		};
 	};
 
-	/* Plain RC over IPv4 never touches the third. */
+	/* Plain RC over IPv4 never touches the rest. */
 	union {
 		void *frame;
 		void *copy;		/* of the payload */
@@ -161,34 +169,47 @@ struct spx_packet {
 	struct spx_ip src6;
 	struct spx_ip dst6;
 	u64 operand;
-	u32 flow_label;
-	u16 vlans[SPX_MAX_TAGS];	/* the outer tag first */
-	u64 src_mac : 48;
-	u64 tags : 2;
 };
 
-static_assert(sizeof(struct spx_packet) == 192);
+/* Packets in flight are most of a large simulation, and a built-in flow's data needs less. */
+#define SPX_COMPACT_PACKET	offsetof(struct spx_packet, data.immediate)
+
+static inline size_t spx_packet_size(const struct spx_packet *packet)
+{
+	return packet->compact ? SPX_COMPACT_PACKET : sizeof(*packet);
+}
+
+/* Copies the fields of any packet into one of full size. */
+static inline void spx_packet_assign(struct spx_packet *to, const struct spx_packet *from)
+{
+	size_t size = spx_packet_size(from);
+
+	memcpy(to, from, size);
+	memset((u8 *)to + size, 0, sizeof(*to) - size);
+	to->compact = false;
+}
+
+/* Takes NULL. */
+static inline void spx_packet_prefetch(const struct spx_packet *packet, bool for_nic)
+{
+	unsigned long start = (unsigned long)packet;
+
+	__builtin_prefetch(packet);
+	__builtin_prefetch((void *)(start + offsetof(struct spx_packet, sent) - 1));
+	if (for_nic)
+		__builtin_prefetch((void *)(start + SPX_COMPACT_PACKET - 1));
+}
 
 struct spx_fifo {
 	struct spx_packet *head;
 	struct spx_packet *tail;
 };
 
-static inline struct spx_packet *spx_packet_next(const struct spx_packet *packet)
-{
-	return (struct spx_packet *)packet->event.next;
-}
-
-static inline void spx_packet_link(struct spx_packet *packet, struct spx_packet *next)
-{
-	packet->event.next = (struct spx_event *)next;
-}
-
 static inline void spx_fifo_push(struct spx_fifo *fifo, struct spx_packet *packet)
 {
-	spx_packet_link(packet, NULL);
+	packet->next = NULL;
 	if (fifo->head)
-		spx_packet_link(fifo->tail, packet);
+		fifo->tail->next = packet;
 	else
 		fifo->head = packet;
 	fifo->tail = packet;
@@ -199,7 +220,7 @@ static inline struct spx_packet *spx_fifo_pop(struct spx_fifo *fifo)
 	struct spx_packet *packet = fifo->head;
 
 	if (packet)
-		fifo->head = spx_packet_next(packet);
+		fifo->head = packet->next;
 	return packet;
 }
 
@@ -292,17 +313,13 @@ static inline u32 spx_flow_hash(struct spx_ip src, struct spx_ip dst, u8 protoco
 struct spx_pool_block;
 
 struct spx_pool {
-	struct spx_packet *free;
-	struct spx_pool_block *blocks;
+	struct spx_packet *free[2];		/* by @compact, as are the blocks */
+	struct spx_pool_block *blocks[2];
 	u32 in_use;
 };
 
-bool spx_pool_grow(struct spx_fabric *fabric);
+bool spx_pool_grow(struct spx_fabric *fabric, bool compact);
 void spx_pool_destroy(struct spx_fabric *fabric);
-/* Calls @visit for each packet in use, which it may free. */
-void spx_pool_visit(struct spx_fabric *fabric,
-		    void (*visit)(struct spx_node *node, struct spx_packet *packet),
-		    struct spx_node *node);
 /* NULL if out of memory. */
 struct spx_packet *spx_packet_copy(struct spx_fabric *fabric, const struct spx_packet *packet);
 /* These two are for a framed packet. False if it has no room for another tag. */

@@ -101,6 +101,8 @@ int spx_port_split(struct spx_port *port, unsigned int parts, const char **why)
 
 	if (err)
 		return err;
+	if (!spx_inbox_reserve(node->fabric->ops, &node->inbox, node->slots))
+		return spx_no_memory(why);
 	qos = spx_node_spare_qos(node);
 	if (!qos)
 		return spx_no_memory(why);

@@ -131,21 +131,22 @@ static inline struct spx_packet *next_packet(struct spx_path *path, struct spx_w
 {
 	struct spx_peer *peer = path->peer;
 	struct spx_fabric *fabric = peer->nic->node.fabric;
-	struct spx_packet *packet = spx_packet_alloc(fabric, SPX_PACKET_REQUEST);
 
-	if (unlikely(!packet)) {
-		spx_timer_start(wheel, &path->pace_timer, wheel->now + RETRY_ALLOCATION);
-		return NULL;
-	}
-	packet->plane = path->plane;
 	while (!spx_list_empty(&peer->qps)) {
 		struct spx_qp *qp = container_of(peer->qps.next, struct spx_qp, ready);
+		struct spx_packet *packet;
 
+		packet = spx_pool_take(fabric, SPX_PACKET_REQUEST, qp->flags & SPX_PKT_BUILTIN);
+		if (unlikely(!packet)) {
+			spx_timer_start(wheel, &path->pace_timer, wheel->now + RETRY_ALLOCATION);
+			break;
+		}
+		packet->plane = path->plane;
 		spx_list_remove(&qp->ready);
 		if (spx_qp_transmit(qp, packet))
 			return packet;
+		spx_pool_return(&fabric->pool, packet);
 	}
-	spx_packet_free(fabric, packet);
 	return NULL;
 }
 

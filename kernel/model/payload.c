@@ -31,7 +31,7 @@ enum spx_status spx_payload_place(struct spx_qp *qp, struct spx_packet *packet,
 				  struct spx_segment *segment)
 {
 	segment->length = packet->flags & SPX_PKT_PLACED ? 0 : packet->data.payload;
-	segment->latency = packet->event.time - packet->sent;
+	segment->latency = packet->time - packet->sent;
 	segment->source = NULL;
 	if (by_reference(packet)) {
 		struct spx_qp *source = find_source(spx_qp_fabric(qp), packet);

@@ -17,17 +17,18 @@ static void count(struct spx_port *port, unsigned int priorities, enum spx_class
 		  u64 more)
 {
 	for (; priorities; priorities &= priorities - 1)
-		port->class_counters[spx_lowest_bit(priorities)][id] += more;
+		spx_port_extra(port)->class_counters[spx_lowest_bit(priorities)][id] += more;
 }
 
 static void announce(struct spx_port *port, unsigned int priorities)
 {
+	struct spx_port_extra *extra = spx_port_extra(port);
 	u64 now = spx_now(port->node);
 
-	count(port, port->announced, SPX_CLASS_TX_PAUSE_TIME, now - port->pausing_since);
+	count(port, extra->announced, SPX_CLASS_TX_PAUSE_TIME, now - extra->pausing_since);
 	count(port, priorities, SPX_CLASS_TX_PAUSES, 1);
-	port->announced = priorities;
-	port->pausing_since = now;
+	extra->announced = priorities;
+	extra->pausing_since = now;
 }
 
 static void schedule_frame(struct spx_port *port)
@@ -38,26 +39,28 @@ static void schedule_frame(struct spx_port *port)
 
 static void refresh(struct spx_timer *timer)
 {
-	schedule_frame(container_of(timer, struct spx_port, pause_refresh));
+	schedule_frame(spx_timer_port(timer, pause_refresh));
 }
 
 static void expire(struct spx_timer *timer)
 {
-	spx_pfc_obey(container_of(timer, struct spx_port, pause_expiry), 0);
+	spx_pfc_obey(spx_timer_port(timer, pause_expiry), 0);
 }
 
-void spx_pfc_init(struct spx_port *port)
+void spx_pfc_init(struct spx_port_extra *extra)
 {
-	spx_timer_init(&port->pause_refresh, port->node, refresh);
-	spx_timer_init(&port->pause_expiry, port->node, expire);
+	spx_port_timer_init(extra->port, &extra->pause_refresh, SPX_TIMER_PAUSE_REFRESH, refresh);
+	spx_port_timer_init(extra->port, &extra->pause_expiry, SPX_TIMER_PAUSE_EXPIRY, expire);
 }
 
 void spx_pfc_reset(struct spx_port *port)
 {
 	port->pausing = 0;
-	announce(port, 0);
 	port->backlog &= ~SPX_PAUSE_DUE;
-	spx_timer_stop(spx_wheel_of(port->node), &port->pause_refresh);
+	if (!spx_port_has_extra(port))
+		return;
+	announce(port, 0);
+	spx_timer_stop(spx_wheel_of(port->node), &spx_port_extra(port)->pause_refresh);
 	spx_watchdog_reset(port);
 	spx_pfc_obey(port, 0);
 }
@@ -100,7 +103,7 @@ u32 spx_pfc_room(const struct spx_port *port, unsigned int priority)
 
 void spx_pfc_describe(const struct spx_port *port, struct spx_pfc_report *report)
 {
-	const struct spx_acl *egress = port->acls[true];
+	const struct spx_acl *egress = port->extra->acls[true];
 	const struct spx_qos *qos = port->qos;
 	u32 automatic[SPX_CLASSES] = {};
 
@@ -109,7 +112,7 @@ void spx_pfc_describe(const struct spx_port *port, struct spx_pfc_report *report
 		.mirror_bytes = egress && egress->mirrors ? spx_cells(SPX_MAX_FRAME) * SPX_CELL : 0,
 		.pausing = port->pausing,
 		.paused = port->paused,
-		.stormed = port->watchdog.stormed,
+		.stormed = port->extra->watchdog.stormed,
 	};
 	memcpy(report->buffer_of, qos->buffer_of, sizeof(report->buffer_of));
 	for (unsigned int priority = 0; priority < SPX_CLASSES; priority++)
@@ -130,15 +133,16 @@ void spx_pfc_request(struct spx_port *port, unsigned int priorities)
 
 void spx_pfc_send(struct spx_port *port)
 {
+	struct spx_port_extra *extra = spx_port_extra(port);
 	struct spx_fabric *fabric = port->node->fabric;
 	struct spx_wheel *wheel = &fabric->wheel;
 	struct spx_packet *packet;
 
 	port->backlog &= ~SPX_PAUSE_DUE;
 	if (port->pausing)
-		spx_timer_start(wheel, &port->pause_refresh, wheel->now + pause_time(port) / 2);
+		spx_timer_start(wheel, &extra->pause_refresh, wheel->now + pause_time(port) / 2);
 	else
-		spx_timer_stop(wheel, &port->pause_refresh);
+		spx_timer_stop(wheel, &extra->pause_refresh);
 
 	packet = spx_packet_alloc(fabric, SPX_PACKET_PAUSE);
 	if (!packet)
@@ -146,13 +150,13 @@ void spx_pfc_send(struct spx_port *port)
 	packet->flags = 0;
 	packet->class = SPX_NO_CLASS;
 	packet->length = SPX_MIN_FRAME;
-	packet->named = port->qos->roce | port->announced;
+	packet->named = port->qos->roce | extra->announced;
 	packet->paused = port->pausing;
-	if (port->pausing & ~port->announced)
+	if (port->pausing & ~extra->announced)
 		spx_observe(port, SPX_EVENT_CONGESTION, SPX_CAUSE_PAUSE_SENT, NULL);
 	announce(port, port->pausing);
 	if (port->pausing) {
-		port->counters[SPX_COUNTER_TX_PAUSES]++;
+		extra->counters[SPX_COUNTER_TX_PAUSES]++;
 		fabric->totals.pauses++;
 	}
 	spx_port_send(wheel, port, packet);
@@ -160,15 +164,16 @@ void spx_pfc_send(struct spx_port *port)
 
 void spx_pfc_obey(struct spx_port *port, unsigned int priorities)
 {
+	struct spx_port_extra *extra = spx_port_extra(port);
 	struct spx_wheel *wheel = spx_wheel_of(port->node);
 
-	count(port, port->paused, SPX_CLASS_RX_PAUSE_TIME, wheel->now - port->paused_since);
-	port->paused_since = wheel->now;
+	count(port, port->paused, SPX_CLASS_RX_PAUSE_TIME, wheel->now - extra->paused_since);
+	extra->paused_since = wheel->now;
 	port->paused = priorities & port->qos->lossless;
 	if (port->paused)
-		spx_timer_start(wheel, &port->pause_expiry, wheel->now + pause_time(port));
+		spx_timer_start(wheel, &extra->pause_expiry, wheel->now + pause_time(port));
 	else
-		spx_timer_stop(wheel, &port->pause_expiry);
+		spx_timer_stop(wheel, &extra->pause_expiry);
 	spx_watchdog_notice(port);
 	spx_port_reblock(port);
 }
@@ -176,7 +181,7 @@ void spx_pfc_obey(struct spx_port *port, unsigned int priorities)
 void spx_pfc_receive(struct spx_port *port, struct spx_packet *packet)
 {
 	if (packet->paused)
-		port->counters[SPX_COUNTER_RX_PAUSES]++;
+		spx_port_extra(port)->counters[SPX_COUNTER_RX_PAUSES]++;
 	count(port, packet->paused, SPX_CLASS_RX_PAUSES, 1);
 	spx_pfc_obey(port, (port->paused & ~packet->named) | packet->paused);
 	spx_packet_free(port->node->fabric, packet);

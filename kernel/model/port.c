@@ -3,28 +3,76 @@
 #include "kernel/model/scout.h"
 #include "kernel/model/wire.h"
 
+const struct spx_port_extra spx_no_extra;
+
+bool spx_ports_alloc(struct spx_node *node)
+{
+	const struct spx_fabric_ops *ops = node->fabric->ops;
+	bool sparse = node->slots > node->cages && ops->alloc_sparse;
+
+	node->ports = (sparse ? ops->alloc_sparse : ops->alloc)(node->slots * sizeof(*node->ports));
+	if (!node->ports)
+		return false;
+	node->port_count = node->cages;
+	if (!ops->alloc_late)
+		node->extras = ops->alloc(node->slots * sizeof(*node->extras));
+	return (ops->alloc_late || node->extras) &&
+	       spx_inbox_reserve(ops, &node->inbox, node->port_count);
+}
+
+struct spx_port_extra *spx_port_add_extra(struct spx_port *port)
+{
+	struct spx_node *node = port->node;
+	struct spx_port_extra *extra = node->extras ? &node->extras[port->index] :
+						      node->fabric->ops->alloc_late(sizeof(*extra));
+
+	port->extra = extra;
+	extra->port = port;
+	spx_loopback_init(extra);
+	spx_pfc_init(extra);
+	spx_shaper_init(extra);
+	spx_watchdog_init(extra);
+	return extra;
+}
+
+/* Their order must not depend on when the port came to need them. */
+void spx_port_timer_init(struct spx_port *port, struct spx_timer *timer, enum spx_port_timer which,
+			 void (*fire)(struct spx_timer *timer))
+{
+	timer->inbox = &port->node->inbox;
+	timer->fire = fire;
+	timer->order = port->index;
+	if (which != SPX_TIMER_LOOPBACK)
+		timer->order = SPX_MAX_SWITCH_PORTS + port->index * (SPX_PORT_TIMERS - 1) + which - 1;
+}
+
 void spx_port_init(struct spx_port *port, struct spx_node *node, unsigned int index)
 {
 	port->node = node;
 	port->index = index;
 	port->parts = 1;
 	port->enabled = true;
-	port->transmit.node = node->index;
-	port->transmit.order = SPX_ORDER_TRANSMIT + index;
-	spx_pfc_init(port);
-	spx_shaper_init(port);
-	spx_watchdog_init(port);
+	port->extra = &spx_no_extra;
 }
 
 void spx_port_destroy(struct spx_port *port)
 {
+	struct spx_fabric *fabric = port->node->fabric;
+	struct spx_port_extra *extra;
+
+	if (!spx_port_has_extra(port))
+		return;
+	extra = spx_port_extra(port);
 	spx_acl_flush(port, false);
 	spx_acl_flush(port, true);
 	spx_pfc_reset(port);
 	spx_shaper_reset(port);
-	if (port->transmit.link)
-		spx_wheel_remove(spx_wheel_of(port->node), &port->transmit);
-	port->node->fabric->ops->free(port->observer.drops);
+	spx_timer_stop(&fabric->wheel, &extra->loopback);
+	spx_fifo_free(fabric, &extra->looped);
+	fabric->ops->free(extra->drops);
+	if (!port->node->extras)
+		fabric->ops->free(extra);
+	port->extra = &spx_no_extra;
 }
 
 void spx_port_restart(struct spx_port *port)
@@ -32,7 +80,8 @@ void spx_port_restart(struct spx_port *port)
 	port->free_at = spx_now(port->node);
 	port->turn = 0;
 	for (unsigned int class = 0; class < SPX_CLASSES; class++)
-		port->classes[class].deficit = 0;
+		if (spx_class_read(port, class)->deficit)
+			spx_class_of(port, class)->deficit = 0;
 	if (port->qos->shaped)
 		spx_shaper_reset(port);
 	if (port->qos->params[SPX_PARAM_WATCHDOG] && !port->paused) {
@@ -52,19 +101,19 @@ void spx_port_review(struct spx_port *port)
 	bool odd = !port->carrier || port->tapped || port->uplink ||
 		   port->node->fabric->observer.tracing;
 
-	port->odd_tx = odd || port->qos->shaped || (host && port->acls[true]) ||
+	port->odd_tx = odd || port->qos->shaped || (host && port->extra->acls[true]) ||
 		       leads_to_remote(port);
-	port->odd_rx = odd || !port->qos->plain_dscps || (host && port->acls[false]) ||
+	port->odd_rx = odd || !port->qos->plain_dscps || (host && port->extra->acls[false]) ||
 		       port->params[SPX_PARAM_LOSS] || port->params[SPX_PARAM_CORRUPT];
-	port->odd_switching = port->interface || port->whole || port->native ||
-			      port->filters_vlans || port->acls[false] || port->acls[true] ||
+	port->odd_switching = port->extra->interface || port->extra->whole || port->extra->native ||
+			      port->extra->filters_vlans || port->extra->acls[false] || port->extra->acls[true] ||
 			      port->qos->rewrites_dscp;
 }
 
 void spx_port_reblock(struct spx_port *port)
 {
-	port->blocked = spx_classes_of(port->qos, port->paused | port->watchdog.stormed) |
-			port->shaper.throttled;
+	port->blocked = spx_classes_of(port->qos, port->paused | port->extra->watchdog.stormed) |
+			port->extra->shaper.throttled;
 	spx_port_wake(spx_wheel_of(port->node), port);
 }
 
@@ -76,13 +125,10 @@ unsigned int spx_port_arbitrate(struct spx_port *port, unsigned int ready)
 	if (ready & qos->strict)
 		return spx_highest_bit(ready & qos->strict);
 
-	while (!(ready & BIT(port->turn)) || port->classes[port->turn].deficit <= 0) {
-		struct spx_class *class;
-
+	while (!(ready & BIT(port->turn)) || spx_class_of(port, port->turn)->deficit <= 0) {
 		port->turn = (port->turn + 1) % SPX_CLASSES;
-		class = &port->classes[port->turn];
-		if ((ready & BIT(port->turn)) && class->deficit <= 0)
-			class->deficit += qos->quanta[port->turn];
+		if ((ready & BIT(port->turn)) && spx_class_of(port, port->turn)->deficit <= 0)
+			spx_class_of(port, port->turn)->deficit += qos->quanta[port->turn];
 	}
 	return port->turn;
 }
@@ -101,7 +147,7 @@ static enum spx_reason cable_fault(struct spx_port *port)
 		return SPX_REASON_CABLE_LOSS;
 	if (!happens(port, SPX_PARAM_CORRUPT))
 		return SPX_REASON_NONE;
-	port->counters[SPX_COUNTER_FCS_ERRORS]++;
+	spx_port_extra(port)->counters[SPX_COUNTER_FCS_ERRORS]++;
 	return SPX_REASON_FCS_ERROR;
 }
 
@@ -122,7 +168,7 @@ bool spx_nic_passes(struct spx_port *port, bool egress, struct spx_packet *packe
 {
 	enum spx_verdict verdict;
 
-	if (!port->acls[egress] || port->node->kind != SPX_NODE_HOST ||
+	if (!port->extra->acls[egress] || port->node->kind != SPX_NODE_HOST ||
 	    packet->kind == SPX_PACKET_PAUSE)
 		return true;
 	verdict = spx_acl_apply(port, egress, packet);
@@ -140,8 +186,8 @@ bool spx_port_arriving(struct spx_port *port, struct spx_packet *packet)
 {
 	enum spx_reason fault = cable_fault(port);
 
-	if (port->uplink && port->uplink_frames)
-		port->uplink_frames--;
+	if (port->uplink && port->extra->uplink_frames)
+		spx_port_extra(port)->uplink_frames--;
 	if (packet->kind != SPX_PACKET_PAUSE)
 		packet->class = spx_port_priority(port, packet);
 	if (fault) {
@@ -204,8 +250,8 @@ void spx_port_count_drop(struct spx_port *port, const struct spx_packet *packet,
 		return;
 	}
 	spx_observe_drop(port, packet, reason);
-	port->counters[SPX_COUNTER_DROPS]++;
-	port->class_counters[packet->class][SPX_CLASS_DROPS]++;
+	spx_port_extra(port)->counters[SPX_COUNTER_DROPS]++;
+	spx_port_extra(port)->class_counters[packet->class][SPX_CLASS_DROPS]++;
 	port->node->fabric->totals.drops++;
 	if (port->node->kind == SPX_NODE_SWITCH)
 		spx_switch_of(port->node)->drops[reason]++;
@@ -221,12 +267,14 @@ void spx_port_drop(struct spx_port *port, struct spx_packet *packet, enum spx_re
 
 void spx_port_counters(const struct spx_port *port, u64 counters[__SPX_COUNTER_COUNT])
 {
-	memcpy(counters, port->counters, sizeof(port->counters));
-	for (unsigned int class = 0; class < ARRAY_SIZE(port->classes); class++) {
-		counters[SPX_COUNTER_TX_BYTES] += port->classes[class].tx_bytes;
-		counters[SPX_COUNTER_TX_PACKETS] += port->classes[class].tx_packets;
-		counters[SPX_COUNTER_RX_BYTES] += port->classes[class].rx_bytes;
-		counters[SPX_COUNTER_RX_PACKETS] += port->classes[class].rx_packets;
+	memcpy(counters, port->extra->counters, sizeof(port->extra->counters));
+	for (unsigned int i = 0; i <= SPX_NO_CLASS; i++) {
+		const struct spx_class *class = spx_class_read(port, i);
+
+		counters[SPX_COUNTER_TX_BYTES] += class->tx_bytes;
+		counters[SPX_COUNTER_TX_PACKETS] += class->tx_packets;
+		counters[SPX_COUNTER_RX_BYTES] += class->rx_bytes;
+		counters[SPX_COUNTER_RX_PACKETS] += class->rx_packets;
 	}
 	counters[SPX_COUNTER_MAX_QUEUE_BYTES] = (u64)port->max_cells * SPX_CELL;
 }
@@ -234,11 +282,14 @@ void spx_port_counters(const struct spx_port *port, u64 counters[__SPX_COUNTER_C
 void spx_class_counters(const struct spx_port *port, unsigned int class,
 			u64 counters[SPX_CLASS_COUNTER_COUNT])
 {
-	memcpy(counters, port->class_counters[class], sizeof(port->class_counters[class]));
-	counters[SPX_CLASS_TX_BYTES] = port->classes[class].tx_bytes;
-	counters[SPX_CLASS_TX_PACKETS] = port->classes[class].tx_packets;
-	counters[SPX_CLASS_RX_BYTES] = port->classes[class].rx_bytes;
-	counters[SPX_CLASS_RX_PACKETS] = port->classes[class].rx_packets;
+	const struct spx_class *counted = spx_class_read(port, class);
+
+	memcpy(counters, port->extra->class_counters[class],
+	       sizeof(port->extra->class_counters[class]));
+	counters[SPX_CLASS_TX_BYTES] = counted->tx_bytes;
+	counters[SPX_CLASS_TX_PACKETS] = counted->tx_packets;
+	counters[SPX_CLASS_RX_BYTES] = counted->rx_bytes;
+	counters[SPX_CLASS_RX_PACKETS] = counted->rx_packets;
 }
 
 struct spx_node *spx_port_node(const struct spx_port *port)
@@ -254,6 +305,11 @@ unsigned int spx_port_index(const struct spx_port *port)
 struct spx_port *spx_port_peer(const struct spx_port *port)
 {
 	return port->peer;
+}
+
+bool spx_port_cabled(const struct spx_port *port)
+{
+	return port->peer || port->uplink;
 }
 
 bool spx_port_carrier(const struct spx_port *port)

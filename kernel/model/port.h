@@ -10,10 +10,14 @@
 #define SPX_ALL_CLASSES		0xff
 #define SPX_BYTE_TIME_SHIFT	16
 
+/* Where the default maps put RoCE, and its CNPs and probe replies */
+#define SPX_DATA_CLASS		3
+#define SPX_CONTROL_CLASS	(SPX_CONTROL_TOS >> 5)
+
 struct spx_neighbour {
 	struct spx_ip address;
-	u64 mac;
-	bool used;
+	u64 mac : 48;
+	u64 used : 1;
 };
 
 /* The queue of a traffic class, and all else of the priority with the same number. */
@@ -27,6 +31,8 @@ struct spx_class {
 	u64 tx_packets;
 	u64 rx_bytes;
 	u64 rx_packets;
+	u32 queue_peak;
+	u32 buffer_peak;	/* of the ingress buffer with this number */
 };
 
 struct spx_usage {
@@ -49,46 +55,25 @@ struct spx_watchdog {
 	u8 stormed;
 };
 
-struct spx_port {
-	/* Sending */
-	struct spx_node *node;
-	struct spx_port *peer;
-	u64 free_at;
-	u64 byte_time;
-	u64 delay;		/* from the first bit out to the first bit in */
-	u32 pipeline;		/* the far switch's, which runs while the bits come in */
-	u32 peer_node;
-	u16 peer_index;
-	u16 index;
-	u16 backlog;		/* the classes with something to send */
-	u16 mtu;
-	u8 blocked;		/* the classes that are paused, stormed or throttled */
-	u8 grade;		/* for adaptive routing */
-	bool odd_tx;		/* these need the slow paths: see spx_port_review() */
-	bool odd_rx;
-	u32 cells;		/* in all queues */
+enum spx_tally {
+	SPX_TALLY_TIME,		/* a switch's waits, or a NIC's latencies */
+	SPX_TALLY_DEPTH,
+	SPX_TALLIES
+};
 
-	u64 mac;
-	struct spx_neighbour neighbour;	/* the first */
-	struct spx_qos *qos;
-	u32 max_cells;
-	u32 headroom;		/* in cells, of a buffer that has no size of its own */
-	u8 pausing;		/* the priorities that the peer is to hold back */
-	u8 paused;		/* and those that it has paused */
-	u8 turn;		/* the round robin's class */
-	bool carrier;
-	bool odd_switching;
-	bool enabled;
-	bool tapped;
-	bool uplink;
+/* Simultaneous ones fire in this order, but all loopbacks first, and before any QP's. */
+enum spx_port_timer {
+	SPX_TIMER_LOOPBACK,
+	SPX_TIMER_PAUSE_REFRESH,
+	SPX_TIMER_PAUSE_EXPIRY,
+	SPX_TIMER_SHAPER,
+	SPX_TIMER_WATCHDOG,
+	SPX_PORT_TIMERS
+};
 
-	struct spx_event transmit;
-	u32 class_peaks[SPX_CLASSES];
-	struct spx_class classes[SPX_NO_CLASS + 1];
-	u32 buffer_peaks[SPX_CLASSES];
-	struct spx_usage pools[SPX_POOL_FLOOD + 1];
-	struct spx_usage flooded[SPX_CLASSES];	/* of each queue's cells */
-
+/* What most ports of a large fabric never need. Without it, all of this reads as zero. */
+struct spx_port_extra {
+	struct spx_port *port;
 	struct spx_acl *acls[2];		/* ingress and egress */
 	struct spx_interface *interface;	/* its own, if that is set */
 	struct spx_bridge_port *whole;		/* attached at no VLAN */
@@ -99,6 +84,13 @@ struct spx_port {
 	u32 uplink_frames;	/* on their way in */
 	u64 uplink_free_at;	/* of the cable's inbound half */
 
+	/* But for those that are in the port itself */
+	struct spx_class classes[SPX_NO_CLASS + 1];
+	struct spx_usage pools[SPX_POOL_FLOOD + 1];
+	struct spx_usage flooded[SPX_CLASSES];	/* of each queue's cells */
+
+	struct spx_fifo looped;
+	struct spx_timer loopback;
 	struct spx_timer pause_refresh;
 	struct spx_timer pause_expiry;
 	u64 pausing_since;	/* these two as far as they are not yet counted */
@@ -106,18 +98,79 @@ struct spx_port {
 	u8 announced;		/* the priorities of the last pause frame sent */
 	struct spx_shaper shaper;
 	struct spx_watchdog watchdog;
-	struct spx_port_observer observer;
 
-	u64 counters[__SPX_COUNTER_COUNT];	/* those that are not above */
+	u64 counters[__SPX_COUNTER_COUNT];	/* those that are not in a class */
 	u64 class_counters[SPX_NO_CLASS + 1][SPX_CLASS_TX_BYTES];
-
-	u64 params[SPX_PARAM_MTU + 1];		/* the rest are in @qos */
-	struct spx_qos *next_qos;		/* while parameters are being set */
-	u8 parts;		/* as from spx_port_parts() */
-	bool spare;
-	u32 chosen;		/* what was set on it while it was: see settings.c */
+	u64 *drops;				/* by reason, from the first drop on */
+	u64 carrier_losses;
+	u64 path_failures;
+	u64 overflows[SPX_BUCKETS][SPX_TALLIES];	/* of the port's @buckets */
 };
 
+struct spx_port {
+	struct spx_node *node;
+	struct spx_port *peer;
+	/* Its half of the cable. Without a peer, that is the half that leads to itself. */
+	struct spx_inbox *far_inbox;
+	struct spx_packet *last;
+	u64 free_at;
+	u64 byte_time;
+	u64 delay;		/* from the first bit out to the first bit in */
+	u32 pipeline;		/* the far switch's, which runs while the bits come in */
+	u16 far_index;
+	u16 index;
+
+	struct spx_qos *qos;
+	u64 mac;
+	struct spx_neighbour neighbour;	/* the first */
+	u32 cells;		/* in all queues */
+	u32 max_cells;
+	u16 backlog;		/* the classes with something to send */
+	u16 mtu;
+	u8 blocked;		/* the classes that are paused, stormed or throttled */
+	u8 grade;		/* for adaptive routing */
+	u8 pausing;		/* the priorities that the peer is to hold back */
+	u8 paused;		/* and those that it has paused */
+	u8 turn;		/* the round robin's class */
+	bool awake;		/* it has a transmission in the node's inbox */
+	bool carrier;
+	bool odd_tx;		/* these need the slow paths: see spx_port_review() */
+	bool odd_rx;
+	bool odd_switching;
+	bool tapped;
+	bool uplink;
+
+	struct spx_class data;
+	struct spx_usage ingress_pool;
+	struct spx_usage egress_pool;
+	/* A switch counts only the packets that waited. The others belong in the first bucket. */
+	u64 sums[SPX_TALLIES];
+	u16 buckets[SPX_BUCKETS][SPX_TALLIES];
+
+	const struct spx_port_extra *extra;	/* to write to it, see spx_port_extra() */
+	u64 old_bytes;				/* those sent that are not recent */
+	struct spx_qos *next_qos;		/* while parameters are being set */
+	u32 headroom;		/* in cells, of a buffer that has no size of its own */
+	u32 chosen;		/* what was set on it while it was spare: see settings.c */
+	struct spx_class control;
+	u64 rate_cuts;
+	u32 params[SPX_PARAM_MTU + 1];		/* the rest are in @qos */
+	u8 parts;		/* as from spx_port_parts() */
+	bool spare;
+	bool enabled;
+};
+
+/* Four cache lines serve a port with short queues of RoCE. */
+#define SPX_PORT_HOT_BYTES	256
+static_assert(sizeof(struct spx_port) == 448);
+
+extern const struct spx_port_extra spx_no_extra;
+
+/* For all the node's @slots. False if out of memory. */
+bool spx_ports_alloc(struct spx_node *node);
+struct spx_port_extra *spx_port_add_extra(struct spx_port *port);
+void spx_port_timer_init(struct spx_port *port, struct spx_timer *timer, enum spx_port_timer which,
+			 void (*fire)(struct spx_timer *timer));
 void spx_port_init(struct spx_port *port, struct spx_node *node, unsigned int index);
 void spx_port_destroy(struct spx_port *port);
 void spx_port_restart(struct spx_port *port);
@@ -136,7 +189,9 @@ void spx_port_count_drop(struct spx_port *port, const struct spx_packet *packet,
 			 enum spx_reason reason);
 void spx_port_drop(struct spx_port *port, struct spx_packet *packet, enum spx_reason reason);
 
-void spx_pfc_init(struct spx_port *port);
+void spx_loopback_init(struct spx_port_extra *extra);
+
+void spx_pfc_init(struct spx_port_extra *extra);
 void spx_pfc_reset(struct spx_port *port);
 /* In cells: what `auto` comes to, and what the buffer of @priority has. */
 u32 spx_pfc_headroom(const struct spx_port *port);
@@ -147,18 +202,68 @@ void spx_pfc_obey(struct spx_port *port, unsigned int priorities);
 void spx_pfc_send(struct spx_port *port);
 void spx_pfc_receive(struct spx_port *port, struct spx_packet *packet);
 
-void spx_shaper_init(struct spx_port *port);
+void spx_shaper_init(struct spx_port_extra *extra);
 void spx_shaper_reset(struct spx_port *port);
 void spx_shaper_charge(struct spx_port *port, const struct spx_packet *packet);
 
-void spx_watchdog_init(struct spx_port *port);
+void spx_watchdog_init(struct spx_port_extra *extra);
 void spx_watchdog_reset(struct spx_port *port);
 /* Follows each pause frame, and each change of what is paused. */
 void spx_watchdog_notice(struct spx_port *port);
 
-static inline bool spx_port_cabled(const struct spx_port *port)
+#define spx_timer_port(timer, member)	(container_of(timer, struct spx_port_extra, member)->port)
+
+static inline bool spx_port_has_extra(const struct spx_port *port)
 {
-	return port->peer || port->uplink;
+	return port->extra != &spx_no_extra;
+}
+
+static inline struct spx_port_extra *spx_port_extra(struct spx_port *port)
+{
+	if (likely(spx_port_has_extra(port)))
+		return (struct spx_port_extra *)port->extra;
+	return spx_port_add_extra(port);
+}
+
+static inline const struct spx_class *spx_class_read(const struct spx_port *port,
+						     unsigned int class)
+{
+	if (class == SPX_DATA_CLASS)
+		return &port->data;
+	return class == SPX_CONTROL_CLASS ? &port->control : &port->extra->classes[class];
+}
+
+static inline struct spx_class *spx_class_of(struct spx_port *port, unsigned int class)
+{
+	if (likely(class == SPX_DATA_CLASS))
+		return &port->data;
+	return class == SPX_CONTROL_CLASS ? &port->control : &spx_port_extra(port)->classes[class];
+}
+
+static inline struct spx_usage spx_pool_usage(const struct spx_port *port, unsigned int pool)
+{
+	if (pool == SPX_POOL_INGRESS)
+		return port->ingress_pool;
+	return pool == SPX_POOL_EGRESS ? port->egress_pool : port->extra->pools[pool];
+}
+
+static inline struct spx_usage *spx_pool_share(struct spx_port *port, unsigned int pool)
+{
+	if (likely(pool == SPX_POOL_INGRESS))
+		return &port->ingress_pool;
+	return likely(pool == SPX_POOL_EGRESS) ? &port->egress_pool :
+						 &spx_port_extra(port)->pools[pool];
+}
+
+static inline void spx_port_tally(struct spx_port *port, enum spx_tally tally, u64 value)
+{
+	u64 base = tally == SPX_TALLY_TIME ? SPX_TIME_BASE : SPX_DEPTH_BASE;
+	u64 bucket = spx_highest_bit((value - !!value) / base * 2 + 1);
+
+	bucket = spx_min(bucket, SPX_BUCKETS - 1);
+	port->sums[tally] += tally == SPX_TALLY_TIME ? value / SPX_NS : value;
+	if (unlikely(!++port->buckets[bucket][tally]))
+		spx_port_extra(port)->overflows[bucket][tally]++;
 }
 
 /* The priority of RoCE. In a NIC, that is also its traffic class. */
@@ -200,12 +305,15 @@ static inline bool spx_port_oversize(const struct spx_port *port, const struct s
 /* Counts a packet that has arrived. False if it had to be dropped. */
 static inline bool spx_port_accept(struct spx_port *port, struct spx_packet *packet)
 {
+	struct spx_class *class;
+
 	if (unlikely(spx_port_oversize(port, packet))) {
 		spx_port_drop(port, packet, SPX_REASON_OVERSIZE);
 		return false;
 	}
-	port->classes[packet->class].rx_bytes += packet->length;
-	port->classes[packet->class].rx_packets++;
+	class = spx_class_of(port, packet->class);
+	class->rx_bytes += packet->length;
+	class->rx_packets++;
 	return true;
 }
 
@@ -231,12 +339,23 @@ static inline bool spx_port_clear(const struct spx_port *port, unsigned int clas
 	return !spx_port_ready(port) && !(port->blocked & BIT(class)) && !spx_port_busy(port, now);
 }
 
+static inline u64 spx_port_free_from(const struct spx_port *port, u64 time)
+{
+	return spx_port_busy(port, time) ? port->free_at : time;
+}
+
 /* Makes sure that the port looks at its backlog as soon as it is free. */
 static inline void spx_port_wake_at(struct spx_wheel *wheel, struct spx_port *port, u64 time)
 {
-	if (!port->transmit.link && spx_port_ready(port))
-		spx_wheel_add(wheel, &port->transmit,
-			      spx_port_busy(port, time) ? port->free_at : time);
+	struct spx_inbox *inbox = &port->node->inbox;
+
+	if (port->awake || !spx_port_ready(port))
+		return;
+	port->awake = true;
+	time = spx_port_free_from(port, time);
+	spx_tree_set(inbox->tree, spx_inbox_leaf(inbox, port->index, false),
+		     spx_key(wheel, time, port->index));
+	spx_wheel_expect(wheel, inbox, time);
 }
 
 static inline void spx_port_wake(struct spx_wheel *wheel, struct spx_port *port)
@@ -260,14 +379,14 @@ static inline void spx_port_charge(struct spx_class *class, const struct spx_pac
 static inline void spx_port_enqueue(struct spx_port *port, unsigned int class,
 				    struct spx_packet *packet)
 {
+	struct spx_class *egress = spx_class_of(port, class);
 	u32 cells = spx_cells(packet->length);
 
-	spx_fifo_push(&port->classes[class].queue, packet);
-	port->classes[class].queue_cells += cells;
+	spx_fifo_push(&egress->queue, packet);
+	egress->queue_cells += cells;
 	port->backlog |= BIT(class);
 	port->cells += cells;
-	if (port->cells > port->max_cells)
-		port->max_cells = port->cells;
+	port->max_cells = spx_max(port->max_cells, port->cells);
 }
 
 /* Leaves the backlog bit to the caller: a NIC has more to send than its queues hold. */
@@ -284,8 +403,39 @@ static inline struct spx_packet *spx_port_dequeue(struct spx_port *port, struct 
 
 static inline void spx_port_count_tx(struct spx_port *port, const struct spx_packet *packet)
 {
-	port->classes[packet->class].tx_bytes += packet->length;
-	port->classes[packet->class].tx_packets++;
+	struct spx_class *class = spx_class_of(port, packet->class);
+
+	class->tx_bytes += packet->length;
+	class->tx_packets++;
+}
+
+/* The port whose half of a cable leads to this one */
+static inline struct spx_port *spx_port_feeder(struct spx_port *port)
+{
+	return port->peer ?: port;
+}
+
+static inline void spx_cable_carry(struct spx_wheel *wheel, struct spx_port *from,
+				   struct spx_packet *packet, u64 arrival)
+{
+	struct spx_packet *last = from->last;
+
+	packet->next = NULL;
+	from->last = packet;
+	if (last) {
+		last->next = packet;
+		last->next_at = arrival;
+		return;
+	}
+	spx_inbox_announce(from->far_inbox, from->far_index, packet,
+			   spx_key(wheel, arrival, SPX_KEY_ARRIVAL + from->far_index));
+	spx_wheel_expect(wheel, from->far_inbox, arrival);
+}
+
+/* For a packet from outside the model. It arrives after those that are on their way. */
+static inline void spx_port_arrive_at(struct spx_port *port, struct spx_packet *packet, u64 time)
+{
+	spx_cable_carry(spx_wheel_of(port->node), spx_port_feeder(port), packet, time);
 }
 
 /* Puts a packet on the wire of a free port. Its next event is at the far end. */
@@ -298,11 +448,8 @@ static inline void spx_port_send(struct spx_wheel *wheel, struct spx_port *port,
 	if (unlikely(port->odd_tx) && !spx_port_leaving(port, packet))
 		return;
 	spx_port_count_tx(port, packet);
-	packet->port = port->peer;
-	packet->event.node = port->peer_node;
-	packet->event.order = SPX_ORDER_ARRIVAL + port->peer_index;
-	spx_wheel_add(wheel, &packet->event,
-		      wheel->now + port->delay + spx_max(wire_time, port->pipeline));
+	spx_cable_carry(wheel, port, packet,
+			wheel->now + port->delay + spx_max(wire_time, port->pipeline));
 }
 
 #endif /* SPX_MODEL_PORT_H */

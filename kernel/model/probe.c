@@ -133,7 +133,7 @@ void spx_probe_expired(struct spx_timer *timer)
 	    path->misses < limit)
 		spx_probe_send(path);
 	if (path->misses == limit && node->port_count > 1) {
-		spx_path_port(path)->observer.path_failures += !path->failed;
+		spx_port_extra(spx_path_port(path))->path_failures += !path->failed;
 		path->failed = true;
 	}
 	spx_peer_steer(peer);

@@ -330,7 +330,7 @@ static void notify_congestion(struct spx_qp *qp, struct spx_port *port)
 			return;
 		cnp->tos = SPX_CONTROL_TOS;
 		cnp->plane = spx_lowest_bit(resp->marked);
-		port->counters[SPX_COUNTER_TX_CNPS]++;
+		spx_port_extra(port)->counters[SPX_COUNTER_TX_CNPS]++;
 		spx_qp_send_reply(qp, cnp);
 	}
 }
@@ -342,7 +342,7 @@ static void receive_cnp(struct spx_qp *qp, const struct spx_packet *packet)
 	struct spx_path *path;
 	struct spx_cc before;
 
-	packet->port->counters[SPX_COUNTER_RX_CNPS]++;
+	spx_port_extra(packet->port)->counters[SPX_COUNTER_RX_CNPS]++;
 	if (!peer || !peer->cc->cnp || packet->plane >= qp->nic->node.port_count) {
 		qp->nic->counters[SPX_CNPS_IGNORED]++;
 		return;
@@ -404,7 +404,7 @@ void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet)
 	if (packet->kind <= SPX_PACKET_UNRELIABLE) {
 		qp->responder.plane = packet->port->index;
 		if ((packet->tos & SPX_ECN_MASK) == SPX_ECN_CE) {
-			packet->port->class_counters[packet->class][SPX_CLASS_MARKS]++;
+			spx_port_extra(packet->port)->class_counters[packet->class][SPX_CLASS_MARKS]++;
 			qp->responder.marked |= BIT(packet->plane);
 		}
 		if (unlikely(qp->responder.marked))

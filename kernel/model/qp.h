@@ -188,6 +188,8 @@ static inline void spx_qp_refer(const struct spx_qp *qp, struct spx_packet *pack
 {
 	spx_packet_set_length(packet, SPX_ROCE_FRAME + headers + ((payload + 3) & ~3U));
 	packet->data.payload = payload;
+	if (qp->flags & SPX_PKT_BUILTIN)
+		return;
 	packet->data.src_node = qp->nic->node.index;
 	packet->data.generation = qp->generation;
 }
@@ -233,9 +235,11 @@ static inline void spx_request_segment(const struct spx_packet *packet, struct s
 	segment->flags = packet->message_flags;
 	segment->offset = packet->data.offset;
 	segment->message_length = packet->data.message_length;
-	segment->immediate = packet->data.immediate;
 	segment->key = packet->data.key;
 	segment->address = packet->data.address;
+	if (packet->flags & SPX_PKT_BUILTIN)
+		return;
+	segment->immediate = packet->data.immediate;
 	segment->request = packet->data.request;
 }
 
@@ -290,7 +294,7 @@ static inline bool spx_reorder_can_hold(const struct spx_qp *qp, u32 expected,
 /* The slowest packets are those that others wait for, so every arrival counts. */
 static inline void spx_reorder_note(struct spx_reorder *reorder, const struct spx_packet *packet)
 {
-	u64 latency = packet->event.time - packet->sent;
+	u64 latency = packet->time - packet->sent;
 
 	if (reorder->held || spx_timer_pending(&reorder->timer))
 		latency = spx_max(latency, reorder->latency);

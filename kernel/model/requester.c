@@ -91,7 +91,10 @@ void spx_requester_fill(struct spx_qp *qp, struct spx_packet *packet, u32 number
 	packet->psn = psn;
 	packet->op = request->op;
 	packet->data.key = request->key;
-	packet->data.request = number;
+	if (!(qp->flags & SPX_PKT_BUILTIN)) {
+		packet->data.request = number;
+		packet->data.immediate = request->immediate;
+	}
 	if (unlikely(spx_op_fetches(request->op))) {
 		packet->message_flags = SPX_MSG_FIRST | SPX_MSG_LAST;
 		packet->data.address = request->address + offset;
@@ -112,7 +115,6 @@ void spx_requester_fill(struct spx_qp *qp, struct spx_packet *packet, u32 number
 	}
 	packet->message_flags = flags;
 	packet->data.address = request->address;
-	packet->data.immediate = request->immediate;
 	packet->data.offset = offset;
 	packet->data.message_length = request->length;
 	spx_qp_refer(qp, packet, headers, spx_min(rest, spx_qp_mtu(qp)));
@@ -121,7 +123,7 @@ void spx_requester_fill(struct spx_qp *qp, struct spx_packet *packet, u32 number
 static void count_retransmit(struct spx_qp *qp, const struct spx_packet *packet)
 {
 	qp->retransmits++;
-	qp->nic->node.ports[packet->plane].counters[SPX_COUNTER_RETRANSMITS]++;
+	spx_port_extra(&qp->nic->node.ports[packet->plane])->counters[SPX_COUNTER_RETRANSMITS]++;
 }
 
 /*

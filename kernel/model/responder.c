@@ -67,7 +67,7 @@ static u32 read_end(const struct spx_qp *qp, const struct spx_packet *read)
 static void drop_reads(struct spx_qp *qp, struct spx_packet *read)
 {
 	while (read) {
-		struct spx_packet *next = spx_packet_next(read);
+		struct spx_packet *next = read->next;
 
 		spx_packet_free(spx_qp_fabric(qp), read);
 		qp->responder.read_count--;
@@ -81,7 +81,7 @@ static void queue_read(struct spx_qp *qp, struct spx_packet *read)
 	struct spx_responder *resp = &qp->responder;
 	struct spx_packet *before = NULL, *after = resp->reads;
 
-	for (; after && !spx_psn_before(read->psn, after->psn); after = spx_packet_next(after))
+	for (; after && !spx_psn_before(read->psn, after->psn); after = after->next)
 		before = after;
 	if (resp->read_count == MAX_READ_JOBS ||
 	    (before && spx_psn_before(read->psn, read_end(qp, before)))) {
@@ -93,9 +93,9 @@ static void queue_read(struct spx_qp *qp, struct spx_packet *read)
 		drop_reads(qp, after);
 		after = NULL;
 	}
-	spx_packet_link(read, after);
+	read->next = after;
 	if (before)
-		spx_packet_link(before, read);
+		before->next = read;
 	else
 		resp->reads = read;
 	resp->read_count++;
@@ -205,7 +205,7 @@ void spx_responder_transmit(struct spx_qp *qp, struct spx_packet *packet)
 	spx_qp_refer(qp, packet, flags ? SPX_AETH : 0, spx_min(rest, spx_qp_mtu(qp)));
 	read->data.offset += spx_qp_mtu(qp);
 	if (flags & SPX_MSG_LAST) {
-		resp->reads = spx_packet_next(read);
+		resp->reads = read->next;
 		resp->read_count--;
 		spx_packet_free(spx_qp_fabric(qp), read);
 	}

@@ -167,7 +167,7 @@ static __always_inline void route_to_port(struct spx_transit *transit, unsigned 
 	struct spx_neighbour *neighbour = &out->neighbour;
 	struct spx_packet *packet = transit->packet;
 
-	if (unlikely(out->odd_switching) && out->interface && out->interface->config.disabled) {
+	if (unlikely(out->odd_switching) && out->extra->interface && out->extra->interface->config.disabled) {
 		spx_transit_stop(transit, SPX_REASON_ERIF_DISABLED);
 		return;
 	}

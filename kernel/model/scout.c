@@ -140,7 +140,7 @@ static void cross(struct spx_scout *scout, struct spx_port *from, struct spx_pac
 	}
 
 	packet->class = spx_port_priority(in, packet);
-	packet->event.time = fabric->wheel.now;
+	packet->time = fabric->wheel.now;
 	/* Adaptive routing rolls dice of the scout's own. */
 	dice = in->node->dice;
 	in->node->dice = spx_mix2(packet->hash, in->node->index);
@@ -166,8 +166,8 @@ static u64 expected_wait(const struct spx_port *port, unsigned int class)
 
 	ahead |= strict & ~port->blocked & (strict & BIT(class) ? ~0U << class : ~0U);
 	for (; ahead; ahead &= ahead - 1)
-		for (struct spx_packet *packet = port->classes[spx_lowest_bit(ahead)].queue.head;
-		     packet; packet = spx_packet_next(packet))
+		for (struct spx_packet *packet = spx_class_read(port, spx_lowest_bit(ahead))->queue.head;
+		     packet; packet = packet->next)
 			wait += spx_port_wire_time(port, packet->length);
 	return wait;
 }
@@ -178,7 +178,7 @@ static enum spx_reason certain_loss(struct spx_port **port, const struct spx_pac
 	const struct spx_port *from = *port;
 	struct spx_port *to = from->peer;
 
-	if (from->watchdog.stormed & BIT(packet->class))
+	if (from->extra->watchdog.stormed & BIT(packet->class))
 		return SPX_REASON_WATCHDOG;
 	if (!from->carrier || !to)
 		return SPX_REASON_NONE;

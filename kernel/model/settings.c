@@ -98,11 +98,15 @@ struct spx_qos *spx_node_spare_qos(struct spx_node *node)
 
 void spx_port_reset_params(struct spx_port *port, const struct spx_node *node, struct spx_qos *qos)
 {
-	memcpy(port->params, node->params, sizeof(port->params));
+	u64 mtu = node->params[SPX_PARAM_MTU];
+
+	for (enum spx_param id = 0; id < SPX_PARAM_MTU; id++)
+		port->params[id] = node->params[id];
 	port->chosen = 0;
 	port->spare = node->kind == SPX_NODE_SWITCH;
 	if (port->spare)
-		spare_bit(SPX_PARAM_MTU, &port->params[SPX_PARAM_MTU]);
+		spare_bit(SPX_PARAM_MTU, &mtu);
+	port->params[SPX_PARAM_MTU] = mtu;
 	if (!port->qos) {
 		port->qos = spx_qos_share(qos);
 		return;
@@ -326,7 +330,7 @@ int spx_params_set(struct spx_fabric *fabric, struct spx_node *node, struct spx_
 void spx_params_get(const struct spx_fabric *fabric, const struct spx_node *node,
 		    const struct spx_port *port, struct spx_params *params)
 {
-	const u64 *values = port ? port->params : node ? node->params : fabric->params;
+	const u64 *values = node ? node->params : fabric->params;
 	const struct spx_qos *qos = port ? port->qos : node ? node->qos : NULL;
 	unsigned int scope;
 
@@ -337,6 +341,7 @@ void spx_params_get(const struct spx_fabric *fabric, const struct spx_node *node
 	for (enum spx_param id = 0; id < __SPX_PARAM_COUNT; id++)
 		if (info_in(scope, id, node ? node->params[SPX_PARAM_CC] : 0))
 			spx_params_put(params, id,
+				       port ? spx_port_param(port, id) :
 				       qos && is_qos(id) ? qos->params[id] : values[id]);
 }
 

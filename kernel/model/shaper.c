@@ -5,7 +5,7 @@
 static void throttle(struct spx_port *port)
 {
 	struct spx_wheel *wheel = spx_wheel_of(port->node);
-	struct spx_shaper *shaper = &port->shaper;
+	struct spx_shaper *shaper = &spx_port_extra(port)->shaper;
 	u64 wait = SPX_MAX_TIME;
 
 	shaper->throttled = 0;
@@ -27,12 +27,13 @@ static void throttle(struct spx_port *port)
 
 static void expire(struct spx_timer *timer)
 {
-	throttle(container_of(timer, struct spx_port, shaper.timer));
+	throttle(spx_timer_port(timer, shaper.timer));
 }
 
 static void pay(struct spx_port *port, unsigned int index, u32 bytes)
 {
-	u64 *paid_until = &port->shaper.paid_until[index], now = spx_now(port->node);
+	u64 *paid_until = &spx_port_extra(port)->shaper.paid_until[index];
+	u64 now = spx_now(port->node);
 
 	*paid_until = now + spx_debt(*paid_until, now) +
 		      spx_rate_time(&port->qos->rates[index], bytes);
@@ -48,11 +49,11 @@ void spx_shaper_charge(struct spx_port *port, const struct spx_packet *packet)
 void spx_shaper_reset(struct spx_port *port)
 {
 	for (unsigned int i = 0; i <= SPX_CLASSES; i++)
-		port->shaper.paid_until[i] = spx_now(port->node);
+		spx_port_extra(port)->shaper.paid_until[i] = spx_now(port->node);
 	throttle(port);
 }
 
-void spx_shaper_init(struct spx_port *port)
+void spx_shaper_init(struct spx_port_extra *extra)
 {
-	spx_timer_init(&port->shaper.timer, port->node, expire);
+	spx_port_timer_init(extra->port, &extra->shaper.timer, SPX_TIMER_SHAPER, expire);
 }

@@ -95,20 +95,21 @@ static void read_classes(const struct spx_port *port, struct spx_port_stats *sta
 	struct spx_region_report buffer;
 
 	for (unsigned int i = 0; i < SPX_CLASSES; i++) {
+		const struct spx_class *queue = spx_class_read(port, i);
 		u64 *class = stats->classes[i];
 
 		spx_class_counters(port, i, counters);
 		translate(class, class_stats, counters, ARRAY_SIZE(class_stats));
 		class[SPX_CLASS_STAT_PAUSING] = port->pausing >> i & 1;
 		class[SPX_CLASS_STAT_PAUSED] = port->paused >> i & 1;
-		class[SPX_CLASS_STAT_STORMED] = port->watchdog.stormed >> i & 1;
-		class[SPX_CLASS_STAT_QUEUE_BYTES] = (u64)port->classes[i].queue_cells * SPX_CELL;
+		class[SPX_CLASS_STAT_STORMED] = port->extra->watchdog.stormed >> i & 1;
+		class[SPX_CLASS_STAT_QUEUE_BYTES] = (u64)queue->queue_cells * SPX_CELL;
 		if (port->qos->lossless & BIT(i))
 			class[SPX_CLASS_STAT_HEADROOM] = (u64)spx_pfc_room(port, i) * SPX_CELL;
 		if (port->node->kind == SPX_NODE_HOST)
 			continue;
-		class[SPX_CLASS_STAT_QUEUE_PEAK] = (u64)port->class_peaks[i] * SPX_CELL;
-		if (!port->buffer_peaks[i])
+		class[SPX_CLASS_STAT_QUEUE_PEAK] = (u64)queue->queue_peak * SPX_CELL;
+		if (!queue->buffer_peak)
 			continue;
 		spx_region_describe(port->node, port, SPX_REGION_BUFFER, i, &buffer);
 		class[SPX_CLASS_STAT_BUFFER_BYTES] = buffer.bytes;
@@ -116,13 +117,16 @@ static void read_classes(const struct spx_port *port, struct spx_port_stats *sta
 	}
 }
 
-/* What @buckets lacks of @total goes into the first. */
-static void read_histogram(u64 *histogram, const struct spx_buckets *buckets, u64 total)
+/* What the buckets lack of @total goes into the first. */
+static void read_histogram(u64 *histogram, const struct spx_port *port, enum spx_tally tally,
+			   u64 total)
 {
-	histogram[SPX_HISTOGRAM_SUM] = buckets->sum;
+	histogram[SPX_HISTOGRAM_SUM] = port->sums[tally];
 	for (unsigned int i = 0; i < SPX_BUCKETS; i++) {
-		histogram[SPX_HISTOGRAM_FIRST + i] = buckets->counts[i];
-		total -= spx_min(total, buckets->counts[i]);
+		u64 count = port->extra->overflows[i][tally] << 16 | port->buckets[i][tally];
+
+		histogram[SPX_HISTOGRAM_FIRST + i] = count;
+		total -= spx_min(total, count);
 	}
 	histogram[SPX_HISTOGRAM_FIRST] += total;
 }
@@ -148,48 +152,42 @@ static void read_paths(const struct spx_port *port, u64 *stats)
 	if (stats[SPX_PORT_STAT_PATHS])
 		stats[SPX_PORT_STAT_PATH_MIN_RATE] = slowest * stats[SPX_PORT_STAT_SPEED] /
 						     SPX_LINE_RATE;
-	stats[SPX_PORT_STAT_PATH_FAILURES] = port->observer.path_failures;
-	stats[SPX_PORT_STAT_RATE_CUTS] = port->observer.rate_cuts;
-}
-
-bool spx_port_linked(const struct spx_port *port)
-{
-	return spx_port_cabled(port);
+	stats[SPX_PORT_STAT_PATH_FAILURES] = port->extra->path_failures;
+	stats[SPX_PORT_STAT_RATE_CUTS] = port->rate_cuts;
 }
 
 void spx_port_stats(struct spx_port *port, struct spx_port_stats *stats)
 {
-	const struct spx_port_observer *observer = &port->observer;
 	u64 *value = stats->value, sent;
 
 	memset(stats, 0, sizeof(*stats));
 	spx_port_counters(port, stats->counters);
-	if (observer->drops)
-		memcpy(stats->drops, observer->drops, sizeof(stats->drops));
+	if (port->extra->drops)
+		memcpy(stats->drops, port->extra->drops, sizeof(stats->drops));
 	read_classes(port, stats);
 
 	value[SPX_PORT_STAT_CARRIER] = port->carrier;
-	value[SPX_PORT_STAT_CARRIER_LOSSES] = observer->carrier_losses;
+	value[SPX_PORT_STAT_CARRIER_LOSSES] = port->extra->carrier_losses;
 	value[SPX_PORT_STAT_DISABLED] = !port->enabled;
 	value[SPX_PORT_STAT_SPEED] = port->params[SPX_PARAM_SPEED];
-	value[SPX_PORT_STAT_PEER_NODE] = port->peer ? port->peer_node + 1 : 0;
-	value[SPX_PORT_STAT_PEER_PORT] = port->peer ? port->peer_index : 0;
+	value[SPX_PORT_STAT_PEER_NODE] = port->peer ? port->peer->node->index + 1 : 0;
+	value[SPX_PORT_STAT_PEER_PORT] = port->peer ? port->peer->index : 0;
 	value[SPX_PORT_STAT_QUEUE_BYTES] = (u64)port->cells * SPX_CELL;
 	value[SPX_PORT_STAT_HEADROOM_NEEDED] = (u64)spx_pfc_headroom(port) * SPX_CELL;
 	if (!port->node->fabric->observer.changed)
 		value[SPX_PORT_STAT_RECENT_BYTES] = stats->counters[SPX_COUNTER_TX_BYTES] -
-						    observer->old_bytes;
+						    port->old_bytes;
 
 	if (port->node->kind == SPX_NODE_HOST) {
 		read_paths(port, value);
-		read_histogram(stats->histograms[SPX_HISTOGRAM_LATENCY], &observer->time, 0);
+		read_histogram(stats->histograms[SPX_HISTOGRAM_LATENCY], port, SPX_TALLY_TIME, 0);
 		return;
 	}
 	value[SPX_PORT_STAT_PARTS] = port->parts;
 	value[SPX_PORT_STAT_AR_GRADE] = port->grade;
 	sent = stats->counters[SPX_COUNTER_TX_PACKETS];
-	read_histogram(stats->histograms[SPX_HISTOGRAM_DEPTH], &observer->depth, sent);
-	read_histogram(stats->histograms[SPX_HISTOGRAM_WAIT], &observer->time, sent);
+	read_histogram(stats->histograms[SPX_HISTOGRAM_DEPTH], port, SPX_TALLY_DEPTH, sent);
+	read_histogram(stats->histograms[SPX_HISTOGRAM_WAIT], port, SPX_TALLY_TIME, sent);
 }
 
 void spx_recent_restart(struct spx_fabric *fabric)
@@ -203,7 +201,7 @@ void spx_recent_restart(struct spx_fabric *fabric)
 			spx_nic_of(node)->hashed_bytes = 0;
 		for (unsigned int port = 0; port < node->port_count; port++) {
 			spx_port_counters(&node->ports[port], counters);
-			node->ports[port].observer.old_bytes = counters[SPX_COUNTER_TX_BYTES];
+			node->ports[port].old_bytes = counters[SPX_COUNTER_TX_BYTES];
 		}
 	}
 	fabric->observer.changed = false;

@@ -44,28 +44,26 @@ static void mark(struct spx_port *port, unsigned int class, struct spx_packet *p
 	unsigned int ecn = packet->tos & SPX_ECN_MASK;
 
 	if (!ecn || ecn == SPX_ECN_CE || !(port->qos->marked & BIT(class)) ||
-	    !is_congested(port, &port->qos->ramps[class], port->classes[class].queue_cells))
+	    !is_congested(port, &port->qos->ramps[class], spx_class_read(port, class)->queue_cells))
 		return;
 	packet->tos |= SPX_ECN_CE;
-	port->counters[SPX_COUNTER_ECN_MARKS]++;
-	port->class_counters[packet->class][SPX_CLASS_MARKS]++;
-	port->class_counters[class][SPX_CLASS_QUEUE_MARKS]++;
+	spx_port_extra(port)->counters[SPX_COUNTER_ECN_MARKS]++;
+	spx_port_extra(port)->class_counters[packet->class][SPX_CLASS_MARKS]++;
+	spx_port_extra(port)->class_counters[class][SPX_CLASS_QUEUE_MARKS]++;
 	port->node->fabric->totals.ecn_marks++;
 }
 
 void spx_switch_transmit(struct spx_port *port, unsigned int class)
 {
 	struct spx_switch *sw = spx_switch_of(port->node);
-	struct spx_class *egress = &port->classes[class];
+	struct spx_class *egress = spx_class_of(port, class);
 	struct spx_packet *packet = spx_port_dequeue(port, egress);
 
-	if (egress->queue.head)
-		__builtin_prefetch(egress->queue.head);
-	else
-		port->backlog &= ~BIT(class);
+	spx_packet_prefetch(egress->queue.head, false);
+	port->backlog &= ~(!egress->queue.head << class);
 	spx_port_charge(egress, packet);
-	spx_observe_departure(&port->observer, spx_now(&sw->node) - packet->event.time,
-			      egress->queue_cells);
+	spx_port_tally(port, SPX_TALLY_TIME, spx_now(&sw->node) - packet->time);
+	spx_port_tally(port, SPX_TALLY_DEPTH, (u64)egress->queue_cells * SPX_CELL);
 	spx_buffer_release(sw, port, class, packet);
 	regrade(sw, port);
 	if (egress->queue_cells > port->qos->ramps[class].min)
@@ -77,7 +75,7 @@ static bool drops_early(struct spx_port *port, unsigned int class, const struct 
 {
 	if ((port->qos->marked & BIT(class)) && (packet->tos & SPX_ECN_MASK))
 		return false;
-	return is_congested(port, &port->qos->ramps[class], port->classes[class].queue_cells);
+	return is_congested(port, &port->qos->ramps[class], spx_class_read(port, class)->queue_cells);
 }
 
 static inline enum spx_reason admit(struct spx_port *port, unsigned int class,
@@ -86,7 +84,7 @@ static inline enum spx_reason admit(struct spx_port *port, unsigned int class,
 	if (unlikely(!port->carrier))
 		return SPX_REASON_LINK_DOWN;
 	if (unlikely(port->blocked) &&
-	    (spx_classes_of(port->qos, port->watchdog.stormed) & BIT(class)))
+	    (spx_classes_of(port->qos, port->extra->watchdog.stormed) & BIT(class)))
 		return SPX_REASON_WATCHDOG;
 	if (unlikely(port->qos->dropped_early & BIT(class)) && drops_early(port, class, packet))
 		return SPX_REASON_EARLY_DROP;
@@ -96,8 +94,8 @@ static inline enum spx_reason admit(struct spx_port *port, unsigned int class,
 static void refuse(struct spx_port *port, unsigned int class, struct spx_packet *packet,
 		   enum spx_reason reason)
 {
-	port->class_counters[class][SPX_CLASS_QUEUE_DROPS] += reason == SPX_REASON_TAIL_DROP;
-	port->class_counters[class][SPX_CLASS_EARLY_DROPS] += reason == SPX_REASON_EARLY_DROP;
+	spx_port_extra(port)->class_counters[class][SPX_CLASS_QUEUE_DROPS] += reason == SPX_REASON_TAIL_DROP;
+	spx_port_extra(port)->class_counters[class][SPX_CLASS_EARLY_DROPS] += reason == SPX_REASON_EARLY_DROP;
 	spx_port_drop(reason == SPX_REASON_HEADROOM_FULL ? packet->port : port, packet, reason);
 }
 
@@ -105,7 +103,7 @@ static void refuse(struct spx_port *port, unsigned int class, struct spx_packet 
 static inline bool crosses_threshold(const struct spx_port *port, unsigned int class,
 				     const struct spx_packet *packet)
 {
-	return port->qos->ramps[class].max - port->classes[class].queue_cells <
+	return port->qos->ramps[class].max - spx_class_read(port, class)->queue_cells <
 	       spx_cells(packet->length);
 }
 
@@ -140,7 +138,7 @@ void spx_switch_flush(struct spx_port *port, unsigned int class, enum spx_reason
 	struct spx_switch *sw = spx_switch_of(port->node);
 	struct spx_packet *packet;
 
-	while ((packet = spx_port_dequeue(port, &port->classes[class]))) {
+	while ((packet = spx_port_dequeue(port, spx_class_of(port, class)))) {
 		spx_buffer_release(sw, port, class, packet);
 		spx_port_drop(port, packet, reason);
 	}

@@ -27,8 +27,6 @@ struct spx_port_stats {
 /* Leaves the wall clock's fields 0. */
 void spx_clock_stats(const struct spx_fabric *fabric, u64 stats[__SPX_CLOCK_STAT_COUNT]);
 void spx_node_stats(struct spx_node *node, struct spx_node_stats *stats);
-/* Whether it has a cable or an uplink. */
-bool spx_port_linked(const struct spx_port *port);
 void spx_port_stats(struct spx_port *port, struct spx_port_stats *stats);
 
 /* What Just Happened */

@@ -19,7 +19,7 @@ static u64 time_in_switch(const struct spx_port *port, const struct spx_packet *
 {
 	u64 receiving = packet->port ? spx_port_wire_time(packet->port, packet->length) : 0;
 
-	return spx_now(port->node) - packet->event.time +
+	return spx_now(port->node) - packet->time +
 	       spx_max(receiving, port->node->params[SPX_PARAM_SWITCH_LATENCY]);
 }
 
@@ -32,7 +32,7 @@ struct spx_row spx_step_row(const struct spx_port *port, const struct spx_packet
 		.field[SPX_STEP_KIND] = step,
 		.field[SPX_STEP_NODE] = port->node->index,
 		.field[SPX_STEP_PORT] = port->index,
-		.field[SPX_STEP_QUEUE_BYTES] = (u64)port->classes[class].queue_cells * SPX_CELL,
+		.field[SPX_STEP_QUEUE_BYTES] = (u64)spx_class_read(port, class)->queue_cells * SPX_CELL,
 	};
 
 	if (step == SPX_STEP_FORWARDED)

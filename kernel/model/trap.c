@@ -75,7 +75,7 @@ static void trap(struct spx_port *in, struct spx_packet *packet, enum spx_reason
 	if (reason == SPX_REASON_NOT_ROUTED || reason == SPX_REASON_LOCAL_ROUTE)
 		reason = control_reason(packet, reason);
 	delivery.reason = reason;
-	in->counters[SPX_COUNTER_TRAPS]++;
+	spx_port_extra(in)->counters[SPX_COUNTER_TRAPS]++;
 	spx_buffer_pass_to_cpu(in, cpu_class(reason), packet);
 	spx_frame_deliver(in, packet, &delivery);
 	spx_packet_free(in->node->fabric, packet);

@@ -34,8 +34,7 @@ void spx_tunnel_enter(struct spx_transit *transit, const struct spx_bridge_port 
 		return;
 	}
 
-	outer->event.time = inner->event.time;
-	outer->event.link = NULL;
+	outer->time = inner->time;
 	outer->port = inner->port;
 	outer->dst_mac = 0;
 	outer->flags = SPX_PKT_ROUTABLE | SPX_PKT_OWNS | (inner->flags & SPX_PKT_INHERITED);
@@ -111,7 +110,7 @@ void spx_tunnel_leave(struct spx_transit *transit, u32 table)
 		return;
 	}
 
-	inner->event.time = outer->event.time;
+	inner->time = outer->time;
 	inner->port = outer->port;
 	inner->class = outer->class;
 	transit->packet = inner;

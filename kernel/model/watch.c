@@ -65,13 +65,13 @@ static void read_queue(const struct spx_port *port, struct spx_watched *watched,
 
 	for (unsigned int i = 0; i < SPX_CLASSES; i++) {
 		if (!class || class == i + 1)
-			cells += port->classes[i].queue_cells;
+			cells += spx_class_read(port, i)->queue_cells;
 		if (class && class != port->qos->class_of[i] + 1U)
 			continue;
-		row[SPX_QUEUE_TX_BYTES] += port->classes[i].tx_bytes;
-		row[SPX_QUEUE_RX_BYTES] += port->classes[i].rx_bytes;
-		row[SPX_QUEUE_MARKS] += port->class_counters[i][SPX_CLASS_MARKS];
-		row[SPX_QUEUE_DROPS] += port->class_counters[i][SPX_CLASS_DROPS];
+		row[SPX_QUEUE_TX_BYTES] += spx_class_read(port, i)->tx_bytes;
+		row[SPX_QUEUE_RX_BYTES] += spx_class_read(port, i)->rx_bytes;
+		row[SPX_QUEUE_MARKS] += port->extra->class_counters[i][SPX_CLASS_MARKS];
+		row[SPX_QUEUE_DROPS] += port->extra->class_counters[i][SPX_CLASS_DROPS];
 		row[SPX_QUEUE_PAUSED] |= port->paused >> i & 1;
 		row[SPX_QUEUE_PAUSING] |= port->pausing >> i & 1;
 	}

@@ -7,18 +7,19 @@
 
 static void arm(struct spx_port *port)
 {
+	struct spx_watchdog *watchdog = &spx_port_extra(port)->watchdog;
 	struct spx_wheel *wheel = spx_wheel_of(port->node);
 
-	port->watchdog.unbroken = port->paused;
-	port->watchdog.heard = 0;
-	spx_timer_start(wheel, &port->watchdog.timer,
+	watchdog->unbroken = port->paused;
+	watchdog->heard = 0;
+	spx_timer_start(wheel, &watchdog->timer,
 			wheel->now + port->qos->params[SPX_PARAM_WATCHDOG_INTERVAL]);
 }
 
 static void poll(struct spx_timer *timer)
 {
-	struct spx_port *port = container_of(timer, struct spx_port, watchdog.timer);
-	struct spx_watchdog *watchdog = &port->watchdog;
+	struct spx_port *port = spx_timer_port(timer, watchdog.timer);
+	struct spx_watchdog *watchdog = &spx_port_extra(port)->watchdog;
 
 	watchdog->stormed &= watchdog->heard | port->paused;
 	for (unsigned int priority = 0; priority < SPX_CLASSES; priority++) {
@@ -28,7 +29,7 @@ static void poll(struct spx_timer *timer)
 		if (*polls < port->qos->params[SPX_PARAM_WATCHDOG_POLLS])
 			continue;
 		watchdog->stormed |= BIT(priority);
-		port->class_counters[priority][SPX_CLASS_STORMS]++;
+		spx_port_extra(port)->class_counters[priority][SPX_CLASS_STORMS]++;
 		spx_switch_flush(port, port->qos->class_of[priority], SPX_REASON_WATCHDOG);
 	}
 	if (port->paused || watchdog->stormed)
@@ -36,23 +37,37 @@ static void poll(struct spx_timer *timer)
 	spx_port_reblock(port);
 }
 
+/* NULL if the port has never been paused. */
+static struct spx_watchdog *watchdog_of(struct spx_port *port)
+{
+	return spx_port_has_extra(port) ? &spx_port_extra(port)->watchdog : NULL;
+}
+
 void spx_watchdog_reset(struct spx_port *port)
 {
-	spx_timer_stop(spx_wheel_of(port->node), &port->watchdog.timer);
-	memset(port->watchdog.polls, 0, sizeof(port->watchdog.polls));
-	port->watchdog.stormed = 0;
+	struct spx_watchdog *watchdog = watchdog_of(port);
+
+	if (!watchdog)
+		return;
+	spx_timer_stop(spx_wheel_of(port->node), &watchdog->timer);
+	memset(watchdog->polls, 0, sizeof(watchdog->polls));
+	watchdog->stormed = 0;
 }
 
 void spx_watchdog_notice(struct spx_port *port)
 {
-	port->watchdog.unbroken &= port->paused;
-	port->watchdog.heard |= port->paused;
-	if (port->paused && !spx_timer_pending(&port->watchdog.timer) &&
+	struct spx_watchdog *watchdog = watchdog_of(port);
+
+	if (!watchdog)
+		return;
+	watchdog->unbroken &= port->paused;
+	watchdog->heard |= port->paused;
+	if (port->paused && !spx_timer_pending(&watchdog->timer) &&
 	    port->qos->params[SPX_PARAM_WATCHDOG])
 		arm(port);
 }
 
-void spx_watchdog_init(struct spx_port *port)
+void spx_watchdog_init(struct spx_port_extra *extra)
 {
-	spx_timer_init(&port->watchdog.timer, port->node, poll);
+	spx_port_timer_init(extra->port, &extra->watchdog.timer, SPX_TIMER_WATCHDOG, poll);
 }

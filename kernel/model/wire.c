@@ -240,10 +240,11 @@ static bool encode_roce(struct spx_fabric *fabric, const struct spx_packet *pack
 			u8 *frame_end)
 {
 	struct codec codec = { ip + spx_packet_ip_header(packet) + UDP_HEADER, false };
-	struct spx_packet fields = *packet;
 	u8 *end = frame_end - ICRC;
+	struct spx_packet fields;
 	bool intact = true;
 
+	spx_packet_assign(&fields, packet);
 	encode_transport(&codec, &fields);
 	if (has_payload(packet)) {
 		intact = spx_payload_read(fabric, packet, codec.at);
@@ -295,11 +296,12 @@ unsigned int spx_wire_headers(const struct spx_port *port, const struct spx_pack
 			      u8 *head, unsigned int size)
 {
 	const struct spx_port *from = packet->port == port ? port->peer : port;
-	struct spx_packet inner = *spx_packet_innermost(packet);
 	struct spx_fabric *fabric = port->node->fabric;
+	struct spx_packet inner;
 	unsigned int length;
 	u8 *ip;
 
+	spx_packet_assign(&inner, spx_packet_innermost(packet));
 	if (inner.kind == SPX_PACKET_FRAME && !(inner.flags & SPX_PKT_OWNS))
 		return 0;
 	ip = encode_around_roce(fabric, packet, from, from == port ? port->peer : port, &length);

@@ -56,7 +56,7 @@ static void timers_fire_on_time_and_in_order(void **state)
 	}
 	while (spx_engine_next(rig.fabric, &until)) {
 		for (unsigned int i = 0; i < TIMERS && rings % 64 == 0; i++)
-			assert_false(alarms[i].armed && alarms[i].due < until - SPX_WINDOW);
+			assert_false(alarms[i].armed && alarms[i].due < until - SPX_SLOT);
 		if (rig_below(&dice, 2))
 			until += rig_below(&dice, SPX_MS);
 		spx_engine_run(rig.fabric, until, 9);

@@ -291,9 +291,9 @@ static void assert_port_empty(const struct spx_port *port)
 	assert_int_equal(port->cells, 0);
 	assert_int_equal(port->paused | port->pausing, 0);
 	for (unsigned int class = 0; class < SPX_CLASSES; class++) {
-		assert_int_equal(port->classes[class].queue_cells, 0);
-		assert_int_equal(port->classes[class].ingress_cells, 0);
-		assert_int_equal(port->classes[class].headroom_cells, 0);
+		assert_int_equal(spx_class_read(port, class)->queue_cells, 0);
+		assert_int_equal(spx_class_read(port, class)->ingress_cells, 0);
+		assert_int_equal(spx_class_read(port, class)->headroom_cells, 0);
 	}
 }
 

@@ -2,11 +2,11 @@
 /* The back end of `spx sim`: the model, called directly, with no Linux around it. */
 #include <stdlib.h>
 
+#include "tools/lib/sim_memory.h"
 #include "tools/lib/sim_router.h"
 #include "tools/lib/sim_tap.h"
 #include "tools/lib/sim_telemetry.h"
 
-#define CACHE_LINE	64
 #define EVENT_BUDGET	50000	/* between looks at the wall clock */
 
 struct sim_fabric {
@@ -28,29 +28,12 @@ struct sim {
 	void *observer_data;
 };
 
-/* Every block starts on a cache line, with the address to free just before it. */
-static void *model_alloc(size_t size)
-{
-	/* Unlike aligned_alloc() and memset(), calloc() leaves unused pages untouched. */
-	char *block = calloc(1, size + CACHE_LINE);
-	void **memory;
-
-	if (!block)
-		return NULL;
-	memory = (void **)(block + CACHE_LINE - (uintptr_t)block % CACHE_LINE);
-	memory[-1] = block;
-	return memory;
-}
-
-static void model_free(void *memory)
-{
-	if (memory)
-		free(((void **)memory)[-1]);
-}
-
 static const struct spx_fabric_ops model_ops = {
 	.alloc = model_alloc,
+	.alloc_late = model_alloc_late,
+	.alloc_sparse = model_alloc_sparse,
 	.free = model_free,
+	.long_steps = true,
 };
 
 static GHashTable *fabrics(struct backend *be)

@@ -19,7 +19,7 @@ static bool stats_get(struct backend *be, const char *fabric, struct fabric_stat
 	for (u32 i = 0; (node = spx_fabric_node(model, i)); i++) {
 		spx_node_stats(node, stats_add_node(stats, spx_node_name(node)));
 		for (u32 j = 0; (port = spx_node_port(node, j)); j++)
-			if (spx_port_linked(port))
+			if (spx_port_cabled(port))
 				spx_port_stats(port, stats_add_port(stats, j));
 	}
 	return true;
