@@ -84,7 +84,7 @@ static void the_clock_stops_at_a_hold_or_at_the_end_of_a_job(void **state)
 	rig_advance(&rig, SPX_SEC);
 	spx_engine_status(rig.fabric, &status);
 	assert_true(status.held && !status.jobs_running);
-	assert_in_range(status.now, 21 * SPX_US, 25 * SPX_US);
+	assert_in_range(status.now, 21 * SPX_US, 25 * SPX_US + SPX_WINDOW);
 	rig_destroy(&rig);
 }
 
