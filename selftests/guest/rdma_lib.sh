@@ -59,11 +59,12 @@ pair()
 	wait $server
 }
 
-# rping_pair ARG...
+# rping_pair ARG...: the client's messages are kept apart, or they would split its lines of output.
 rping_pair()
 {
 	serve rping -s -V "$@"
-	on h1 rping -c -V -a h0 "$@" 2>&1 | tee "$TEST_DIR/client"
+	defer cat "$TEST_DIR/client"
+	on h1 rping -c -V -a h0 "$@" 2>"$TEST_DIR/client"
 	wait $server
 	assert_clean_rping
 }

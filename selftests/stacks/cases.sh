@@ -114,9 +114,9 @@ test_long_rping_with_loss()
 	before=$(resends)
 	defer fab link set h0:p0 loss 0
 	fab link set h0:p0 loss 1%
-	rping_pair -C $pings -v >/dev/null
-	assert_eq "$(grep -c '^ping data' "$TEST_DIR/client")" $pings "the number of pings"
+	rping_pair -C $pings -v >"$TEST_DIR/pings"
 	: >"$TEST_DIR/server"
+	assert_eq "$(grep -c '^ping data' "$TEST_DIR/pings")" $pings "the number of pings"
 	assert_range $(($(resends) - before)) $((pings / 100)) $pings "h0's resends"
 }
 
