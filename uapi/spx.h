@@ -496,6 +496,7 @@ enum spx_flow_field {
 	SPX_FLOW_ELAPSED,	/* to its last delivery if finished, else the job's */
 	SPX_FLOW_STARTED,	/* if scheduled: when, plus 1; 0 if it has not */
 	SPX_FLOW_COMPLETED,	/* if scheduled: its last acknowledgment, failure or STOP */
+	SPX_FLOW_MTU,		/* of its packets' payload */
 	__SPX_FLOW_FIELD_COUNT
 };
 

@@ -154,6 +154,12 @@ u32 spx_roce_mtu(const struct spx_node *host)
 	return 1U << spx_highest_bit(spx_min(host->params[SPX_PARAM_ROCE_MTU], fits));
 }
 
+u32 spx_flow_mtu(const struct spx_job *job, const struct spx_flow *flow)
+{
+	return spx_min(spx_roce_mtu(job->fabric->nodes[flow->src]),
+		       spx_roce_mtu(job->fabric->nodes[flow->dst]));
+}
+
 static struct spx_ip address_of(const struct spx_node *host)
 {
 	return spx_ip4(spx_host_address(host));
@@ -172,7 +178,7 @@ int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool
 		.av.udp_port = FIRST_UDP_PORT | spx_mix2(job->info.settings[SPX_JOB_SEED], index),
 		.av.tos = (dscp ? dscp - 1 : src->params[SPX_PARAM_DSCP]) << 2 | SPX_ECN_ECT0,
 		.av.ttl = SPX_DEFAULT_TTL,
-		.mtu = spx_min(spx_roce_mtu(src), spx_roce_mtu(dst)),
+		.mtu = spx_flow_mtu(job, flow),
 		.psn = psn,
 	};
 	struct spx_qp_limits limits = {

@@ -378,6 +378,7 @@ bool spx_job_flow(const struct spx_job *job, u32 index, u64 fields[__SPX_FLOW_FI
 	fields[SPX_FLOW_MESSAGES] = flow->messages;
 	fields[SPX_FLOW_AFTER] = flow->after;
 	fields[SPX_FLOW_LEAD] = flow->lead;
+	fields[SPX_FLOW_MTU] = spx_flow_mtu(job, flow);
 	fields[SPX_FLOW_STATE] = flow->state;
 	fields[SPX_FLOW_BYTES] = flow->bytes;
 	fields[SPX_FLOW_ELAPSED] = flow->state == SPX_FLOW_FINISHED ? flow->last_delivery :

@@ -78,6 +78,7 @@ void spx_jobs_reap(struct spx_fabric *fabric);
 void spx_job_over(struct spx_job *job, u64 elapsed);
 bool spx_jobs_use(const struct spx_fabric *fabric, const struct spx_node *node);
 
+u32 spx_flow_mtu(const struct spx_job *job, const struct spx_flow *flow);
 /* Connects one end of flow @index to the QP @peer_qpn. @dscp is as the job's setting. */
 int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool sends,
 			 u32 peer_qpn, u32 psn, u8 dscp);

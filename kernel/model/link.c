@@ -4,7 +4,6 @@
 #include "kernel/model/panel.h"
 #include "kernel/model/switch.h"
 
-#define PS_PER_MM	5ULL
 #define HOST_CABLE_MM	3000
 
 static bool is_host(const struct spx_port *port)
@@ -36,11 +35,11 @@ static void configure_wire(struct spx_port *port)
 	port->byte_time = (8000000ULL << SPX_BYTE_TIME_SHIFT) / port->params[SPX_PARAM_SPEED];
 	port->mtu = port->params[SPX_PARAM_MTU];
 	if (!peer) {
-		port->delay = port->params[SPX_PARAM_LENGTH] * PS_PER_MM;
+		port->delay = port->params[SPX_PARAM_LENGTH] * SPX_PS_PER_MM;
 		return;
 	}
 	port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
-	port->delay = nic_latency(port) + port->params[SPX_PARAM_LENGTH] * PS_PER_MM +
+	port->delay = nic_latency(port) + port->params[SPX_PARAM_LENGTH] * SPX_PS_PER_MM +
 		      nic_latency(peer);
 	if (port->delay + port->pipeline < SPX_MIN_LOOKAHEAD)
 		port->delay = SPX_MIN_LOOKAHEAD;

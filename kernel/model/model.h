@@ -18,6 +18,7 @@
 #define SPX_US			(1000 * SPX_NS)
 #define SPX_MS			(1000 * SPX_US)
 #define SPX_SEC			(1000 * SPX_MS)
+#define SPX_PS_PER_MM		5ULL
 
 #define SPX_MAX_NODES		(1U << 20)
 #define SPX_MAX_SWITCH_PORTS	2048

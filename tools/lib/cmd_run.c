@@ -1,128 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `run` and `wait`. */
-#include "tools/lib/command.h"
 #include "tools/lib/places.h"
+#include "tools/lib/run.h"
 #include "tools/lib/runner.h"
-#include "tools/lib/tenant.h"
 
-#define MAX_SIZE	BIT_ULL(40)
-#define MAX_QPS		1024
-#define MAX_STEPS	1000000
-#define MAX_DSCP	63
-#define NO_DSCP		(~0ULL)
-
-struct run {
-	struct workload workload;
-	const char *name;
-	const char *hosts;
-	const char *tenant;
-	bool background;
-	u64 settings[__SPX_JOB_SETTING_COUNT];
-};
-
-static bool parse_run(struct command *cmd, struct run *run, GError **error)
+/* Frees the flows, which can be millions, and of which the back end now has a copy. */
+static bool stage(struct fabric *fabric, struct run *run, u32 *id, GError **error)
 {
-	const char *pattern = args_need(&cmd->args, "the pattern", error);
-	struct workload *workload = &run->workload;
-	u64 *settings = run->settings;
-	u64 dscp = NO_DSCP;
-	const struct keyword keywords[] = {
-		KEYWORD_TEXT("hosts", &run->hosts),
-		KEYWORD_TEXT("tenant", &run->tenant),
-		KEYWORD_TEXT("name", &run->name),
-		KEYWORD_FLAG("background", &run->background),
-		KEYWORD_VALUE("size", SPX_UNIT_BYTES, 1, MAX_SIZE, &workload->size),
-		KEYWORD_COUNT("qps", 1, MAX_QPS, &workload->qps),
-		keyword_like("seed", SPX_PARAM_SEED, &workload->seed),
-		KEYWORD_COUNT("dscp", 0, MAX_DSCP, &dscp),
-		KEYWORD_VALUE("load", SPX_UNIT_FACTOR, SPX_ONE / 1000, SPX_ONE,
-			      &settings[SPX_JOB_LOAD]),
-		KEYWORD_TIME("duration", SPX_NS, &settings[SPX_JOB_DURATION]),
-		KEYWORD_TIME("timeout", SPX_NS, &settings[SPX_JOB_TIMEOUT]),
-		KEYWORD_TIME("sample", SPX_US, &settings[SPX_JOB_SAMPLE]),
-		KEYWORD_TIME("compute", 0, &settings[SPX_JOB_COMPUTE]),
-		KEYWORD_COUNT("steps", 1, MAX_STEPS, &settings[SPX_JOB_ROUNDS]),
-		{}
-	};
+	g_autoptr(GArray) flows = g_steal_pointer(&run->flows);
+	g_autofree char *note = job_note(&run->facts);
 
-	workload->pattern = pattern ? pattern_find(pattern, error) : NULL;
-	if (!workload->pattern)
-		return false;
-	workload->size = workload->pattern->default_size;
-	workload->qps = 1;
-	workload->seed = cmd->fabric->params.value[SPX_PARAM_SEED];
-	run->name = workload->pattern->name;
-	if (!args_parse(&cmd->args, keywords, error) || !name_check("job", run->name, "_.-", error))
-		return false;
-
-	if (!workload->pattern->computes && (settings[SPX_JOB_COMPUTE] || settings[SPX_JOB_ROUNDS]))
-		return fail(error,
-			    "'compute' and 'steps' belong to train; repeat %s with 'duration'",
-			    workload->pattern->name);
-	if (settings[SPX_JOB_SAMPLE] &&
-	    settings[SPX_JOB_DURATION] / settings[SPX_JOB_SAMPLE] > SPX_MAX_SAMPLES)
-		return fail(error, "a series has at most %u samples; give a longer 'sample'",
-			    SPX_MAX_SAMPLES);
-	if (!settings[SPX_JOB_ROUNDS] && !settings[SPX_JOB_DURATION])
-		settings[SPX_JOB_ROUNDS] = 1;
-	settings[SPX_JOB_DSCP] = dscp == NO_DSCP ? 0 : dscp + 1;
-	settings[SPX_JOB_SEED] = workload->seed;
-	return true;
-}
-
-/* The flows of one round, or NULL. */
-static GArray *plan_flows(const struct fabric *fabric, struct run *run, GError **error)
-{
-	g_autoptr(GArray) places = tenant_choose_hosts(fabric, run->hosts, run->tenant, error);
-	g_autofree bool *listed = g_new0(bool, fabric->nodes->len);
-	struct workload workload = run->workload;
-	g_autofree u32 *hosts = NULL;
-
-	if (!places)
-		return NULL;
-	hosts = g_new(u32, places->len);
-	for (u32 i = 0; i < places->len; i++) {
-		hosts[i] = place_at(places, i).node;
-		if (listed[hosts[i]]) {
-			g_set_error(error, SPX_ERROR, EINVAL,
-				    "%s is listed twice; name each host once",
-				    fabric_node(fabric, hosts[i])->name);
-			return NULL;
-		}
-		listed[hosts[i]] = true;
-	}
-	run->workload.host_count = places->len;
-	workload.host_count = places->len;
-	workload.hosts = hosts;
-	return workload_flows(&workload, error);
-}
-
-static bool check_tenants(const struct fabric *fabric, const GArray *flows, GError **error)
-{
-	for (u32 i = 0; fabric->tenants->len && i < flows->len; i++) {
-		const u64 *field = g_array_index(flows, struct flow, i).field;
-
-		if (!tenant_check_pair(fabric, field[SPX_FLOW_SRC], field[SPX_FLOW_DST], error))
-			return false;
-	}
-	return true;
-}
-
-static bool stage(struct fabric *fabric, const struct run *run, const GArray *flows, u32 *id,
-		  GError **error)
-{
-	struct job_facts facts = {
-		.pattern = run->workload.pattern,
-		.hosts = run->workload.host_count,
-		.qps = run->workload.qps,
-		.size = run->workload.size,
-		.background = run->background,
-	};
-	g_autofree char *note = NULL;
-
-	for (u32 i = 0; i < flows->len; i++)
-		facts.round_bytes += g_array_index(flows, struct flow, i).field[SPX_FLOW_SIZE];
-	note = job_note(&facts);
 	if (!fabric_call(fabric, job_new, run->name, note, run->settings, id, error))
 		return false;
 	if (fabric_call(fabric, flow_new, *id, (struct flow *)flows->data, flows->len, error))
@@ -131,10 +18,23 @@ static bool stage(struct fabric *fabric, const struct run *run, const GArray *fl
 	return false;
 }
 
-static bool run_and_report(struct command *cmd, u32 id, GError **error)
+static void print_reports(struct command *cmd, u32 id, json_t *reports)
 {
-	g_autoptr(json_t) reports = runner_run(cmd->fabric, id, error);
 	GString *text;
+
+	if (cmd->json) {
+		command_print_json(cmd, json_incref(id ? json_array_get(reports, 0) : reports));
+		return;
+	}
+	text = g_string_new(NULL);
+	for (size_t i = 0; i < json_array_size(reports); i++)
+		report_print(text, json_array_get(reports, i));
+	command_print(cmd, text);
+}
+
+static bool run_and_report(struct command *cmd, u32 id, struct tables *tables, GError **error)
+{
+	g_autoptr(json_t) reports = runner_run(cmd->fabric, id, tables, error);
 
 	if (!reports)
 		return false;
@@ -143,36 +43,70 @@ static bool run_and_report(struct command *cmd, u32 id, GError **error)
 				 "the run's job was deleted meanwhile; run it again");
 	for (size_t i = 0; i < json_array_size(reports); i++)
 		cmd->failed |= report_failed(json_array_get(reports, i));
+	print_reports(cmd, id, reports);
+	return !tables_wanted(tables) || tables_write(tables, cmd, error);
+}
 
-	if (cmd->json) {
-		command_print_json(cmd, json_incref(id ? json_array_get(reports, 0) : reports));
-		return true;
+static bool set_links(struct fabric *fabric, const GArray *links, bool up, GError **error)
+{
+	struct spx_params params = {};
+
+	spx_params_put(&params, SPX_PARAM_LINK_UP, up);
+	for (u32 i = 0; i < links->len; i++) {
+		fabric->unconverged = true;
+		if (!fabric_call(fabric, set, place_at(links, i).node, place_at(links, i).port,
+				 &params, error))
+			return false;
 	}
-	text = g_string_new(NULL);
-	for (size_t i = 0; i < json_array_size(reports); i++)
-		report_print(text, json_array_get(reports, i));
-	command_print(cmd, text);
 	return true;
+}
+
+/* Leaves in @links those that were up, and so are to come back. */
+static bool take_down(struct fabric *fabric, GArray *links, GError **error)
+{
+	if (links->len && !fabric_load(fabric, error))
+		return false;
+	for (u32 i = links->len; i--;)
+		if (!fabric_port(fabric, place_at(links, i))->carrier)
+			g_array_remove_index_fast(links, i);
+	return set_links(fabric, links, false, error);
+}
+
+static bool run_now(struct command *cmd, struct run *run, GError **error)
+{
+	struct fabric *fabric = cmd->fabric;
+	bool ok;
+	u32 id;
+
+	if (!tables_open(&run->tables, cmd, error) || !runner_prepare(fabric, error))
+		return false;
+	ok = take_down(fabric, run->failures, error) &&
+	     (!run->failures->len || runner_prepare(fabric, error)) &&
+	     stage(fabric, run, &id, error) && run_and_report(cmd, id, &run->tables, error);
+	return set_links(fabric, run->failures, true, ok ? error : NULL) && ok;
 }
 
 bool cmd_run(struct command *cmd, GError **error)
 {
-	g_autoptr(GArray) flows = NULL;
 	struct run run = {};
+	bool ok;
 	u32 id;
 
-	if (parse_run(cmd, &run, error))
-		flows = plan_flows(cmd->fabric, &run, error);
-	if (!flows || !check_tenants(cmd->fabric, flows, error))
-		return false;
-	if (run.background)
-		return stage(cmd->fabric, &run, flows, &id, error);
-	return runner_prepare(cmd->fabric, error) && stage(cmd->fabric, &run, flows, &id, error) &&
-	       run_and_report(cmd, id, error);
+	ok = run_parse(cmd, &run, error) && run_plan(cmd, &run, error) &&
+	     (run.facts.background ? stage(cmd->fabric, &run, &id, error) :
+				     run_now(cmd, &run, error));
+	run_clear(&run);
+	return ok;
 }
 
 bool cmd_wait(struct command *cmd, GError **error)
 {
-	return args_end(&cmd->args, error) && runner_prepare(cmd->fabric, error) &&
-	       run_and_report(cmd, ALL_JOBS, error);
+	struct tables tables = {};
+	const struct keyword keywords[] = { TABLE_KEYWORDS(&tables), {} };
+	bool ok = args_parse(&cmd->args, keywords, error) && tables_open(&tables, cmd, error) &&
+		  runner_prepare(cmd->fabric, error) &&
+		  run_and_report(cmd, ALL_JOBS, &tables, error);
+
+	tables_clear(&tables);
+	return ok;
 }

@@ -216,7 +216,7 @@ const struct command_info commands[] = {
 		.name = "run",
 		.usage = "PATTERN [hosts LIST] [size BYTES] [duration T] [load F] [seed N]\n"
 			 "        [sample T] [timeout T] [dscp N] [qps N] [name JOB] [tenant NAME]\n"
-			 "        [background]",
+			 "        [background] [csv FILE] [slowdown-csv FILE]",
 		.help = "Send built-in traffic, and report in fabric time. PATTERN, and its size:\n"
 			"  pair            the first host to the second; the flow's bytes [64M]\n"
 			"  permutation     each host to another, at random; each flow's bytes [64M]\n"
@@ -227,6 +227,13 @@ const struct command_info commands[] = {
 			"                  a ring; the whole buffer [64M]\n"
 			"  train [compute T] [steps N]\n"
 			"                  compute [0], then all-reduce, N times [1]; the buffer [64M]\n"
+			"  flows FILE [format htsim|hpcc|conweave|ns3-rdma] [start-unit ps|ns|us]\n"
+			"                  the flows of a file, each at its time or trigger. The format,\n"
+			"                  and the unit of htsim's starts, are told from the file where\n"
+			"                  only one makes sense. 'duration' cuts the run off\n"
+			"  poisson cdf FILE [count N]\n"
+			"                  random arrivals at 'load' [0.3], with sizes from FILE: N of\n"
+			"                  them [10000], or for 'duration'. All then run to their end\n"
 			"Options:\n"
 			"  hosts LIST      like h0-h15,h20 or h0-h1023/8 [all]\n"
 			"  tenant NAME     instead of a list: that tenant's hosts\n"
@@ -237,13 +244,18 @@ const struct command_info commands[] = {
 			"  timeout T       fail the flows that have not finished by then\n"
 			"  dscp N          instead of each host's default\n"
 			"  qps N           connections that share each flow [1]\n"
-			"  background      start with the next run or 'wait', and report to 'wait'\n",
+			"  background      start with the next run or 'wait', and report to 'wait'\n"
+			"For flows and poisson; FILE may be - for standard output:\n"
+			"  csv FILE        write each flow's completion time and slowdown\n"
+			"  slowdown-csv FILE\n"
+			"                  write their percentiles, by size\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_run,
 	}, {
 		.name = "wait",
-		.usage = "",
-		.help = "Start the background runs, wait for them, and print their reports.\n",
+		.usage = "[csv FILE] [slowdown-csv FILE]",
+		.help = "Start the background runs, wait for them, and print their reports. The\n"
+			"files are as for 'run', and have the rows of all those runs.\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_wait,
 	}, {
@@ -425,7 +437,8 @@ bool command_execute(struct command *cmd, char **words, GError **error)
 
 FILE *command_take_file(struct command *cmd, const char *path, GError **error)
 {
-	int fd = cmd->file ? fcntl(fileno(cmd->file), F_DUPFD_CLOEXEC, 0) : -1;
+	FILE *given = cmd->files ? cmd->files[cmd->files_taken++] : NULL;
+	int fd = given ? fcntl(fileno(given), F_DUPFD_CLOEXEC, 0) : -1;
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
 	if (!file && fd >= 0)

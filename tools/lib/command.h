@@ -23,7 +23,8 @@ struct command {
 	struct fabric *fabric;		/* loaded, for a command with NEEDS_FABRIC */
 	const u64 *at;			/* under `at`: check it, and put it on the agenda */
 	char **words;			/* all of them */
-	FILE *file;			/* the request's */
+	FILE * const *files;		/* the request's, or NULL */
+	unsigned int files_taken;
 	bool in_file;			/* it is a line of a fabric file */
 	bool json;
 	bool failed;			/* the outcome is OUTCOME_FAILED */
@@ -59,7 +60,7 @@ bool command_schedule(struct command *cmd, GError **error);
 bool command_ready_to_look(struct command *cmd, GError **error);
 /* The user's file @path, of at most @limit bytes; or NULL. It may renew the snapshot. */
 struct text *command_read_text(struct command *cmd, const char *path, size_t limit, GError **error);
-/* A stream of its own on the request's file, which is named @path; or NULL. */
+/* A stream of its own on the request's next file, which is named @path; or NULL. */
 FILE *command_take_file(struct command *cmd, const char *path, GError **error);
 /* Discards its old contents, unless it is standard output. Sets errno on failure. */
 bool command_empty_file(FILE *file, const char *path);

@@ -156,6 +156,8 @@ static const struct pattern patterns[] = {
 	{ "allgather", 64 * MIB, .passes = 1, .generate = ring },
 	{ "reducescatter", 64 * MIB, .passes = 1, .generate = ring },
 	{ "train", 64 * MIB, .passes = 2, .computes = true, .generate = ring },
+	{ "flows", .input = INPUT_FLOWS },
+	{ "poisson", .input = INPUT_CDF },
 };
 
 const struct pattern *pattern_find(const char *name, GError **error)
@@ -165,16 +167,4 @@ const struct pattern *pattern_find(const char *name, GError **error)
 			return &patterns[i];
 	g_set_error(error, SPX_ERROR, EINVAL, "unknown pattern '%s'; see 'spx run help'", name);
 	return NULL;
-}
-
-GArray *workload_flows(const struct workload *workload, GError **error)
-{
-	g_autoptr(GArray) flows = g_array_new(false, false, sizeof(struct flow));
-
-	if (workload->host_count < 2) {
-		g_set_error(error, SPX_ERROR, EINVAL, "%s needs at least two hosts, but has %u",
-			    workload->pattern->name, workload->host_count);
-		return NULL;
-	}
-	return workload->pattern->generate(workload, flows, error) ? g_steal_pointer(&flows) : NULL;
 }

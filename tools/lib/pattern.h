@@ -7,12 +7,17 @@
 
 struct workload;
 
+/* The file that a pattern takes. Those with one make scheduled jobs: see traffic.h. */
+enum pattern_input { INPUT_NONE, INPUT_FLOWS, INPUT_CDF };
+
 struct pattern {
 	const char *name;
 	u64 default_size;
 	/* How often a collective passes (n - 1) / n of its buffer on; 0 for other patterns. */
 	unsigned int passes;
 	bool computes;
+	enum pattern_input input;
+	/* Appends the struct flow of one round. Each @qps in a row join the same pair of hosts. */
 	bool (*generate)(const struct workload *workload, GArray *flows, GError **error);
 };
 
@@ -26,7 +31,5 @@ struct workload {
 };
 
 const struct pattern *pattern_find(const char *name, GError **error);
-/* The struct flow of one round, or NULL. Each @qps in a row join the same pair of hosts. */
-GArray *workload_flows(const struct workload *workload, GError **error);
 
 #endif /* SPX_LIB_PATTERN_H */

@@ -13,7 +13,7 @@
 
 union descriptor_space {
 	struct cmsghdr header;
-	char bytes[CMSG_SPACE(sizeof(int))];
+	char bytes[CMSG_SPACE(REQUEST_FILES * sizeof(int))];
 };
 
 struct channel {
@@ -21,7 +21,7 @@ struct channel {
 	bool closed;
 	GString *input;
 	size_t scanned;		/* how much of @input has no newline */
-	FILE *incoming;		/* for the request that is being read */
+	FILE *incoming[REQUEST_FILES];	/* for the request that is being read */
 
 	/* The server's */
 	bool interrupted;
@@ -37,17 +37,23 @@ struct channel *channel_new(int fd)
 	return channel;
 }
 
+static void close_files(FILE **files)
+{
+	for (int i = 0; i < REQUEST_FILES; i++)
+		g_clear_pointer(&files[i], fclose);
+}
+
 static void clear_request(struct request *request)
 {
 	g_clear_pointer(&request->words, g_strfreev);
 	g_clear_pointer(&request->fabric, g_free);
-	g_clear_pointer(&request->file, fclose);
+	close_files(request->files);
 }
 
 void channel_free(struct channel *channel)
 {
 	clear_request(&channel->request);
-	g_clear_pointer(&channel->incoming, fclose);
+	close_files(channel->incoming);
 	g_string_free(channel->input, true);
 	g_free(channel);
 }
@@ -59,22 +65,23 @@ static bool await(struct channel *channel, short events, int timeout_ms)
 	return poll(&poller, 1, timeout_ms) > 0;
 }
 
-static ssize_t send_bytes(struct channel *channel, char *bytes, size_t length, FILE *file)
+static ssize_t send_bytes(struct channel *channel, char *bytes, size_t length, FILE * const *files)
 {
 	struct iovec buffer = { bytes, length };
 	struct msghdr header = { .msg_iov = &buffer, .msg_iovlen = 1 };
 	union descriptor_space control = {
 		.header = {
-			.cmsg_len = CMSG_LEN(sizeof(int)),
 			.cmsg_level = SOL_SOCKET,
 			.cmsg_type = SCM_RIGHTS,
 		},
 	};
+	int fds[REQUEST_FILES], count = 0;
 
-	if (file) {
-		int fd = fileno(file);
-
-		memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+	for (; files && count < REQUEST_FILES && files[count]; count++)
+		fds[count] = fileno(files[count]);
+	if (count) {
+		memcpy(CMSG_DATA(&control.header), fds, count * sizeof(int));
+		control.header.cmsg_len = CMSG_LEN(count * sizeof(int));
 		header.msg_control = &control;
 		header.msg_controllen = sizeof(control);
 	}
@@ -89,31 +96,34 @@ static ssize_t receive_bytes(struct channel *channel, char *bytes, size_t size)
 		.msg_iov = &buffer,
 		.msg_iovlen = 1,
 		.msg_control = &control,
-		.msg_controllen = CMSG_LEN(sizeof(int)),
+		.msg_controllen = CMSG_LEN(REQUEST_FILES * sizeof(int)),
 	};
 	ssize_t length = recvmsg(channel->fd, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-	int fd;
 
 	if (length <= 0 || !CMSG_FIRSTHDR(&header) || control.header.cmsg_type != SCM_RIGHTS)
 		return length;
 
-	memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
-	g_clear_pointer(&channel->incoming, fclose);
-	channel->incoming = fdopen(fd, "w");
-	if (!channel->incoming)
-		close(fd);
+	close_files(channel->incoming);
+	for (size_t i = 0; CMSG_LEN(i * sizeof(int)) < control.header.cmsg_len; i++) {
+		int fd;
+
+		memcpy(&fd, CMSG_DATA(&control.header) + i * sizeof(fd), sizeof(fd));
+		channel->incoming[i] = fdopen(fd, "w");
+		if (!channel->incoming[i])
+			close(fd);
+	}
 	return length;
 }
 
-/* Takes over @message. @file may be NULL. */
-static void send_with_file(struct channel *channel, json_t *message, FILE *file)
+/* Takes over @message. @files may be NULL. */
+static void send_with_files(struct channel *channel, json_t *message, FILE * const *files)
 {
 	g_autofree char *line = json_line(message);
 	size_t length = strlen(line);
 
 	json_decref(message);
 	for (size_t done = 0; done < length && !channel->closed;) {
-		ssize_t sent = send_bytes(channel, line + done, length - done, done ? NULL : file);
+		ssize_t sent = send_bytes(channel, line + done, length - done, done ? NULL : files);
 
 		if (sent >= 0)
 			done += sent;
@@ -126,7 +136,7 @@ static void send_with_file(struct channel *channel, json_t *message, FILE *file)
 
 static void send_message(struct channel *channel, json_t *message)
 {
-	send_with_file(channel, message, NULL);
+	send_with_files(channel, message, NULL);
 }
 
 /* JSON carries only UTF-8, and a user's words may be anything. */
@@ -251,7 +261,8 @@ const struct request *channel_read_request(struct channel *channel)
 
 		if (!message || json_object_get(message, "interrupt"))
 			continue;
-		channel->request.file = g_steal_pointer(&channel->incoming);
+		for (int i = 0; i < REQUEST_FILES; i++)
+			channel->request.files[i] = g_steal_pointer(&channel->incoming[i]);
 		return parse_request(message, &channel->request) ? &channel->request : NULL;
 	}
 	return NULL;
@@ -260,7 +271,7 @@ const struct request *channel_read_request(struct channel *channel)
 void channel_send_outcome(struct channel *channel, enum outcome outcome, const GError *error)
 {
 	/* Whoever reads a pipe waits for its last writer to close it. */
-	g_clear_pointer(&channel->request.file, fclose);
+	close_files(channel->request.files);
 	send_message(channel, json_pack("{si so*}", "outcome", outcome,
 					"error", error ? text_value(error->message) : NULL));
 }
@@ -271,10 +282,10 @@ static void send_request(struct channel *channel, const struct request *request)
 
 	for (char **word = request->words; word && *word; word++)
 		json_array_append_new(words, text_value(*word));
-	send_with_file(channel,
-		       json_pack("{si so so* sb}", "kind", request->kind, "words", words,
-				 "fabric", request->fabric ? text_value(request->fabric) : NULL,
-				 "json", request->json), request->file);
+	send_with_files(channel,
+			json_pack("{si so so* sb}", "kind", request->kind, "words", words,
+				  "fabric", request->fabric ? text_value(request->fabric) : NULL,
+				  "json", request->json), request->files);
 }
 
 static void send_text(struct channel *channel, const char *path, size_t limit,

@@ -31,6 +31,17 @@ static const struct column flow_columns[] = {
 	{}
 };
 
+static const struct column size_columns[] = {
+	{ "max_bytes", "size up to", "(B)", 0 },
+	{ "flows", "flows", "", 0 },
+	{ "fct_us.p50", "fct p50", "(us)", 2 },
+	{ "fct_us.p99", "fct p99", "(us)", 2 },
+	{ "slowdown.p50", "slowdown", "p50", 2 },
+	{ "slowdown.p95", "slowdown", "p95", 2 },
+	{ "slowdown.p99", "slowdown", "p99", 2 },
+	{}
+};
+
 static const struct column series_columns[] = {
 	{ "t_us", "time", "(us)", 2 },
 	{ "gbps", "goodput", "(Gb/s)", 2 },
@@ -67,12 +78,57 @@ static void print_row(GString *out, const struct column *columns, const json_t *
 	g_string_append_c(out, '\n');
 }
 
+static void print_table(GString *out, const struct column *columns, const json_t *rows)
+{
+	if (json_array_size(rows))
+		print_heading(out, columns);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		print_row(out, columns, json_array_get(rows, i));
+}
+
+static void print_count(GString *out, const json_t *report, const char *path, const char *label)
+{
+	if (number(report, path) > 0)
+		g_string_append_printf(out, "  %s %.0f", label, number(report, path));
+}
+
+/* How the file of a scheduled run was read */
+static void print_reading(GString *out, const json_t *report)
+{
+	g_string_append(out, "# Read         : ");
+	if (string(report, "format"))
+		g_string_append_printf(out, "format %s", string(report, "format"));
+	else
+		g_string_append_printf(out, "mean size %.10g", number(report, "cdf_mean_bytes"));
+	if (string(report, "start_unit"))
+		g_string_append_printf(out, "  start-unit %s", string(report, "start_unit"));
+	print_count(out, report, "offered_bytes", "bytes");
+	print_count(out, report, "endless_flows", "endless");
+	print_count(out, report, "triggers", "triggers");
+	print_count(out, report, "failed_links", "failed links");
+	g_string_append_printf(out, "  first start %.2f us\n", number(report, "first_start_us"));
+}
+
+static void print_completions(GString *out, const json_t *report)
+{
+	g_string_append_printf(out, "# Finished     : %.0f of %.0f flows",
+			       number(report, "finished_flows"), number(report, "flows"));
+	if (number(report, "finished_flows") > 0)
+		g_string_append_printf(out, ", the last at %.2f us", number(report, "finish_us"));
+	if (number(report, "unstarted_flows") > 0)
+		g_string_append_printf(out, "; %.0f never started",
+				       number(report, "unstarted_flows"));
+	g_string_append_c(out, '\n');
+}
+
 static void print_totals(GString *out, const json_t *report)
 {
 	g_string_append_printf(out,
 			       "#\n# Delivered    : %.0f bytes in %.0f packets, %.2f us, %.2f Gb/s\n",
 			       number(report, "bytes"), number(report, "packets"),
 			       number(report, "time_us"), number(report, "goodput_gbps"));
+	if (report_field(report, "by_size"))
+		print_completions(out, report);
 	g_string_append_printf(out, "# Latency (us) : p50 %.2f  p99 %.2f  max %.2f\n",
 			       number(report, "latency_us.p50"), number(report, "latency_us.p99"),
 			       number(report, "latency_us.max"));
@@ -113,7 +169,7 @@ void report_print(GString *out, const json_t *report)
 {
 	bool collective = json_is_number(report_field(report, "busbw_gbps"));
 	const struct column *columns = collective ? collective_columns : flow_columns;
-	const json_t *series = report_field(report, "series");
+	const json_t *sizes = report_field(report, "by_size");
 
 	g_string_append_printf(out, "# %s: pattern %s hosts %.0f flows %.0f",
 			       string(report, "name"), string(report, "pattern"),
@@ -121,14 +177,13 @@ void report_print(GString *out, const json_t *report)
 	if (number(report, "rounds") > 0)
 		g_string_append_printf(out, " rounds %.4g", number(report, "rounds"));
 	g_string_append_c(out, '\n');
+	if (sizes)
+		print_reading(out, report);
 	print_heading(out, columns);
 	print_row(out, columns, report);
+	print_table(out, size_columns, sizes);
 	print_totals(out, report);
 	print_remarks(out, report);
-
-	if (json_array_size(series))
-		print_heading(out, series_columns);
-	for (size_t i = 0; i < json_array_size(series); i++)
-		print_row(out, series_columns, json_array_get(series, i));
+	print_table(out, series_columns, report_field(report, "series"));
 	g_string_append_c(out, '\n');
 }

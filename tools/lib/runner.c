@@ -16,6 +16,7 @@ struct runner {
 	struct fabric *fabric;
 	u32 id;
 	GArray *jobs;		/* struct spx_job_info of those that it waits for */
+	struct tables *tables;
 	bool interrupted;
 	bool stalled;
 
@@ -94,7 +95,7 @@ static void show_progress(struct runner *runner, const struct spx_job_info *job)
 	runner->last_progress = g_get_monotonic_time();
 	runner->progress_shown = true;
 
-	if (settings[SPX_JOB_ROUNDS] && job_facts_read(job, &facts))
+	if (settings[SPX_JOB_ROUNDS] && job_facts_read(job, &facts) && !facts.endless)
 		done = (double)job->results[SPX_RESULT_BYTES] / facts.round_bytes /
 		       settings[SPX_JOB_ROUNDS];
 	if (settings[SPX_JOB_DURATION])
@@ -102,6 +103,17 @@ static void show_progress(struct runner *runner, const struct spx_job_info *job)
 	text = g_strdup_printf("%s: %.0f%% after %.3f ms of fabric time", job->name, 100 * done,
 			       elapsed / SPX_MS);
 	session_progress(runner->fabric->session, text);
+}
+
+/* How long the job may yet rightly be silent, besides the usual patience. */
+static u64 pause_to_come(const struct fabric *fabric, const struct spx_job_info *job)
+{
+	u64 age = fabric->status.now - job->results[SPX_RESULT_START];
+	struct job_facts facts;
+
+	if (job_facts_read(job, &facts) && facts.last_start > age)
+		return facts.last_start - age;
+	return job->settings[SPX_JOB_COMPUTE];
 }
 
 static bool ends_by_itself(const struct spx_job_info *job)
@@ -114,19 +126,19 @@ static bool check_stalled(struct runner *runner)
 {
 	struct fabric *fabric = runner->fabric;
 	bool stalled = g_queue_is_empty(&fabric->timeline);
-	u64 delivered = 0, compute = 0;
+	u64 delivered = 0, pause = 0;
 
 	for (u32 i = 0; i < runner->jobs->len; i++) {
 		const struct spx_job_info *job = job_at(runner->jobs, i);
 
 		delivered += job->results[SPX_RESULT_BYTES];
-		compute = spx_max(compute, job->settings[SPX_JOB_COMPUTE]);
+		pause = spx_max(pause, pause_to_come(fabric, job));
 		stalled &= has_ended(job) || !ends_by_itself(job);
 	}
 	stalled &= delivered == runner->delivered;
 	/* A command still to come may help, and then deserves a whole interval. */
 	runner->delivered = g_queue_is_empty(&fabric->timeline) ? delivered : ~0ULL;
-	runner->checkpoint = fabric->status.now + PATIENCE + compute;
+	runner->checkpoint = fabric->status.now + PATIENCE + pause;
 	return stalled;
 }
 
@@ -173,7 +185,8 @@ static bool collect(struct runner *runner, json_t *reports, GError **error)
 	for (u32 i = 0; i < runner->jobs->len; i++) {
 		const struct spx_job_info *job = job_at(runner->jobs, i);
 		bool cut = g_hash_table_contains(stopped, GUINT_TO_POINTER(job->id));
-		json_t *report = report_new(fabric, job, cut && runner->interrupted, error);
+		json_t *report = report_new(fabric, job, cut && runner->interrupted, runner->tables,
+					    error);
 
 		if (!report)
 			return false;
@@ -208,7 +221,7 @@ static bool start(struct fabric *fabric, GError **error)
 	       agenda_take(fabric, fabric->status.now, &fabric->timeline, error);
 }
 
-json_t *runner_run(struct fabric *fabric, u32 id, GError **error)
+json_t *runner_run(struct fabric *fabric, u32 id, struct tables *tables, GError **error)
 {
 	g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct spx_job_info));
 	g_autoptr(json_t) reports = json_array();
@@ -216,6 +229,7 @@ json_t *runner_run(struct fabric *fabric, u32 id, GError **error)
 		.fabric = fabric,
 		.id = id,
 		.jobs = jobs,
+		.tables = tables,
 		.last_progress = g_get_monotonic_time(),
 	};
 	bool ok = start(fabric, error) && follow(&runner, error) &&

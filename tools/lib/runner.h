@@ -14,6 +14,6 @@ bool runner_prepare(struct fabric *fabric, GError **error);
  * Starts what is staged, and waits for the job @id. Returns an array of reports,
  * or NULL. The hold stays for as long as other jobs run.
  */
-json_t *runner_run(struct fabric *fabric, u32 id, GError **error);
+json_t *runner_run(struct fabric *fabric, u32 id, struct tables *tables, GError **error);
 
 #endif /* SPX_LIB_RUNNER_H */

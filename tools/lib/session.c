@@ -290,7 +290,7 @@ enum outcome session_execute(struct session *session, const struct request *requ
 		.be = session->be,
 		.fabric_name = request->fabric,
 		.json = request->json,
-		.file = request->file,
+		.files = request->files,
 		.in_file = request->kind == REQUEST_LINE,
 	};
 	bool ok = true;

@@ -39,12 +39,14 @@ enum request_kind {
 	REQUEST_ABORT,		/* the file has failed: deletes the fabrics that it made */
 };
 
+#define REQUEST_FILES	2
+
 struct request {
 	enum request_kind kind;
 	char **words;		/* ends with NULL; empty for a commit or an abort */
 	char *fabric;		/* from -f, or NULL */
 	bool json;
-	FILE *file;		/* for `capture` to write to; stays the caller's */
+	FILE *files[REQUEST_FILES];	/* to write to, from the first on; they stay the caller's */
 };
 
 struct session;

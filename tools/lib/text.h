@@ -50,5 +50,7 @@ void text_locate(const struct text *text, unsigned int line, GError **error);
 #define text_fail_at(text, line, error, ...) \
 	((void)fail(error, __VA_ARGS__), text_locate(text, line, error), false)
 #define text_fail(text, error, ...)	text_fail_at(text, (text)->line, error, __VA_ARGS__)
+/* Says that @error, which is set already, is the current line's. */
+#define text_fail_here(text, error)	(text_locate(text, (text)->line, error), false)
 
 #endif /* SPX_LIB_TEXT_H */

@@ -133,23 +133,24 @@ static enum outcome dispatch(struct client *client, const struct request *reques
 /* For these, Ctrl-C is the way to end. */
 static bool is_open_ended(const struct request *request)
 {
-	return request->file || (request->words[0] && (same_word(request->words[0], "drops") ||
-							same_word(request->words[0], "trace")));
+	char **words = request->words;
+
+	return output_is_recording(words) ||
+	       (words[0] && (same_word(words[0], "drops") || same_word(words[0], "trace")));
 }
 
 enum outcome client_execute(struct client *client, const struct request *request, GError **error)
 {
-	struct request with_file = *request;
-	struct output output;
+	struct output outputs[REQUEST_FILES];
+	struct request with_files = *request;
 	enum outcome outcome;
 
-	if (!output_open(&output, request->words, error))
+	if (!outputs_open(outputs, &with_files, error))
 		return OUTCOME_ERROR;
-	with_file.file = output.file;
-	outcome = dispatch(client, &with_file, error);
-	if (is_open_ended(&with_file))
+	outcome = dispatch(client, &with_files, error);
+	if (is_open_ended(request))
 		terminal_forget_interrupt();
-	output_close(&output);
+	outputs_close(outputs);
 	return outcome;
 }
 
@@ -157,7 +158,7 @@ enum outcome client_execute(struct client *client, const struct request *request
 struct step {
 	unsigned int number;
 	struct request request;
-	struct output output;
+	struct output outputs[REQUEST_FILES];
 };
 
 static bool prepare(struct step *step, const struct script_line *line,
@@ -169,16 +170,13 @@ static bool prepare(struct step *step, const struct script_line *line,
 	step->request.kind = REQUEST_LINE;
 	/* Lines get pasted from a shell. */
 	args_accept(&args, "spx");
-	if (!client_parse_options(&args, &step->request, NULL, error) ||
-	    !output_open(&step->output, step->request.words, error))
-		return false;
-	step->request.file = step->output.file;
-	return true;
+	return client_parse_options(&args, &step->request, NULL, error) &&
+	       outputs_open(step->outputs, &step->request, error);
 }
 
 static void clear_step(void *step)
 {
-	output_close(&((struct step *)step)->output);
+	outputs_close(((struct step *)step)->outputs);
 }
 
 static bool must_stop(enum outcome outcome)

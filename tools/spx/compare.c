@@ -8,7 +8,8 @@ static const char * const figures[] = {
 	"flows", "failed_flows", "bytes", "packets", "time_us", "step_us", "busbw_gbps",
 	"goodput_gbps", "flow_gbps.min", "flow_gbps.p01", "flow_gbps.mean", "flow_gbps.max", "jain",
 	"latency_us.p50", "latency_us.p99", "latency_us.max", "drops", "retransmits", "ecn_marks",
-	"pauses", "reordered",
+	"pauses", "reordered", "finish_us", "fct_us.p50", "fct_us.p99", "slowdown.p50",
+	"slowdown.p99",
 };
 
 static void keep_report(json_t *reports, json_t *value)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "tools/lib/help.h"
-#include "tools/lib/units.h"
+#include "tools/lib/tables.h"
 #include "tools/spx/output.h"
 
 /* All else that spx and its programs print then goes to standard error. */
@@ -13,7 +13,7 @@ static bool take_stdout(struct output *output, bool is_text, GError **error)
 	static bool taken;
 
 	if (taken)
-		return fail(error, "another capture or sample has standard output; name a file");
+		return fail(error, "another capture, sample or table has standard output; name a file");
 	if (!is_text && isatty(STDOUT_FILENO))
 		return fail(error,
 			    "a capture is not text; name a file, or pipe it to 'tshark -r -'");
@@ -38,21 +38,43 @@ bool output_open_path(struct output *output, const char *path, GError **error)
 	return output->file || fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
-bool output_open(struct output *output, char **words, GError **error)
+bool output_is_recording(char **words)
 {
-	const char *path;
-	bool is_text;
+	return words[0] && (same_word(words[0], "sample") || same_word(words[0], "capture"));
+}
 
-	*output = (struct output){};
+bool outputs_open(struct output *outputs, struct request *request, GError **error)
+{
+	const char *paths[REQUEST_FILES] = {};
+	char **words = request->words;
+	unsigned int count = 0;
+
+	memset(outputs, 0, REQUEST_FILES * sizeof(*outputs));
 	if (g_strv_length(words) < 3 || help_wanted(words))
 		return true;
-	is_text = same_word(words[0], "sample");
-	if (!is_text && !same_word(words[0], "capture"))
-		return true;
-	path = words[2];
-	if (!strcmp(path, "-"))
-		return take_stdout(output, is_text, error);
-	return output_open_path(output, path, error);
+	if (output_is_recording(words))
+		paths[0] = words[2];
+	else
+		tables_find_paths(words, paths);
+	for (unsigned int i = 0; i < REQUEST_FILES; i++) {
+		struct output *output = &outputs[count];
+
+		if (!paths[i])
+			continue;
+		if (strcmp(paths[i], "-") ? !output_open_path(output, paths[i], error) :
+		    !take_stdout(output, !same_word(words[0], "capture"), error)) {
+			outputs_close(outputs);
+			return false;
+		}
+		request->files[count++] = output->file;
+	}
+	return true;
+}
+
+void outputs_close(struct output *outputs)
+{
+	for (unsigned int i = 0; i < REQUEST_FILES; i++)
+		output_close(&outputs[i]);
 }
 
 void output_close(struct output *output)

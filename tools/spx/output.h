@@ -5,16 +5,22 @@
 
 #include <stdio.h>
 
-#include "tools/lib/error.h"
+#include "tools/lib/session.h"
 
 struct output {
 	FILE *file;		/* NULL if the command writes none */
 	const char *created;	/* its path, if it is new */
 };
 
-/* Opens what the command @words writes, and keeps its contents. "-" takes over standard output. */
-bool output_open(struct output *output, char **words, GError **error);
-/* The same for a zeroed @output and a @path, which must outlive it. */
+/* Whether the command @words is one that writes until it is stopped. */
+bool output_is_recording(char **words);
+/*
+ * Gives @request the files that it writes, from REQUEST_FILES @outputs, and keeps
+ * their contents. "-" takes over standard output.
+ */
+bool outputs_open(struct output *outputs, struct request *request, GError **error);
+void outputs_close(struct output *outputs);
+/* Opens a zeroed @output on a @path, which must outlive it. */
 bool output_open_path(struct output *output, const char *path, GError **error);
 /* Removes a new file to which nothing was written. */
 void output_close(struct output *output);

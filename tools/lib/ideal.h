@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How long flows would take if each had the fabric to itself: the base of a slowdown. */
+#ifndef SPX_LIB_IDEAL_H
+#define SPX_LIB_IDEAL_H
+
+#include "tools/lib/fabric.h"
+
+/*
+ * Gives @times, for each of a job's @flows, the time from its start to its last
+ * acknowledgment: at line rate, on a shortest path that is up now. 0 if there is none.
+ */
+bool ideal_times(struct fabric *fabric, const GArray *flows, u64 *times, GError **error);
+
+#endif /* SPX_LIB_IDEAL_H */

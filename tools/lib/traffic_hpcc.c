@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The flow files of ns-3's RDMA forks: a count, and that many flows. What follows
+ * them is never read.
+ *
+ *	HPCC		src dst priority dport bytes start
+ *	ConWeave	src dst priority bytes start
+ *	ns3-rdma	src dst priority packets start stop
+ */
+#include "tools/lib/traffic.h"
+
+#define MAX_PORT		65535
+#define NS3_RDMA_PAYLOAD	1000	/* its default PACKET_PAYLOAD_SIZE */
+#define MAX_WORDS		6
+
+static unsigned int words_of(enum traffic_format format)
+{
+	return format == FORMAT_CONWEAVE ? 5 : 6;
+}
+
+/* Where HPCC has a port and a size, ns3-rdma has a count of packets and a time. */
+static enum traffic_format guess_format(char **words, unsigned int count)
+{
+	if (count == words_of(FORMAT_CONWEAVE))
+		return FORMAT_CONWEAVE;
+	if (count == MAX_WORDS &&
+	    (g_ascii_strtod(words[3], NULL) > MAX_PORT ||
+	     (strchr(words[4], '.') &&
+	      g_ascii_strtod(words[4], NULL) < g_ascii_strtod(words[5], NULL))))
+		return FORMAT_NS3_RDMA;
+	return FORMAT_HPCC;
+}
+
+static bool read_time(const struct text *text, const char *what, const char *word, u64 *time,
+		      GError **error)
+{
+	double seconds;
+
+	return traffic_decimal(text, what, word, &seconds, error) &&
+	       (traffic_time(seconds, SPX_SEC, time, error) || text_fail_here(text, error));
+}
+
+static bool read_size(const struct text *text, const char *what, const char *word, u64 unit,
+		      struct flow *flow, GError **error)
+{
+	u64 count;
+
+	if (!text_number(text, what, word, 1, SPX_MAX_FLOW_SIZE / unit, &count, error))
+		return false;
+	traffic_set_size(flow, count * unit);
+	return true;
+}
+
+static bool read_amount(enum traffic_format format, const struct text *text, char **words,
+			struct flow *flow, GError **error)
+{
+	u64 *field = flow->field, port;
+
+	if (format == FORMAT_HPCC &&
+	    !text_number(text, "the port", *words++, 0, MAX_PORT, &port, error))
+		return false;
+	if (format != FORMAT_NS3_RDMA)
+		return read_size(text, "the size", words[0], 1, flow, error) &&
+		       read_time(text, "the start", words[1], &field[SPX_FLOW_START], error);
+	return read_size(text, "the count of packets", words[0], NS3_RDMA_PAYLOAD, flow, error) &&
+	       read_time(text, "the start", words[1], &field[SPX_FLOW_START], error) &&
+	       read_time(text, "the stop", words[2], &field[SPX_FLOW_STOP], error) &&
+	       (field[SPX_FLOW_STOP] > field[SPX_FLOW_START] ||
+		text_fail(text, error, "the flow stops before it starts"));
+}
+
+static bool read_flow(struct traffic *traffic, struct text *text, GError **error)
+{
+	unsigned int count = text_word_count(text);
+	struct flow flow = {};
+	char *words[MAX_WORDS];
+	u64 src, dst, priority;
+
+	for (unsigned int i = 0; i < MAX_WORDS; i++)
+		words[i] = text_word(text);
+	if (traffic->format == FORMAT_AUTO)
+		traffic->format = guess_format(words, count);
+	if (count != words_of(traffic->format))
+		return text_fail(text, error, "a flow in %s format has %u words, not %u",
+				 traffic_formats[traffic->format], words_of(traffic->format),
+				 count);
+	if (!text_number(text, "the source", words[0], 0, U32_MAX, &src, error) ||
+	    !text_number(text, "the destination", words[1], 0, U32_MAX, &dst, error) ||
+	    !text_number(text, "the priority", words[2], 0, SPX_CLASSES - 1, &priority, error) ||
+	    !read_amount(traffic->format, text, words + 3, &flow, error))
+		return false;
+	if (!traffic_set_ends(traffic, &flow, src, dst, error))
+		return text_fail_here(text, error);
+	/* Priority 3 gets RoCE's usual 26. */
+	flow.field[SPX_FLOW_DSCP] = (priority << 3 | 2) + 1;
+	g_array_append_val(traffic->flows, flow);
+	return true;
+}
+
+bool traffic_read_hpcc(struct traffic *traffic, struct text *text, GError **error)
+{
+	unsigned int header = text->line;
+	u64 count;
+
+	if (text_word_count(text) > 1)
+		return text_fail(text, error,
+				 "a file of flows begins with htsim's 'Nodes', or with a count alone");
+	if (!text_number(text, "the count of flows", text_word(text), 1, SPX_MAX_FLOWS, &count,
+			 error))
+		return false;
+	while (traffic->flows->len < count) {
+		if (!text_next_line(text))
+			return text_fail_at(text, header, error,
+					    "the count is %llu, but the file has %u flows", count,
+					    traffic->flows->len);
+		if (!read_flow(traffic, text, error))
+			return false;
+	}
+	return true;
+}
