@@ -274,6 +274,7 @@ enum outcome live_execute(const struct request *request, GString *output, GError
 		.output = collect,
 		.progress = discard,
 		.interrupted = never,
+		.remark = discard,
 	};
 	struct backend *be = live_backend_new();
 	struct session *session = session_new(be, &ops, output);

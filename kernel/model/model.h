@@ -23,6 +23,9 @@
 #define SPX_MAX_NODES		(1U << 20)
 #define SPX_MAX_SWITCH_PORTS	2048
 #define SPX_MAX_PLANES		8
+#define SPX_MAX_SPEED		8000000		/* of a link, in Mb/s: enough for NVLink */
+#define SPX_PS_PER_MM		5ULL		/* in a cable */
+#define SPX_HOST_MTU		9000
 #define SPX_MAX_MTU		10000
 #define SPX_MAX_FRAME		(SPX_MAX_MTU + 22)	/* with two VLAN tags, without FCS */
 #define SPX_MAX_REACH		4096		/* on one host */

@@ -8,6 +8,7 @@ const char * const spx_switch_model_names[__SPX_MODEL_COUNT] = {
 	[SPX_MODEL_SN5600] = "sn5600",
 	[SPX_MODEL_SN5400] = "sn5400",
 	[SPX_MODEL_SN6800] = "sn6800",
+	[SPX_MODEL_GENERIC] = "generic",
 };
 
 static const struct spx_switch_spec specs[__SPX_MODEL_COUNT] = {
@@ -15,6 +16,8 @@ static const struct spx_switch_spec specs[__SPX_MODEL_COUNT] = {
 	[SPX_MODEL_SN5600] = { "SN5600", "Spectrum-4",  64, 8, 800000 },
 	[SPX_MODEL_SN5400] = { "SN5400", "Spectrum-4",  64, 8, 400000 },
 	[SPX_MODEL_SN6800] = { "SN6800", "Spectrum-6", 512, 4, 800000 },
+	/* No product: for what other tools' topologies ask, such as an NVSwitch. */
+	[SPX_MODEL_GENERIC] = { "generic", "generic", 512, 80, SPX_MAX_SPEED },
 };
 
 const struct spx_switch_spec *spx_switch_spec(enum spx_switch_model model)

@@ -46,7 +46,8 @@ static const struct spx_param_info table[__SPX_PARAM_COUNT] = {
 	[SPX_PARAM_LINK_UP] =
 		SPX_PARAM("state", SPX_ON_LINK, UP_DOWN, 0, 1, 1, "the cable works"),
 	[SPX_PARAM_SPEED] =
-		SPX_PARAM("speed", SPX_ON_LINK, SPEED, 100, 1600000, 400000, "in each direction"),
+		SPX_PARAM("speed", SPX_ON_LINK, SPEED, 100, SPX_MAX_SPEED, 400000,
+			  "in each direction"),
 	[SPX_PARAM_LENGTH] =
 		SPX_PARAM("length", SPX_ON_LINK, LENGTH, 0, 2000000000, 30000,
 			  "5 ns per metre; a host's cable starts at 3m"),

@@ -3,7 +3,6 @@
 #include "kernel/model/panel.h"
 #include "kernel/model/switch.h"
 
-#define HOST_MTU	9000
 /* In a port's @chosen, beside the bits of spare_bit() */
 #define CHOSE_ANYTHING	BIT(31)
 
@@ -131,7 +130,7 @@ bool spx_node_init_params(struct spx_node *node)
 		return false;
 	spx_params_init(node->params, SPX_PARAM_LINK_UP, last);
 	if (host)
-		node->params[SPX_PARAM_MTU] = HOST_MTU;
+		node->params[SPX_PARAM_MTU] = SPX_HOST_MTU;
 
 	qos = spx_node_spare_qos(node);
 	if (!qos)

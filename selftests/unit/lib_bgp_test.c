@@ -29,7 +29,7 @@ static bool never(void *data)
 
 static int set_up(void **state)
 {
-	static const struct session_ops ops = { ignore, ignore, never, NULL };
+	static const struct session_ops ops = { ignore, ignore, never, NULL, ignore };
 
 	be = sim_backend_new();
 	session = session_new(be, &ops, NULL);

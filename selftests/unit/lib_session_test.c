@@ -42,7 +42,7 @@ static bool never(void *data)
 	return false;
 }
 
-static const struct session_ops session_ops = { collect, ignore, never, NULL };
+static const struct session_ops session_ops = { collect, ignore, never, NULL, ignore };
 
 static void clear_route(void *route)
 {

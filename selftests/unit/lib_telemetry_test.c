@@ -36,7 +36,7 @@ static bool never(void *data)
 	return false;
 }
 
-static const struct session_ops session_ops = { collect, ignore, never, NULL };
+static const struct session_ops session_ops = { collect, ignore, never, NULL, ignore };
 
 static json_t *spx(const char *line)
 {

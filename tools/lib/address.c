@@ -35,6 +35,23 @@ u32 address_in_pool(const struct fabric *fabric, enum address_pool pool, u32 ind
 	return range.address + 2 * (pool * subnets_per_pool(range) + index);
 }
 
+bool address_check_room(const struct fabric *fabric, u64 hosts, GError **error)
+{
+	return hosts <= address_pool_size(fabric) ||
+	       fail(error, "%s has room for %u hosts; give a wider range of 'addresses'",
+		    prefix_format(address_range(fabric)).text, address_pool_size(fabric));
+}
+
+/* Only links between two switches take addresses, and 198.19/16 before 10.128/9. */
+u64 address_link_order(const struct fabric *fabric, struct place place)
+{
+	const struct port *port = fabric_port(fabric, place);
+
+	if (fabric_node(fabric, place.node)->kind == SPX_NODE_HOST || !port->address || port->uplink)
+		return 0;
+	return BIT_ULL(32) + (u32)(port->address - address_in_pool(fabric, POOL_LINKS, 0));
+}
+
 bool address_check_unicast(u32 address, GError **error)
 {
 	u32 network = address >> IN_CLASSA_NSHIFT;

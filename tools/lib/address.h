@@ -37,6 +37,9 @@ struct prefix address_range(const struct fabric *fabric);
 bool address_parse_range(const char *text, struct prefix *range, GError **error);
 /* In subnets */
 u32 address_pool_size(const struct fabric *fabric);
+bool address_check_room(const struct fabric *fabric, u64 hosts, GError **error);
+/* Links that are added in this order, by the end that lists each, get their addresses again. */
+u64 address_link_order(const struct fabric *fabric, struct place place);
 /* The even address of a pool's subnet number @index. */
 u32 address_in_pool(const struct fabric *fabric, enum address_pool pool, u32 index);
 /* The even address of the first free subnet. It stays free until it is claimed. */

@@ -45,9 +45,6 @@ static bool parse_keyword(struct args *args, const struct keyword *keyword, GErr
 {
 	const char *text;
 
-	if (keyword->unsupported)
-		return fail(error, "'%s' is not supported; see 'spx %s help'", keyword->info.name,
-			    args->topic);
 	if (keyword->flag) {
 		*keyword->flag = true;
 		return true;
@@ -166,4 +163,36 @@ bool name_check(const char *what, const char *name, const char *extra, GError **
 	if (same_word(name, "all") || same_word(name, "help"))
 		return fail(error, "'%s' is a keyword; choose another name for the %s", name, what);
 	return true;
+}
+
+static guint hash_name(gconstpointer name)
+{
+	guint hash = 0;
+
+	for (const char *c = name; *c; c++)
+		hash = hash * 33 + g_ascii_tolower(*c);
+	return hash;
+}
+
+static gboolean equal_names(gconstpointer a, gconstpointer b)
+{
+	return same_word(a, b);
+}
+
+GHashTable *name_table_new(void)
+{
+	return g_hash_table_new(hash_name, equal_names);
+}
+
+char **words_split(const char *text)
+{
+	char **words = g_strsplit_set(text ?: "", " \t\n", 0), **kept = words;
+
+	for (char **word = words; *word; word++)
+		if (**word)
+			*kept++ = *word;
+		else
+			g_free(*word);
+	*kept = NULL;
+	return words;
 }

@@ -16,7 +16,6 @@ struct keyword {
 	u64 *value;
 	const char **text;
 	bool *flag;
-	bool unsupported;
 };
 
 #define KEYWORD_VALUE(word, kind, least, most, where) \
@@ -28,7 +27,6 @@ struct keyword {
 	KEYWORD_VALUE(word, SPX_UNIT_TIME, least, SPX_MAX_TIME, where)
 #define KEYWORD_TEXT(word, where)	{ .info.name = (word), .text = (where) }
 #define KEYWORD_FLAG(word, where)	{ .info.name = (word), .flag = (where) }
-#define KEYWORD_UNSUPPORTED(word)	{ .info.name = (word), .unsupported = true }
 
 /* One that takes the values of the parameter @id. */
 struct keyword keyword_like(const char *name, enum spx_param id, u64 *value);
@@ -52,5 +50,10 @@ bool args_parse_params(struct args *args, const struct keyword *keywords, unsign
 
 /* Checks the name of a new @what, which may also contain the characters @extra. */
 bool name_check(const char *what, const char *name, const char *extra, GError **error);
+#define NODE_NAME_EXTRA	"_.-"
+/* A table whose keys are names in any letter case. It owns neither keys nor values. */
+GHashTable *name_table_new(void);
+/* The words of @text, which may be NULL. The caller frees them. */
+char **words_split(const char *text);
 
 #endif /* SPX_LIB_ARGS_H */

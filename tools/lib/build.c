@@ -59,7 +59,7 @@ bool build_node(struct fabric *fabric, const char *name, const struct node_info 
 	enum spx_node_kind kind = node->kind;
 	struct node_info info = *node;
 
-	if (!name_check(kind_name(kind), name, "_.-", error) ||
+	if (!name_check(kind_name(kind), name, NODE_NAME_EXTRA, error) ||
 	    !build_check_size(fabric, 1, kind == SPX_NODE_SWITCH, error))
 		return false;
 	if (fabric_find_node(fabric, name))

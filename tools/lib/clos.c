@@ -111,9 +111,8 @@ bool clos_check(const struct clos *clos, const struct fabric *fabric, GError **e
 		if (tier_size(clos, tier) && !switch_model_check(clos->model, who, &load, error))
 			return false;
 	}
-	if (host_count(clos) > address_pool_size(fabric))
-		return fail(error, "%s has room for %u hosts; give a wider range of 'addresses'",
-			    prefix_format(address_range(fabric)).text, address_pool_size(fabric));
+	if (!address_check_room(fabric, host_count(clos), error))
+		return false;
 	nodes = switch_index(clos, clos->planes, TIER_LEAF, 0);
 	return build_check_size(fabric, nodes, nodes - host_count(clos), error);
 }

@@ -4,7 +4,7 @@
 #include "tools/lib/build.h"
 #include "tools/lib/clock.h"
 #include "tools/lib/clos.h"
-#include "tools/lib/command.h"
+#include "tools/lib/import.h"
 #include "tools/lib/params.h"
 #include "tools/lib/places.h"
 #include "tools/lib/switch_model.h"
@@ -20,7 +20,35 @@ struct order {
 	struct spx_params params;
 	bool is_clos;
 	struct clos clos;
+	const char *path;		/* to import, or NULL */
+	struct import_options import;
 };
+
+/* Whether any of @clos is no longer as in @defaults. */
+static bool has_shape(const struct clos *clos, const struct clos *defaults)
+{
+	return clos->dual_homed || clos->netns_init ||
+	       memcmp(clos, defaults, offsetof(struct clos, dual_homed)) != 0;
+}
+
+/* Moves from the order's clos what also applies to an import. */
+static void take_import_options(struct order *order, const struct clos *defaults)
+{
+	struct clos *clos = &order->clos;
+
+	order->import = (struct import_options){
+		.speed = clos->speed,
+		.uplink_speed = clos->uplink_speed,
+		.model = clos->model,
+		.spare_ports = clos->spare_ports,
+		.netns_init = g_steal_pointer(&clos->netns_init),
+		.new_addresses = order->plan.range.length,
+	};
+	clos->speed = defaults->speed;
+	clos->uplink_speed = defaults->uplink_speed;
+	clos->model = defaults->model;
+	clos->spare_ports = defaults->spare_ports;
+}
 
 static bool parse_order(struct args *args, struct order *order, GError **error)
 {
@@ -33,7 +61,7 @@ static bool parse_order(struct args *args, struct order *order, GError **error)
 		KEYWORD_TEXT("routing", &routing),
 		KEYWORD_TEXT("addresses", &range),
 		KEYWORD_FLAG("ipv6", &plan->ipv6),
-		KEYWORD_UNSUPPORTED("import"),
+		KEYWORD_TEXT("import", &order->path),
 		KEYWORD_FLAG("clos", &order->is_clos),
 		KEYWORD_COUNT("leaves", 1, MAX_COUNT, &clos->leaves),
 		KEYWORD_COUNT("spines", 0, MAX_COUNT, &clos->spines),
@@ -61,8 +89,7 @@ static bool parse_order(struct args *args, struct order *order, GError **error)
 		.pods = 1,
 		.links = 1,
 		.core_links = 1,
-		.speed = param_default(SPX_PARAM_SPEED),
-		.model = param_default(SPX_PARAM_SWITCH_MODEL),
+		.model = SPX_AUTO,
 	};
 	defaults = *clos;
 	if (!args_parse_params(args, keywords, SPX_ON_FABRIC, 0, &given, error))
@@ -73,13 +100,19 @@ static bool parse_order(struct args *args, struct order *order, GError **error)
 		return fail(error, "routing takes static|bgp, not '%s'", routing);
 	if (range && !address_parse_range(range, &plan->range, error))
 		return false;
-	if (!order->is_clos &&
-	    (clos->dual_homed || clos->netns_init ||
-	     memcmp(clos, &defaults, offsetof(struct clos, dual_homed)) != 0))
+	if (order->path)
+		take_import_options(order, &defaults);
+	if (order->path && (order->is_clos || has_shape(clos, &defaults)))
+		return fail(error,
+			    "the file gives the shape; 'import' takes only speed, uplink-speed, model, spare-ports and netns-init of it");
+	if (!order->is_clos && has_shape(clos, &defaults))
 		return fail(error, "an empty fabric has no shape; put 'clos' after the name");
 	if (order->is_clos && (!clos->leaves || clos->spines == NOT_GIVEN || !clos->hosts))
 		return fail(error, "clos needs three numbers, as in 'leaves 2 spines 2 hosts 2'");
+	clos->speed = clos->speed ?: param_default(SPX_PARAM_SPEED);
 	clos->uplink_speed = clos->uplink_speed ?: clos->speed;
+	if (clos->model == SPX_AUTO)
+		clos->model = param_default(SPX_PARAM_SWITCH_MODEL);
 
 	plan->profile = profile_find(profile, error);
 	if (!plan->profile ||
@@ -98,8 +131,8 @@ static bool check_fabric_name(struct command *cmd, const char *name, GError **er
 	/* No hyphen, so that FABRIC-NODE names one namespace. */
 	if (!name_check("fabric", name, "_.", error))
 		return false;
-	if (same_word(name, "clos"))
-		return fail(error, "the fabric's name is missing; put it before 'clos'");
+	if (same_word(name, "clos") || same_word(name, "import"))
+		return fail(error, "the fabric's name is missing; put it before '%s'", name);
 	names = session_fabric_names(cmd->session, error);
 	if (!names)
 		return false;
@@ -111,23 +144,41 @@ static bool check_fabric_name(struct command *cmd, const char *name, GError **er
 	return true;
 }
 
-bool cmd_fabric_add(struct command *cmd, GError **error)
+/* An exported file has options too. The command's @words come after them, and so win. */
+static bool add_file_options(struct order *order, const struct topology *topology, char **words,
+			     GError **error)
 {
-	const char *name = args_need(&cmd->args, "the fabric's name", error);
-	struct order order = {};
-	g_autofree char *note = NULL;
-	struct fabric *fabric;
+	g_auto(GStrv) options = words_split(topology->options);
+	g_autoptr(GPtrArray) both = g_ptr_array_new();
+	struct args args = { .next = options, .topic = "fabric add" };
+	struct order own = {};
 
-	if (!name || !check_fabric_name(cmd, name, error) ||
-	    !parse_order(&cmd->args, &order, error))
-		return false;
+	if (!parse_order(&args, &own, error))
+		return topology_fail_in(topology, 0, error);
+	if (own.is_clos || own.path)
+		return topology_fail(topology, 0, error, "the graph's options cannot give a shape");
 
-	fabric = fabric_view_new(cmd->session, cmd->be, name);
-	fabric->plan = order.plan;
-	note = fabric_plan_text(&order.plan);
-	if (order.is_clos)
-		note = clos_note(&order.clos, note);
-	if ((order.is_clos && !clos_check(&order.clos, fabric, error)) ||
+	for (char **word = options; *word; word++)
+		g_ptr_array_add(both, *word);
+	while (*words)
+		g_ptr_array_add(both, *words++);
+	g_ptr_array_add(both, NULL);
+	args.next = (char **)both->pdata;
+	return parse_order(&args, order, error);
+}
+
+/* @import is NULL unless the order is one. */
+static bool make_fabric(struct command *cmd, const char *name, const struct order *order,
+			struct import *import, GError **error)
+{
+	struct fabric *fabric = fabric_view_new(cmd->session, cmd->be, name);
+	g_autofree char *note = fabric_plan_text(&order->plan);
+
+	fabric->plan = order->plan;
+	if (order->is_clos)
+		note = clos_note(&order->clos, note);
+	if ((order->is_clos && !clos_check(&order->clos, fabric, error)) ||
+	    (order->path && !import_plan(import, fabric, error)) ||
 	    (fabric_runs_bgp(fabric) && !cmd->be->ops->frr_check(cmd->be, error)) ||
 	    !fabric_call(fabric, fabric_new, note, error)) {
 		fabric_view_free(fabric);
@@ -135,12 +186,38 @@ bool cmd_fabric_add(struct command *cmd, GError **error)
 	}
 
 	session_adopt(cmd->session, fabric);
-	if (fabric_call(fabric, set, NO_INDEX, NO_INDEX, &order.params, error) &&
+	if (fabric_call(fabric, set, NO_INDEX, NO_INDEX, &order->params, error) &&
 	    fabric_load(fabric, error) &&
-	    (!order.is_clos || clos_build(&order.clos, fabric, error)))
+	    (!order->is_clos || clos_build(&order->clos, fabric, error)) &&
+	    (!order->path || import_build(import, fabric, error)))
 		return true;
 	session_delete(cmd->session, fabric, NULL);
 	return false;
+}
+
+bool cmd_fabric_add(struct command *cmd, GError **error)
+{
+	const char *name = args_need(&cmd->args, "the fabric's name", error);
+	char **words = cmd->args.next;
+	struct import import = {};
+	struct order order = {};
+	bool ok;
+
+	if (!name || !check_fabric_name(cmd, name, error) ||
+	    !parse_order(&cmd->args, &order, error))
+		return false;
+	if (!order.path)
+		return make_fabric(cmd, name, &order, NULL, error);
+
+	/* Another session may take the name while the file is read. */
+	import.options = order.import;
+	ok = import_read(&import, cmd, order.path, error) && check_fabric_name(cmd, name, error) &&
+	     add_file_options(&order, import.topology, words, error) &&
+	     make_fabric(cmd, name, &order, &import, error);
+	if (ok)
+		import_report(&import, cmd);
+	import_clear(&import);
+	return ok;
 }
 
 bool cmd_fabric_del(struct command *cmd, GError **error)
@@ -187,11 +264,12 @@ bool cmd_host_add(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the host's name", error);
 	struct node_info info = { .kind = SPX_NODE_HOST };
-	u64 planes = 1, address = NOT_GIVEN;
+	u64 planes = 1, address = NOT_GIVEN, id = SPX_AUTO;
 	const char *netns = NULL;
 	struct keyword keywords[] = {
 		KEYWORD_COUNT("planes", 1, SPX_MAX_PLANES, &planes),
 		keyword_like("address", SPX_PARAM_ADDRESS, &address),
+		keyword_like("id", SPX_PARAM_HOST_ID, &id),
 		KEYWORD_TEXT("netns", &netns),
 		{}
 	};
@@ -203,6 +281,7 @@ bool cmd_host_add(struct command *cmd, GError **error)
 			    netns);
 	info.init_netns = netns;
 	info.port_count = planes;
+	spx_params_put(&info.params, SPX_PARAM_HOST_ID, id);
 	if (address != NOT_GIVEN)
 		spx_params_put(&info.params, SPX_PARAM_ADDRESS, address);
 	return build_node(cmd->fabric, name, &info, error);

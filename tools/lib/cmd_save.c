@@ -7,6 +7,7 @@
  */
 #include "tools/lib/address.h"
 #include "tools/lib/command.h"
+#include "tools/lib/host_id.h"
 #include "tools/lib/params.h"
 #include "tools/lib/switch_model.h"
 #include "tools/lib/tenant.h"
@@ -62,14 +63,16 @@ static void save_node(const struct node_info *info, void *data)
 	enum spx_node_kind kind = node->kind;
 
 	if (kind == SPX_NODE_HOST)
-		g_string_append_printf(saver->nodes, "host add %s planes %u address %s%s\n",
+		g_string_append_printf(saver->nodes, "host add %s planes %u address %s%s",
 				       node->name, node->port_count,
 				       unit_format(SPX_UNIT_ADDRESS, node->home_address).text,
 				       node->init_netns ? " netns init" : "");
 	else
-		g_string_append_printf(saver->nodes, "switch add %s model %s ports %u\n",
+		g_string_append_printf(saver->nodes, "switch add %s model %s ports %u",
 				       node->name, switch_model_name(node->model).text,
 				       node->cages);
+	host_id_print(saver->nodes, node);
+	g_string_append_c(saver->nodes, '\n');
 	save_splits(saver->nodes, node);
 
 	if (!saver->seen[kind]) {
@@ -101,12 +104,7 @@ static void save_link(struct saver *saver, struct place place, const struct spx_
 	params_print(line, params, &base, SPX_ON_LINK, NULL);
 	g_string_append_c(line, '\n');
 
-	/* Only links between two switches take addresses, and 198.19/16 before 10.128/9. */
-	link.order = saver->links->len;
-	if (fabric_node(saver->fabric, place.node)->kind == SPX_NODE_SWITCH && port->address &&
-	    !port->uplink)
-		link.order = BIT_ULL(32) +
-			     (u32)(port->address - address_in_pool(saver->fabric, POOL_LINKS, 0));
+	link.order = address_link_order(saver->fabric, place);
 	link.line = g_string_free(line, false);
 	g_array_append_val(saver->links, link);
 }
@@ -185,9 +183,6 @@ bool cmd_fabric_save(struct command *cmd, GError **error)
 
 	if (!fabric || !save(fabric, out, error))
 		return false;
-	if (cmd->json)
-		command_print_json(cmd, json_pack("{ss}", "file", out->str));
-	else
-		command_print(cmd, g_steal_pointer(&out));
+	command_print_file(cmd, g_steal_pointer(&out));
 	return true;
 }

@@ -2,6 +2,7 @@
 /* The commands that only look. */
 #include "tools/lib/address.h"
 #include "tools/lib/command.h"
+#include "tools/lib/host_id.h"
 #include "tools/lib/params.h"
 #include "tools/lib/places.h"
 #include "tools/lib/switch_model.h"
@@ -80,13 +81,15 @@ static json_t *describe_host(struct listing *listing, const struct node *node, c
 	bool ipv6 = listing->fabric->plan.ipv6;
 
 	if (listing->json)
-		return json_pack("{ss, ss, ss?, ss?, ss?, si, ss?}", "name", node->name,
+		return json_pack("{ss, ss, ss?, ss?, ss?, si, ss?, so?}", "name", node->name,
 				 "address", address.text, "address6", ipv6 ? address6.text : NULL,
 				 "rdma", rdma, "netns", node->init_netns ? "init" : NULL,
 				 "planes", node->port_count,
-				 "tenant", node->tenant ? node->tenant->name : NULL);
+				 "tenant", node->tenant ? node->tenant->name : NULL,
+				 "id", node->id == NO_INDEX ? NULL : json_integer(node->id));
 
 	g_string_append_printf(listing->text, "%s address %s", node->name, address.text);
+	host_id_print(listing->text, node);
 	if (ipv6)
 		g_string_append_printf(listing->text, " address6 %s", address6.text);
 	if (node->tenant)

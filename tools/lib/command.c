@@ -13,11 +13,11 @@
 const struct command_info commands[] = {
 	{
 		.name = "fabric add",
-		.usage = "NAME [clos leaves L spines S hosts H [SHAPE]...]\n"
+		.usage = "NAME [clos leaves L spines S hosts H [SHAPE]... | import FILE]\n"
 			 "        [profile spectrum-x|ethernet|lossy] [addresses PREFIX] [ipv6]\n"
 			 "        [routing static|bgp] [PARAMETER VALUE]...",
 		.help =
-			"Make a fabric: a Clos network, addressed and routed, or else an empty one.\n"
+			"Make a fabric, addressed and routed: a Clos network, a file's, or an empty one.\n"
 			"Each leaf has H hosts; with 'spines 0' there is one leaf. SHAPE is any of:\n"
 			"  speed SPEED          of a host's ports [400G]\n"
 			"  uplink-speed SPEED   of the links between switches [the same]\n"
@@ -27,9 +27,13 @@ const struct command_info commands[] = {
 			"  dual-homed           leaves come in pairs, which share their H hosts\n"
 			"  pods N cores C       a third tier; L and S are then per pod\n"
 			"  core-links N         from a spine to each of its C/S cores [1]\n"
-			"  model M              of every switch: sn5600, sn5400 or sn6800 [sn5600]\n"
+			"  model M              of every switch: sn5600, sn5400, sn6800, generic [sn5600]\n"
 			"  spare-ports N        left free on every switch, for 'link add' [0]\n"
 			"  netns-init LIST      hosts that live in the machine's own namespace\n"
+			"FILE is a Cumulus or Air topology.dot, a containerlab .clab.yml, an htsim .topo,\n"
+			"or an HPCC, PowerTCP or SimAI topology. speed, uplink-speed and model then\n"
+			"replace the file's, and ECN thresholds go with each port's speed. What is left\n"
+			"out, such as a management network, is listed on standard error.\n"
 			"Hosts and links take their addresses from PREFIX [198.18.0.0/15]. With ipv6,\n"
 			"each also has 2001:2::A.B.C.D, and the host hN is known as hN-6 too.\n"
 			"With 'routing bgp' FRR runs in every switch: try 'spx exec leaf0 vtysh'. A\n"
@@ -55,6 +59,11 @@ const struct command_info commands[] = {
 			"Print a fabric file that rebuilds the fabric, for 'spx -b' or 'spx sim'.\n",
 		.execute = cmd_fabric_save,
 	}, {
+		.name = "fabric export",
+		.usage = "[NAME]",
+		.help = "Print a fabric as a Graphviz topology.dot, which 'import' reads back.\n",
+		.execute = cmd_fabric_export,
+	}, {
 		.name = "fabric validate",
 		.usage = "[NAME]",
 		.help =
@@ -76,7 +85,7 @@ const struct command_info commands[] = {
 		.execute = cmd_fabric_del,
 	}, {
 		.name = "switch add",
-		.usage = "NAME [model sn5600|sn5400|sn6800] [ports N] [PARAMETER VALUE]...",
+		.usage = "NAME [model sn5600|sn5400|sn6800|generic] [ports N] [PARAMETER VALUE]...",
 		.help =
 			"Add a switch with the ports swp1 to swpN [64; an sn6800 has 512], set to the\n"
 			"fabric's profile. 'spx switch set help' lists the parameters.\n",
@@ -114,11 +123,12 @@ const struct command_info commands[] = {
 		.execute = cmd_switch_unsplit,
 	}, {
 		.name = "host add",
-		.usage = "NAME [planes P] [address ADDRESS] [netns init] [PARAMETER VALUE]...",
+		.usage = "NAME [planes P] [address ADDRESS] [id N] [netns init] [PARAMETER VALUE]...",
 		.help =
 			"Add a host with P ports [1], from p0, set to the fabric's profile. Its address\n"
 			"is odd: the gateway has the one below. 'spx host set help' lists the parameters.\n"
-			"With 'netns init' it lives in the machine's own namespace, as NVMe-oF needs.\n",
+			"With 'netns init' it lives in the machine's own namespace, as NVMe-oF needs.\n"
+			"Files of flows know it by its id [its position among the hosts].\n",
 		.flags = NEEDS_FABRIC,
 		.execute = cmd_host_add,
 	}, {

@@ -68,6 +68,10 @@ bool command_empty_file(FILE *file, const char *path);
 /* These take over @text and @value. */
 void command_print(struct command *cmd, GString *text);
 void command_print_json(struct command *cmd, json_t *value);
+/* A file's contents, which with -j are the field "file". */
+void command_print_file(struct command *cmd, GString *text);
+/* A line for standard error, with or without -j. */
+void command_remark(struct command *cmd, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* One line. The caller frees it. */
 char *json_line(const json_t *value);
 
@@ -94,6 +98,7 @@ void session_step_in(struct session *session);
 
 bool cmd_fabric_add(struct command *cmd, GError **error);
 bool cmd_fabric_del(struct command *cmd, GError **error);
+bool cmd_fabric_export(struct command *cmd, GError **error);
 bool cmd_fabric_reroute(struct command *cmd, GError **error);
 bool cmd_fabric_save(struct command *cmd, GError **error);
 bool cmd_fabric_set(struct command *cmd, GError **error);

@@ -7,20 +7,6 @@
 #include "tools/lib/params.h"
 #include "tools/lib/tenant.h"
 
-static guint hash_name(gconstpointer name)
-{
-	guint hash = 0;
-
-	for (const char *c = name; *c; c++)
-		hash = hash * 33 + g_ascii_tolower(*c);
-	return hash;
-}
-
-static gboolean equal_names(gconstpointer a, gconstpointer b)
-{
-	return same_word(a, b);
-}
-
 static void free_node(void *data)
 {
 	struct node *node = data;
@@ -37,7 +23,7 @@ struct fabric *fabric_view_new(struct session *session, struct backend *be, cons
 	fabric->be = be;
 	g_strlcpy(fabric->name, name, sizeof(fabric->name));
 	fabric->nodes = g_ptr_array_new_with_free_func(free_node);
-	fabric->nodes_by_name = g_hash_table_new(hash_name, equal_names);
+	fabric->nodes_by_name = name_table_new();
 	fabric->uplinks = g_ptr_array_new_with_free_func(g_free);
 	fabric->tenants = g_ptr_array_new_with_free_func(tenant_free);
 	fabric->subnets = g_hash_table_new(NULL, NULL);

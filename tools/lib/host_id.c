@@ -24,3 +24,9 @@ struct node *host_with_id(GHashTable *hosts, u64 id)
 {
 	return id < NO_INDEX ? g_hash_table_lookup(hosts, GUINT_TO_POINTER(id)) : NULL;
 }
+
+void host_id_print(GString *out, const struct node *node)
+{
+	if (node->kind == SPX_NODE_HOST && node->id != NO_INDEX)
+		g_string_append_printf(out, " id %u", node->id);
+}

@@ -12,5 +12,7 @@
 GHashTable *hosts_by_id(const struct fabric *fabric);
 /* NULL if no host has @id. */
 struct node *host_with_id(GHashTable *hosts, u64 id);
+/* Appends " id N" if @node is a host that was given one. */
+void host_id_print(GString *out, const struct node *node);
 
 #endif /* SPX_LIB_HOST_ID_H */

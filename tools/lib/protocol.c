@@ -190,6 +190,11 @@ static void server_progress(void *channel, const char *text)
 	send_message(channel, json_pack("{so}", "progress", text_value(text)));
 }
 
+static void server_remark(void *channel, const char *text)
+{
+	send_message(channel, json_pack("{so}", "remark", text_value(text)));
+}
+
 /* During a command, a client has nothing else to say. */
 static bool server_interrupted(void *data)
 {
@@ -228,6 +233,7 @@ const struct session_ops channel_session_ops = {
 	.progress = server_progress,
 	.interrupted = server_interrupted,
 	.read = server_read,
+	.remark = server_remark,
 };
 
 static bool parse_request(json_t *message, struct request *request)
@@ -323,6 +329,8 @@ enum outcome channel_execute(struct channel *channel, const struct request *requ
 			ops->output(data, text);
 		} else if (!json_unpack(message, "{ss}", "progress", &text)) {
 			ops->progress(data, text);
+		} else if (!json_unpack(message, "{ss}", "remark", &text)) {
+			ops->remark(data, text);
 		} else if (!json_unpack(message, "{ss sI}", "read", &text, "limit", &limit)) {
 			send_text(channel, text, limit, ops, data);
 		} else if (!json_unpack(message, "{si s?s}", "outcome", &outcome, "error", &text)) {

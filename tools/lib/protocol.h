@@ -4,7 +4,8 @@
  * A connection is a session. The client sends a request and reads to its outcome:
  *
  *	> {"kind": 0, "words": ["run", "pair"], "fabric": "lab", "json": false}
- *	< {"progress": "run pair: 40%"}			any number of these two
+ *	< {"progress": "run pair: 40%"}			any number of these three
+ *	< {"remark": "left out 2 self-loops"}
  *	< {"output": "text\n"}
  *	< {"outcome": 2, "error": "the cause"}		enum outcome
  *

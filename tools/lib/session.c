@@ -76,6 +76,29 @@ void command_print_json(struct command *cmd, json_t *value)
 	print(cmd->session, line);
 }
 
+void command_print_file(struct command *cmd, GString *text)
+{
+	if (cmd->json) {
+		command_print_json(cmd, json_pack("{ss}", "file", text->str));
+		g_string_truncate(text, 0);
+	}
+	command_print(cmd, text);
+}
+
+void command_remark(struct command *cmd, const char *format, ...)
+{
+	struct session *session = cmd->session;
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	session_step_aside(session);
+	session->ops->remark(session->data, text);
+	session_step_in(session);
+}
+
 struct text *command_read_text(struct command *cmd, const char *path, size_t limit, GError **error)
 {
 	struct session *session = cmd->session;

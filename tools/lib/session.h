@@ -30,6 +30,8 @@ struct session_ops {
 	 * with its own rights and folder: spxd opens no path that a command names.
 	 */
 	char *(*read)(void *data, const char *path, size_t limit, GError **error);
+	/* A line, without its newline, for standard error: no result, but worth knowing. */
+	void (*remark)(void *data, const char *text);
 };
 
 enum request_kind {

@@ -11,6 +11,15 @@ unsigned int switch_model_cages(enum spx_switch_model model)
 	return spx_switch_spec(model)->cages;
 }
 
+static struct value_text with_article(enum spx_switch_model model)
+{
+	struct value_text text = { "a generic switch" };
+
+	if (model != SPX_MODEL_GENERIC)
+		g_snprintf(text.text, sizeof(text.text), "an %s", switch_model_name(model).text);
+	return text;
+}
+
 bool switch_model_check(enum spx_switch_model model, const char *who,
 			const struct switch_load *load, GError **error)
 {
@@ -20,17 +29,17 @@ bool switch_model_check(enum spx_switch_model model, const char *who,
 
 	if (load->ports > ports)
 		return fail(error,
-			    "%s needs %llu ports, but an %s has at most %u; use more switches",
-			    who, load->ports, switch_model_name(model).text, ports);
+			    "%s needs %llu ports, but %s has at most %u; use more switches",
+			    who, load->ports, with_article(model).text, ports);
 	if (load->fastest > limit->cage_speed)
-		return fail(error, "%s needs a %s port, but an %s stops at %s; use slower links",
+		return fail(error, "%s needs a %s port, but %s stops at %s; use slower links",
 			    who, unit_format(SPX_UNIT_SPEED, load->fastest).text,
-			    switch_model_name(model).text,
+			    with_article(model).text,
 			    unit_format(SPX_UNIT_SPEED, limit->cage_speed).text);
 	if (load->total > capacity)
 		return fail(error,
-			    "%s needs %g Tb/s over %llu ports, but an %s has %g; use fewer or slower links",
-			    who, load->total / 1e6, load->ports, switch_model_name(model).text,
+			    "%s needs %g Tb/s over %llu ports, but %s has %g; use fewer or slower links",
+			    who, load->total / 1e6, load->ports, with_article(model).text,
 			    capacity / 1e6);
 	return true;
 }

@@ -59,9 +59,11 @@ static void print_remark(void *data, const char *text)
 /* Until the last `at` command is done, or the program has ended. */
 static bool play_agenda(struct client *client, const struct request *line, GError **error)
 {
-	const struct session_ops ops = { print_remark, terminal_ops.progress, has_ended, NULL };
+	struct session_ops ops = terminal_ops;
 	struct request play = *line;
 
+	ops.output = print_remark;
+	ops.interrupted = has_ended;
 	play.words = (char *[]){ "at", "play", NULL };
 	return channel_execute(client->daemon, &play, &ops, NULL, error) == OUTCOME_OK;
 }

@@ -56,14 +56,19 @@ bool terminal_check(GError **error)
 }
 
 /* A message quotes the user's words, and must stay one line whatever they are. */
-void terminal_error(const GError *error)
+static void remark(void *data, const char *text)
 {
-	g_autofree char *line = g_strdup(error->message);
+	g_autofree char *line = g_strdup(text);
 
 	for (char *c = line; *c; c++)
 		if (g_ascii_iscntrl(*c))
 			*c = '?';
 	fprintf(stderr, "spx: %s\n", line);
+}
+
+void terminal_error(const GError *error)
+{
+	remark(NULL, error->message);
 }
 
 static void output(void *data, const char *text)
@@ -97,4 +102,5 @@ const struct session_ops terminal_ops = {
 	.progress = progress,
 	.interrupted = is_interrupted,
 	.read = read_file,
+	.remark = remark,
 };
