@@ -99,9 +99,17 @@ static void check_loss(struct inspection *in, const struct end *end)
 			    drops_on_link(end, SPX_REASON_FCS_ERROR), end_name(in, end));
 }
 
+/* A host's link that no Ethernet switch could take. It is not like the host's others. */
+static bool is_nvlink(const struct end *end)
+{
+	return end_is_host(end) &&
+	       end_param(end, SPEED) > spx_switch_spec(SPX_MODEL_SN6800)->cage_speed;
+}
+
 static bool rises_from(const struct inspection *in, const struct end *end, u32 tier)
 {
-	return end->peer && end_leads(in, end) && in->tiers[end->place.node] == tier;
+	return end->peer && end_leads(in, end) && in->tiers[end->place.node] == tier &&
+	       !is_nvlink(end);
 }
 
 /*
@@ -114,6 +122,7 @@ static bool check_speeds(struct inspection *in, u32 tier)
 	g_autoptr(GHashTable) speeds = tally_new();
 
 	for_each_end(end, in) {
+		in->lopsided |= is_nvlink(end);
 		if (rises_from(in, end, tier)) {
 			tally_add(speeds, end_param(end, SPEED));
 			links++;
