@@ -97,14 +97,11 @@ test_graph()
 	done
 }
 
-test_both_ports_only_where_both_lead()
+# test_ports GRAPH FROM,TO USED [FAULT]: USED says for each of the sender's ports if it sends.
+test_ports()
 {
-	local fabric
-
-	fabric=$(servers | fabric_of)
-	assert_json "$(sim "$fabric" 'run pair hosts h0,h1 size 16M')" '.flow_gbps.min > 800'
-	assert_json "$(sim "$fabric" 'run pair hosts h0,h2 size 1M' 'stats h0')" \
-		'map(.tx_packets > 0) == [false, true]'
+	assert_json "$(sim "$($1 | fabric_of)" "${4+link set $4 down}" "run pair hosts $2 size 1M" \
+		"stats ${2%,*}")" "map(.tx_packets > 0) == $3"
 }
 
 # test_large SHAPE...: 8,192 hosts, rerouted on the way
@@ -116,6 +113,9 @@ test_large()
 }
 
 run_tests 'test_graph ring' 'test_graph torus' 'test_graph dragonfly' 'test_graph campus' \
-	'test_graph servers' test_both_ports_only_where_both_lead \
+	'test_graph servers' 'test_ports servers h0,h1 [true,false]' \
+	'test_ports servers h0,h2 [false,true]' 'test_ports servers h0,h1 [false,true] h0:p0' \
+	'test_ports campus h0,h1 [true,true]' 'test_ports campus h0,h3 [true,true]' \
+	'test_ports campus h2,h3 [false,true]' \
 	'test_large leaves 128 spines 64 hosts 64 planes 2 model sn6800' \
 	'test_large pods 8 leaves 32 spines 32 hosts 32 cores 256 core-links 4'

@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each island lists its addresses, and a host merges the lists of those that it is on. */
+/*
+ * Each island lists its addresses, and so does each switch those that are on it.
+ * A host merges the lists that its ports lead to. It uses every port that gets
+ * there, unless some get there through a single switch: the others would only
+ * load the fabric.
+ */
 #include "tools/lib/reach.h"
 #include "tools/lib/tenant.h"
 
 #define NEVER	(~0ULL)
+/* A host has a cursor for the island of each port, and then one for the switch. */
+#define CURSORS	(2 * SPX_MAX_PLANES)
 
 struct reach {
 	const struct paths *paths;
-	GHashTable *lists;	/* by list_key(): the u64 addresses at which ranges start and end */
+	/* By list_key(): the u64 addresses at which ranges start and end */
+	GHashTable *islands;
+	GHashTable *switches;
 };
 
 /* Goes through the list of one port. It is within a range while an odd number is left. */
@@ -16,10 +25,9 @@ struct cursor {
 	u32 left;
 };
 
-static void *list_key(const struct reach *reach, const struct tenant *tenant, u32 node)
+static void *list_key(const struct tenant *tenant, u32 node)
 {
-	return GSIZE_TO_POINTER((tenant ? (u64)tenant->vrf.vni << 32 : 0) |
-				paths_island(reach->paths, node));
+	return GSIZE_TO_POINTER((tenant ? (u64)tenant->vrf.vni << 32 : 0) | node);
 }
 
 struct reach *reach_new(const struct paths *paths)
@@ -27,84 +35,110 @@ struct reach *reach_new(const struct paths *paths)
 	struct reach *reach = g_new(struct reach, 1);
 
 	reach->paths = paths;
-	reach->lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	reach->islands = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	reach->switches = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return reach;
 }
 
 void reach_free(struct reach *reach)
 {
-	g_hash_table_unref(reach->lists);
+	g_hash_table_unref(reach->switches);
+	g_hash_table_unref(reach->islands);
 	g_free(reach);
+}
+
+static void add_range(GHashTable *lists, void *key, u32 first, u32 last)
+{
+	const u64 bounds[] = { first, last + 1ULL };
+	GArray *list = g_hash_table_lookup(lists, key);
+
+	if (!list) {
+		list = g_array_new(false, false, sizeof(u64));
+		g_hash_table_insert(lists, key, list);
+	}
+	if (list->len && g_array_index(list, u64, list->len - 1) >= first)
+		g_array_index(list, u64, list->len - 1) = bounds[1];
+	else
+		g_array_append_vals(list, bounds, ARRAY_SIZE(bounds));
 }
 
 void reach_add(struct reach *reach, const struct tenant *tenant, u32 first, u32 last,
 	       const u32 *goals, u32 count)
 {
-	const u64 bounds[] = { first, last + 1ULL };
-
 	for (u32 i = 0; i < count; i++) {
-		void *key = list_key(reach, tenant, goals[i]);
-		GArray *list = g_hash_table_lookup(reach->lists, key);
-
-		if (!list) {
-			list = g_array_new(false, false, sizeof(u64));
-			g_hash_table_insert(reach->lists, key, list);
-		}
-		if (list->len && g_array_index(list, u64, list->len - 1) >= first)
-			g_array_index(list, u64, list->len - 1) = bounds[1];
-		else
-			g_array_append_vals(list, bounds, ARRAY_SIZE(bounds));
+		add_range(reach->islands, list_key(tenant, paths_island(reach->paths, goals[i])),
+			  first, last);
+		add_range(reach->switches, list_key(tenant, goals[i]), first, last);
 	}
+}
+
+static struct cursor cursor_at(GHashTable *lists, void *key)
+{
+	const GArray *list = g_hash_table_lookup(lists, key);
+
+	return list ? (struct cursor){ (const u64 *)list->data, list->len } : (struct cursor){};
 }
 
 static u64 next_bound(const struct cursor *cursors)
 {
 	u64 bound = NEVER;
 
-	for (u32 i = 0; i < SPX_MAX_PLANES; i++)
+	for (u32 i = 0; i < CURSORS; i++)
 		if (cursors[i].left)
 			bound = spx_min(bound, *cursors[i].next);
 	return bound;
 }
 
-/* Returns the ports that lead to the addresses from @bound on. */
+/* Returns the cursors whose lists have the addresses from @bound on. */
 static u32 pass_bound(struct cursor *cursors, u64 bound)
 {
-	u32 ports = 0;
+	u32 within = 0;
 
-	for (u32 i = 0; i < SPX_MAX_PLANES; i++) {
+	for (u32 i = 0; i < CURSORS; i++) {
 		if (cursors[i].left && *cursors[i].next == bound) {
 			cursors[i].next++;
 			cursors[i].left--;
 		}
-		ports |= cursors[i].left % 2 << i;
+		within |= cursors[i].left % 2 << i;
 	}
-	return ports;
+	return within;
+}
+
+static void append(GArray *ranges, struct spx_reach range)
+{
+	struct spx_reach *last = ranges->len ?
+				 &g_array_index(ranges, struct spx_reach, ranges->len - 1) : NULL;
+
+	if (last && last->ports == range.ports && last->last + 1 == range.first)
+		last->last = range.last;
+	else
+		g_array_append_val(ranges, range);
 }
 
 GArray *reach_of(const struct reach *reach, const struct node *host)
 {
 	GArray *ranges = g_array_new(false, false, sizeof(struct spx_reach));
-	struct cursor cursors[SPX_MAX_PLANES] = {};
-	u32 cabled = 0;
+	struct cursor cursors[CURSORS] = {};
+	u32 cabled = 0, working = 0;
 
 	for (u32 i = 0; i < host->port_count; i++) {
-		const GArray *list;
+		u32 peer = host->ports[i].peer_node;
 
 		if (!port_is_cabled(&host->ports[i]))
 			continue;
 		cabled |= BIT(i);
-		list = g_hash_table_lookup(reach->lists,
-					   list_key(reach, host->tenant, host->ports[i].peer_node));
-		if (list)
-			cursors[i] = (struct cursor){ (const u64 *)list->data, list->len };
+		working |= host->ports[i].carrier << i;
+		cursors[i] = cursor_at(reach->islands,
+				       list_key(host->tenant, paths_island(reach->paths, peer)));
+		cursors[SPX_MAX_PLANES + i] = cursor_at(reach->switches,
+							list_key(host->tenant, peer));
 	}
 	for (u64 bound = next_bound(cursors); bound != NEVER; bound = next_bound(cursors)) {
-		struct spx_reach range = { .first = bound, .ports = pass_bound(cursors, bound) };
+		u32 within = pass_bound(cursors, bound), near = within >> SPX_MAX_PLANES;
+		u32 ports = near & working ? near : within & cabled;
 
-		range.last = next_bound(cursors) - 1;
-		if (range.ports && range.ports != cabled)
-			g_array_append_val(ranges, range);
+		if (ports && ports != cabled)
+			append(ranges, (struct spx_reach){ bound, next_bound(cursors) - 1, ports });
 	}
 	return ranges;
 }
