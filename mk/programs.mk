@@ -18,7 +18,7 @@ SPX_LIBS = $(call pkg-libs,$(PKGS)) -lm $(LDLIBS)
 
 MODEL_SRCS := $(wildcard kernel/model/*.c)
 LIB_SRCS := $(wildcard tools/lib/*.c)
-SPX_SRCS := $(wildcard tools/spx/*.c)
+SPX_SRCS := $(wildcard tools/spx/*.c tools/ranks/*.c)
 PRELOAD_SRCS := $(wildcard tools/preload/*.c)
 DAEMON_SRCS := $(wildcard daemon/*.c)
 RELAY_SRCS := tools/guest/relay.c

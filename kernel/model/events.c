@@ -188,7 +188,7 @@ void spx_observe_carrier(struct spx_port *port)
 {
 	if (!port->carrier)
 		spx_port_extra(port)->carrier_losses++;
-	if (port->extra->carrier_losses)
+	if (port->extra->carrier_losses && !port->node->remote)
 		spx_observe(port, SPX_EVENT_LAYER1,
 			    port->carrier ? SPX_CAUSE_CARRIER_RESTORED : SPX_CAUSE_CARRIER_LOST,
 			    NULL);

@@ -195,13 +195,18 @@ int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool
 	return 0;
 }
 
+/* A remote host's end has a number, but no QP. */
 static int connect_flow(struct spx_job *job, u32 index)
 {
 	struct spx_flow *flow = &job->flows[index];
 	struct spx_node *src = job->fabric->nodes[flow->src], *dst = job->fabric->nodes[flow->dst];
-	struct spx_connection *conn = job->fabric->ops->alloc(sizeof(*conn));
+	u32 source = spx_qp_next_number(spx_nic_of(src)), sink = spx_qp_next_number(spx_nic_of(dst));
 	u8 dscp = job->info.settings[SPX_JOB_DSCP];
+	struct spx_connection *conn;
 
+	if (src->remote && dst->remote)
+		return 0;
+	conn = job->fabric->ops->alloc(sizeof(*conn));
 	if (!conn)
 		return -ENOMEM;
 	flow->connection = conn;
@@ -210,15 +215,19 @@ static int connect_flow(struct spx_job *job, u32 index)
 	conn->depth = spx_min(DEPTH_BYTES / (flow->size / flow->messages + 1) + 2, MAX_DEPTH);
 	conn->depth = spx_min(conn->depth, total_messages(conn));
 	spx_timer_init(&conn->compute_timer, src, computed);
-	conn->source = spx_qp_create(src, SPX_QP_RC, conn->depth, &flow_ops, conn);
-	conn->sink = spx_qp_create(dst, SPX_QP_RC, 0, &flow_ops, conn);
-	if (!conn->source || !conn->sink)
-		return -ENOMEM;
-	if (spx_flow_connect_end(job, index, conn->sink, false, spx_qp_number(conn->source), 0,
-				 dscp))
-		return -ENOMEM;
-	return spx_flow_connect_end(job, index, conn->source, true, spx_qp_number(conn->sink), 0,
-				    dscp);
+	if (!src->remote) {
+		conn->source = spx_qp_create_as(src, source, SPX_QP_RC, conn->depth, &flow_ops,
+						conn);
+		if (!conn->source)
+			return -ENOMEM;
+	}
+	if (!dst->remote) {
+		conn->sink = spx_qp_create_as(dst, sink, SPX_QP_RC, 0, &flow_ops, conn);
+		if (!conn->sink ||
+		    spx_flow_connect_end(job, index, conn->sink, false, source, 0, dscp))
+			return -ENOMEM;
+	}
+	return src->remote ? 0 : spx_flow_connect_end(job, index, conn->source, true, sink, 0, dscp);
 }
 
 /* In Mb/s: a plane that is down still counts, as it would for a benchmark. */
@@ -251,9 +260,12 @@ static int pace_flows(struct spx_job *job)
 		u32 src = job->flows[i].src;
 		u64 kbps = line_rate(fabric->nodes[src]) * 1000 * settings[SPX_JOB_LOAD] / SPX_ONE;
 		u64 byte_time = (8000000000ULL << SPX_BYTE_TIME_SHIFT) / spx_max(kbps, 1000);
-		u64 gap = (byte_time * spx_qp_mtu(conn->source)) >> SPX_BYTE_TIME_SHIFT;
-		u64 phase = spx_mix2(settings[SPX_JOB_SEED], src) % (gap + 1);
+		u64 gap, phase;
 
+		if (fabric->nodes[src]->remote)
+			continue;
+		gap = (byte_time * spx_qp_mtu(conn->source)) >> SPX_BYTE_TIME_SHIFT;
+		phase = spx_mix2(settings[SPX_JOB_SEED], src) % (gap + 1);
 		spx_qp_pace(conn->source, &conn->pacer,
 			    spx_min(byte_time * senders[src].flows, BIT_ULL(50)),
 			    fabric->wheel.now + phase + gap * senders[src].paced++);
@@ -281,13 +293,14 @@ void spx_flows_start(struct spx_job *job)
 	for (u32 i = 0; i < job->flow_count; i++) {
 		struct spx_connection *conn = job->flows[i].connection;
 
+		if (!conn || !conn->source)
+			continue;
 		if (conn->flow->after) {
 			conn->after = job->flows[conn->flow->after - 1].connection;
 			conn->next_follower = conn->after->followers;
 			conn->after->followers = conn;
 		}
-		if (!job->fabric->nodes[conn->flow->src]->remote)
-			post_messages(conn);
+		post_messages(conn);
 	}
 }
 

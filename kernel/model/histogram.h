@@ -28,6 +28,7 @@ static inline void spx_histogram_add(struct spx_histogram *histogram, u64 time)
 	histogram->max = spx_max(histogram->max, time);
 }
 
+void spx_histogram_merge(struct spx_histogram *histogram, const struct spx_histogram *other);
 u64 spx_histogram_percentile(const struct spx_histogram *histogram, unsigned int percent);
 
 #endif /* SPX_MODEL_HISTOGRAM_H */

@@ -137,10 +137,13 @@ void spx_trigger_fire(struct spx_job *job, u32 trigger)
 {
 	if (!trigger)
 		return;
-	if (job->schedule->triggers[trigger].host == SEVERAL_HOSTS)
-		spx_trigger_log(job, trigger, spx_job_age(job));
-	else
+	if (job->schedule->triggers[trigger].host != SEVERAL_HOSTS) {
 		release_waiters(job, &job->schedule->triggers[trigger], spx_job_age(job));
+		return;
+	}
+	spx_trigger_log(job, trigger, spx_job_age(job));
+	if (job->fabric->slice)
+		job->fabric->slice->fire(job, trigger, spx_job_age(job));
 }
 
 /* Only those from before the last step: all that are earlier are then known, on any rank. */

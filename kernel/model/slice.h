@@ -15,6 +15,8 @@ struct spx_scout;
 struct spx_slice_ops {
 	/* Takes over a packet that @port has begun to send to a remote node. */
 	void (*send)(struct spx_port *port, struct spx_packet *packet);
+	/* Has the other processes log this firing too. */
+	void (*fire)(struct spx_job *job, u32 trigger, u64 elapsed);
 
 	/* Every process calls the rest at the same point, and waits there for the others. */
 

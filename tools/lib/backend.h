@@ -7,6 +7,7 @@
  * units. One that fails returns false, sets an SPX_ERROR whose code is the
  * errno, and has changed nothing unless it takes a batch. A back end serves one
  * session, and so one thread at a time. Visitors do not call the back end.
+ * Under mpirun, tools/ranks passes on to all ranks each one that changes a model.
  */
 #ifndef SPX_LIB_BACKEND_H
 #define SPX_LIB_BACKEND_H
@@ -317,5 +318,10 @@ struct backend *sim_backend_new(void);
 typedef u64 (*sim_observer)(void *data, const char *fabric, const struct spx_status_report *status);
 
 void sim_backend_observe(struct backend *be, sim_observer observer, void *data);
+
+/* Takes the place of spx_engine_run() for each such stretch. */
+typedef void (*sim_driver)(const char *fabric, u64 until, unsigned int budget);
+
+void sim_backend_drive(struct backend *be, sim_driver driver);
 
 #endif /* SPX_LIB_BACKEND_H */

@@ -26,6 +26,7 @@ struct sim {
 	GHashTable *fabrics;
 	sim_observer observer;
 	void *observer_data;
+	sim_driver driver;
 };
 
 static const struct spx_fabric_ops model_ops = {
@@ -332,6 +333,11 @@ void sim_backend_observe(struct backend *be, sim_observer observer, void *data)
 	sim->observer_data = data;
 }
 
+void sim_backend_drive(struct backend *be, sim_driver driver)
+{
+	container_of(be, struct sim, be)->driver = driver;
+}
+
 /* Sets @status, and returns the time to which the clock may run. */
 static u64 look(struct backend *be, const char *fabric, struct spx_status_report *status)
 {
@@ -348,13 +354,17 @@ static bool sim_wait(struct backend *be, const char *name, u32 wait_ms,
 		     struct spx_status_report *status, GError **error)
 {
 	gint64 deadline = g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
+	sim_driver driver = container_of(be, struct sim, be)->driver;
 	struct sim_fabric *fabric = find(be, name);
 	u64 until;
 
 	sim_taps_update(&fabric->taps);
 	until = look(be, name, status);
 	while (fabric->holding && !status->held && g_get_monotonic_time() < deadline) {
-		spx_engine_run(fabric->model, until, EVENT_BUDGET);
+		if (driver)
+			driver(name, until, EVENT_BUDGET);
+		else
+			spx_engine_run(fabric->model, until, EVENT_BUDGET);
 		sim_watches_drain(&fabric->watches);
 		until = look(be, name, status);
 	}

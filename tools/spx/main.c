@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/lib/help.h"
+#include "tools/ranks/ranks.h"
 #include "tools/spx/client.h"
 #include "tools/spx/html_report.h"
 #include "tools/spx/terminal.h"
@@ -50,16 +51,16 @@ static enum outcome simulate(struct client *client, struct args *args, struct re
 {
 	const char *path = NULL, *report = NULL;
 	enum outcome outcome = OUTCOME_ERROR;
-	struct backend *be;
+	struct backend *be = ranks_backend_new(error);
 
-	if (!parse_sim(args, request, &path, &report, error))
+	if (!be)
 		return OUTCOME_ERROR;
-
-	be = sim_backend_new();
-	if (report)
-		client->report = html_report_new(report, be, error);
-	if (!report || client->report)
-		outcome = simulate_on(be, client, path, request, error);
+	if (parse_sim(args, request, &path, &report, error)) {
+		if (report)
+			client->report = html_report_new(report, be, error);
+		if (!report || client->report)
+			outcome = simulate_on(be, client, path, request, error);
+	}
 	g_clear_pointer(&client->report, html_report_free);
 	be->ops->free(be);
 	return outcome;
