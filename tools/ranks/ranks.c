@@ -51,6 +51,12 @@ G_NORETURN static void serve(void)
 	exit(EXIT_SUCCESS);
 }
 
+/* That is how mpirun passes on Ctrl-C. It kills a second later. */
+static void interrupt(int number)
+{
+	raise(SIGINT);
+}
+
 struct backend *ranks_backend_new(GError **error)
 {
 	if (!world_join(error))
@@ -61,6 +67,7 @@ struct backend *ranks_backend_new(GError **error)
 	local_ops = local->ops;
 	if (world.rank)
 		serve();
+	signal(SIGTERM, interrupt);
 	install();
 	return local;
 }

@@ -55,7 +55,9 @@ static enum outcome simulate(struct client *client, struct args *args, struct re
 
 	if (!be)
 		return OUTCOME_ERROR;
-	if (parse_sim(args, request, &path, &report, error)) {
+	if (help_wanted(request->words)) {
+		outcome = client_execute(client, request, error);
+	} else if (parse_sim(args, request, &path, &report, error)) {
 		if (report)
 			client->report = html_report_new(report, be, error);
 		if (!report || client->report)
@@ -85,7 +87,7 @@ static enum outcome run(struct client *client, char **words, GError **error)
 		return client_execute_file(client, batch, &request, error);
 	if (!*args.next)
 		request.words = help;
-	else if (!help_wanted(args.next) && args_accept(&args, "sim"))
+	else if (args_accept(&args, "sim"))
 		return simulate(client, &args, &request, error);
 	return client_execute(client, &request, error);
 }
