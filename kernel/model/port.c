@@ -92,7 +92,7 @@ void spx_port_restart(struct spx_port *port)
 
 static bool leads_to_remote(const struct spx_port *port)
 {
-	return port->node->fabric->slice && port->peer && port->peer->node->remote;
+	return port->node->fabric->slice && port->peer && spx_port_far_node(port)->remote;
 }
 
 void spx_port_review(struct spx_port *port)
@@ -168,7 +168,7 @@ bool spx_nic_passes(struct spx_port *port, bool egress, struct spx_packet *packe
 {
 	enum spx_verdict verdict;
 
-	if (!port->extra->acls[egress] || port->node->kind != SPX_NODE_HOST ||
+	if (port->node->kind != SPX_NODE_HOST || !port->extra->acls[egress] ||
 	    packet->kind == SPX_PACKET_PAUSE)
 		return true;
 	verdict = spx_acl_apply(port, egress, packet);

@@ -415,6 +415,12 @@ static inline struct spx_port *spx_port_feeder(struct spx_port *port)
 	return port->peer ?: port;
 }
 
+/* The node that it sends to, found without a look at its peer */
+static inline struct spx_node *spx_port_far_node(const struct spx_port *port)
+{
+	return container_of(port->far_inbox, struct spx_node, inbox);
+}
+
 static inline void spx_cable_carry(struct spx_wheel *wheel, struct spx_port *from,
 				   struct spx_packet *packet, u64 arrival)
 {

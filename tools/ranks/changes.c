@@ -149,6 +149,8 @@ static bool obey_link_del(struct order *order)
 
 static bool link_del(struct backend *be, const char *fabric, u32 node, u32 port, GError **error)
 {
+	/* What has been sent must be on the cable first. */
+	order_meeting(fabric);
 	begin_at(obey_link_del, fabric, (struct place){ .node = node, .port = port });
 	return order_post(error);
 }

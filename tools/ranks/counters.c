@@ -64,7 +64,7 @@ static void put_stats(struct spx_node *node)
 	spx_node_stats(node, &node_stats);
 	put_item(world.out[0], &node_stats);
 	for (u32 i = 0; (port = spx_node_port(node, i)); i++) {
-		if (!spx_port_linked(port))
+		if (!spx_port_cabled(port))
 			continue;
 		spx_port_stats(port, &port_stats);
 		put_item(world.out[0], &port_stats);

@@ -18,14 +18,17 @@ static inline size_t padded(size_t size)
 	return spx_div_up(size, sizeof(u64)) * sizeof(u64);
 }
 
+/* Each packet between ranks comes this way, and so the usual case calls nothing. */
 static inline void put_bytes(GString *message, const void *bytes, size_t size)
 {
-	static const char padding[sizeof(u64)];
+	size_t start = message->len;
 
+	if (likely(start + padded(size) < message->allocated_len))
+		message->len += padded(size);
+	else
+		g_string_set_size(message, start + padded(size));
 	if (size)
-		g_string_append_len(message, bytes, size);
-	if (padded(size) != size)
-		g_string_append_len(message, padding, padded(size) - size);
+		memcpy(message->str + start, bytes, size);
 }
 
 static inline const void *take_bytes(struct reader *reader, size_t size)

@@ -14,12 +14,17 @@ struct summary {
 	u64 quiet_for;
 };
 
+static u32 far_owner(const struct slice *slice, const struct spx_port *port)
+{
+	return slice_owner(slice, spx_port_far_node(port)->index);
+}
+
 static void send_packet(struct spx_port *port, struct spx_packet *packet)
 {
 	struct spx_fabric *model = port->node->fabric;
 	struct slice *slice = slice_of(model);
 	u32 before = model->pool.in_use;
-	u64 time = cut_send(slice->packets[slice_owner(slice, port->peer_node)], port, packet);
+	u64 time = cut_send(slice->packets[far_owner(slice, port)], port, packet);
 
 	if (!slice->packets_sent || spx_before(time, slice->first_arrival))
 		slice->first_arrival = time;
@@ -76,6 +81,7 @@ u64 slice_meet(struct slice *slice, u64 events)
 	return all.events;
 }
 
+/* In whole steps of the engine, since a short one fetches each node's state for little. */
 static u64 find_longest_step(const struct slice *slice)
 {
 	const struct spx_fabric *model = slice->model;
@@ -87,20 +93,19 @@ static u64 find_longest_step(const struct slice *slice)
 		for (u32 j = 0; j < node->port_count; j++) {
 			const struct spx_port *port = spx_node_port(node, j);
 
-			if (port->peer && slice_owner(slice, port->peer_node) != slice_owner(slice, i))
+			if (port->peer && far_owner(slice, port) != slice_owner(slice, i))
 				longest = spx_min(longest, cut_delay(port));
 		}
 	}
-	return longest;
+	return longest - longest % model->lookahead;
 }
 
-/* A step that ends with a window spares the engine from sorting that window twice. */
 static u64 end_of_step(const struct slice *slice)
 {
 	u64 now = spx_engine_now(slice->model);
-	u64 start = spx_before(now, slice->quiet_until) ? slice->quiet_until : now;
 
-	return start + spx_min(slice->longest_step, SPX_WINDOW - start % SPX_WINDOW);
+	return (spx_before(now, slice->quiet_until) ? slice->quiet_until : now) +
+	       slice->longest_step;
 }
 
 static unsigned int step(struct spx_fabric *model, u64 end)
