@@ -107,7 +107,7 @@ test_faults()
 	link set h2 down
 	run permutation size 1M timeout 100us
 	host set all ack-timeout 20us
-	run permutation size 1M duration 100us
+	run permutation size 1M duration 300us
 	run allreduce size 1M
 	stats
 	drops
