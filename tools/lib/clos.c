@@ -7,7 +7,8 @@
 #include "tools/lib/switch_model.h"
 
 #define PLAN_KEYWORD	" plan clos"
-#define PLAN_FORMAT	PLAN_KEYWORD ",%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu"
+#define FIVE_NUMBERS	",%llu,%llu,%llu,%llu,%llu"
+#define PLAN_FORMAT	PLAN_KEYWORD FIVE_NUMBERS FIVE_NUMBERS FIVE_NUMBERS
 #define MAX_PLANNED	BIT_ULL(21)	/* above any count or speed, and safe to multiply */
 
 /* Nodes are numbered hosts first, and then plane by plane in this order. */
@@ -28,7 +29,7 @@ static u64 leaves_per_rack(const struct clos *clos)
 
 static u64 host_count(const struct clos *clos)
 {
-	return clos->pods * clos->leaves / leaves_per_rack(clos) * clos->hosts;
+	return clos->sites * clos->pods * clos->leaves / leaves_per_rack(clos) * clos->hosts;
 }
 
 static u64 cores_per_spine(const struct clos *clos)
@@ -40,8 +41,21 @@ static u64 cores_per_spine(const struct clos *clos)
 static u64 tier_size(const struct clos *clos, enum tier tier)
 {
 	if (tier == TIER_CORE)
-		return clos->cores;
-	return clos->pods * (tier == TIER_LEAF ? clos->leaves : clos->spines);
+		return clos->sites * clos->cores;
+	return clos->sites * clos->pods * (tier == TIER_LEAF ? clos->leaves : clos->spines);
+}
+
+/* Its switches have the links between sites, after their other ports. */
+static enum tier top_tier(const struct clos *clos)
+{
+	if (clos->cores)
+		return TIER_CORE;
+	return clos->spines ? TIER_SPINE : TIER_LEAF;
+}
+
+static u64 site_ports(const struct clos *clos)
+{
+	return (clos->sites - 1) * clos->site_links;
 }
 
 static u64 switch_index(const struct clos *clos, u64 plane, enum tier tier, u64 number)
@@ -67,6 +81,8 @@ static struct switch_load tier_load(const struct clos *clos, enum tier tier)
 	} else {
 		switch_load_add(&load, clos->pods * clos->core_links, clos->uplink_speed);
 	}
+	if (tier == top_tier(clos))
+		switch_load_add(&load, site_ports(clos), clos->site_speed);
 	return load;
 }
 
@@ -274,14 +290,16 @@ static bool cable_spines(const struct clos *clos, struct cabler *cabler, u64 pla
 {
 	for (u64 spine = 0; spine < tier_size(clos, TIER_SPINE); spine++) {
 		for (u64 i = 0; i < cores_per_spine(clos); i++) {
-			u64 core = spine % clos->spines * cores_per_spine(clos) + i;
+			u64 pod = spine / clos->spines;
+			u64 core = pod / clos->pods * clos->cores +
+				   spine % clos->spines * cores_per_spine(clos) + i;
 			struct place up = {
 				switch_index(clos, plane, TIER_SPINE, spine),
 				clos->leaves * clos->links + i * clos->core_links
 			};
 			struct place down = {
 				switch_index(clos, plane, TIER_CORE, core),
-				spine / clos->spines * clos->core_links
+				pod % clos->pods * clos->core_links
 			};
 
 			if (!add_cables(cabler, up, down, clos->core_links, clos->uplink_speed,
@@ -289,6 +307,30 @@ static bool cable_spines(const struct clos *clos, struct cabler *cabler, u64 pla
 				return false;
 		}
 	}
+	return true;
+}
+
+/* Where the links from switch @number of @site's top tier to the site @other begin */
+static struct place site_end(const struct clos *clos, u64 plane, u64 site, u64 number, u64 other)
+{
+	enum tier top = top_tier(clos);
+	u64 first = tier_load(clos, top).ports - clos->spare_ports - site_ports(clos);
+
+	return (struct place){
+		switch_index(clos, plane, top, tier_size(clos, top) / clos->sites * site + number),
+		first + (other - (other > site)) * clos->site_links
+	};
+}
+
+static bool cable_sites(const struct clos *clos, struct cabler *cabler, u64 plane, GError **error)
+{
+	for (u64 a = 0; a < clos->sites; a++)
+		for (u64 b = a + 1; b < clos->sites; b++)
+			for (u64 i = 0; i < tier_size(clos, top_tier(clos)) / clos->sites; i++)
+				if (!add_cables(cabler, site_end(clos, plane, a, i, b),
+						site_end(clos, plane, b, i, a), clos->site_links,
+						clos->site_speed, error))
+					return false;
 	return true;
 }
 
@@ -306,21 +348,42 @@ static bool build_cable(struct place a, struct place b, u64 speed, void *fabric,
 	return build_link(fabric, a, b, &params, error);
 }
 
+struct long_haul {
+	struct fabric *fabric;
+	u64 length;
+};
+
+static bool build_long_cable(struct place a, struct place b, u64 speed, void *data, GError **error)
+{
+	const struct long_haul *haul = data;
+	struct spx_params params = {};
+
+	spx_params_put(&params, SPX_PARAM_SPEED, speed);
+	spx_params_put(&params, SPX_PARAM_LENGTH, haul->length);
+	return build_link(haul->fabric, a, b, &params, error);
+}
+
 bool clos_build(const struct clos *clos, struct fabric *fabric, GError **error)
 {
+	struct long_haul haul = { fabric, clos->site_length };
+
 	if (!add_hosts(clos, fabric, error))
 		return false;
 	for (u64 plane = 0; plane < clos->planes; plane++)
 		if (!add_switches(clos, fabric, plane, error) ||
-		    !cable_plane(clos, &(struct cabler){ build_cable, fabric }, plane, error))
+		    !cable_plane(clos, &(struct cabler){ build_cable, fabric }, plane, error) ||
+		    !cable_sites(clos, &(struct cabler){ build_long_cable, &haul }, plane, error))
 			return false;
 	return true;
 }
 
 bool clos_visit_cables(const struct clos *clos, cable_visitor visit, void *data, GError **error)
 {
+	struct cabler cabler = { visit, data };
+
 	for (u64 plane = 0; plane < clos->planes; plane++)
-		if (!cable_plane(clos, &(struct cabler){ visit, data }, plane, error))
+		if (!cable_plane(clos, &cabler, plane, error) ||
+		    !cable_sites(clos, &cabler, plane, error))
 			return false;
 	return true;
 }
@@ -332,7 +395,7 @@ char *clos_note(const struct clos *clos, char *note)
 	return g_strdup_printf("%s" PLAN_FORMAT, start, clos->leaves, clos->spines, clos->hosts,
 			       clos->planes, clos->rails, clos->pods, clos->cores, clos->links,
 			       clos->core_links, leaves_per_rack(clos), clos->speed,
-			       clos->uplink_speed);
+			       clos->uplink_speed, clos->sites, clos->site_links, clos->site_speed);
 }
 
 void clos_of_note(const char *note, struct clos *clos)
@@ -341,7 +404,7 @@ void clos_of_note(const char *note, struct clos *clos)
 	u64 homes, *fields[] = {
 		&clos->leaves, &clos->spines, &clos->hosts, &clos->planes, &clos->rails,
 		&clos->pods, &clos->cores, &clos->links, &clos->core_links, &homes, &clos->speed,
-		&clos->uplink_speed,
+		&clos->uplink_speed, &clos->sites, &clos->site_links, &clos->site_speed,
 	};
 
 	*clos = (struct clos){};
@@ -351,7 +414,7 @@ void clos_of_note(const char *note, struct clos *clos)
 		*fields[i] = MIN(g_ascii_strtoull(words[i + 1], NULL, 10), MAX_PLANNED);
 	clos->dual_homed = homes == 2;
 	/* Another user of the netlink family may have written anything. */
-	if (!clos->hosts || !clos->rails || !clos->links || !clos->core_links ||
+	if (!clos->hosts || !clos->rails || !clos->links || !clos->core_links || !clos->sites ||
 	    !check_shape(clos, NULL))
 		*clos = (struct clos){};
 }

@@ -16,6 +16,10 @@ struct clos {
 	u64 cores;
 	u64 links;
 	u64 core_links;
+	u64 sites;			/* copies of all that, joined at their top tiers */
+	u64 site_links;
+	u64 site_speed;
+	u64 site_length;
 	u64 spare_ports;
 	u64 speed;
 	u64 uplink_speed;

@@ -12,6 +12,8 @@
 
 /* Far beyond any switch, whose own limit makes the better message, yet safe to multiply. */
 #define MAX_COUNT	16384
+#define MAX_SITES	64
+#define SITE_LENGTH	10000000	/* 10 km */
 #define NOT_GIVEN	(~0ULL)
 
 /* What `fabric add` was asked for */
@@ -72,6 +74,10 @@ static bool parse_order(struct args *args, struct order *order, GError **error)
 		KEYWORD_COUNT("cores", 0, SPX_MAX_NODES, &clos->cores),
 		KEYWORD_COUNT("links", 1, MAX_COUNT, &clos->links),
 		KEYWORD_COUNT("core-links", 1, MAX_COUNT, &clos->core_links),
+		KEYWORD_COUNT("sites", 1, MAX_SITES, &clos->sites),
+		KEYWORD_COUNT("site-links", 1, MAX_COUNT, &clos->site_links),
+		keyword_like("site-speed", SPX_PARAM_SPEED, &clos->site_speed),
+		keyword_like("site-length", SPX_PARAM_LENGTH, &clos->site_length),
 		KEYWORD_COUNT("spare-ports", 0, MAX_COUNT, &clos->spare_ports),
 		KEYWORD_FLAG("dual-homed", &clos->dual_homed),
 		KEYWORD_TEXT("netns-init", &clos->netns_init),
@@ -89,6 +95,9 @@ static bool parse_order(struct args *args, struct order *order, GError **error)
 		.pods = 1,
 		.links = 1,
 		.core_links = 1,
+		.sites = 1,
+		.site_links = 1,
+		.site_length = SITE_LENGTH,
 		.model = SPX_AUTO,
 	};
 	defaults = *clos;
@@ -113,6 +122,10 @@ static bool parse_order(struct args *args, struct order *order, GError **error)
 	clos->uplink_speed = clos->uplink_speed ?: clos->speed;
 	if (clos->model == SPX_AUTO)
 		clos->model = param_default(SPX_PARAM_SWITCH_MODEL);
+	if (clos->sites == 1 &&
+	    (clos->site_links > 1 || clos->site_speed || clos->site_length != SITE_LENGTH))
+		return fail(error, "one site has no links to others; add 'sites 2'");
+	clos->site_speed = clos->site_speed ?: clos->uplink_speed;
 
 	plan->profile = profile_find(profile, error);
 	if (!plan->profile ||
