@@ -33,7 +33,8 @@ static void measure_rtt(struct spx_requester *req, u64 rtt)
 static u64 tail_deadline(const struct spx_qp *qp)
 {
 	const struct spx_requester *req = &qp->requester;
-	u64 wait = qp->nic->node.params[SPX_PARAM_TAIL_WAIT] + 2 * req->rtt;
+	u64 rtt = req->rtt ? req->rtt : spx_qp_fabric(qp)->long_haul;
+	u64 wait = qp->nic->node.params[SPX_PARAM_TAIL_WAIT] + 2 * rtt;
 
 	return req->quiet_since + (wait << req->tail_probes);
 }

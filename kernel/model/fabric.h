@@ -30,6 +30,7 @@ struct spx_fabric {
 	u64 hold_at;
 	u64 reap_at;		/* no running job ends sooner */
 	u64 lookahead;		/* no cable is quicker */
+	u64 long_haul;		/* the round trip of the longest, or 0: see distance.c */
 	const struct spx_slice_ops *slice;	/* NULL if this process runs all nodes */
 
 	struct spx_list jobs;

@@ -4,6 +4,7 @@
 
 #define MAX_DEPTH	128		/* as perftest's */
 #define DEPTH_BYTES	BIT_ULL(24)	/* of messages, posted ahead */
+#define MAX_LONG_DEPTH	8192		/* more, for long links */
 #define FIRST_UDP_PORT	0xc000
 /* What an MTU must hold besides the payload, as for any RoCE device. */
 #define ROCE_HEADERS	96
@@ -195,6 +196,14 @@ int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool
 	return 0;
 }
 
+static u32 depth_of(const struct spx_flow *flow, const struct spx_node *src)
+{
+	u64 message = flow->size / flow->messages + 1;
+
+	return spx_min(DEPTH_BYTES / message + 2, MAX_DEPTH) +
+	       spx_min(spx_long_haul_bytes(src) / message, MAX_LONG_DEPTH);
+}
+
 /* A remote host's end has a number, but no QP. */
 static int connect_flow(struct spx_job *job, u32 index)
 {
@@ -212,8 +221,7 @@ static int connect_flow(struct spx_job *job, u32 index)
 	flow->connection = conn;
 	conn->job = job;
 	conn->flow = flow;
-	conn->depth = spx_min(DEPTH_BYTES / (flow->size / flow->messages + 1) + 2, MAX_DEPTH);
-	conn->depth = spx_min(conn->depth, total_messages(conn));
+	conn->depth = spx_min(depth_of(flow, src), total_messages(conn));
 	spx_timer_init(&conn->compute_timer, src, computed);
 	if (!src->remote) {
 		conn->source = spx_qp_create_as(src, source, SPX_QP_RC, conn->depth, &flow_ops,
@@ -228,17 +236,6 @@ static int connect_flow(struct spx_job *job, u32 index)
 			return -ENOMEM;
 	}
 	return src->remote ? 0 : spx_flow_connect_end(job, index, conn->source, true, sink, 0, dscp);
-}
-
-/* In Mb/s: a plane that is down still counts, as it would for a benchmark. */
-static u64 line_rate(const struct spx_node *host)
-{
-	u64 speed = 0;
-
-	for (unsigned int i = 0; i < host->port_count; i++)
-		if (host->ports[i].peer)
-			speed += host->ports[i].params[SPX_PARAM_SPEED];
-	return speed;
 }
 
 /* A sender's flows share its load equally, and take turns from a phase of its own. */
@@ -258,7 +255,8 @@ static int pace_flows(struct spx_job *job)
 	for (u32 i = 0; i < job->flow_count; i++) {
 		struct spx_connection *conn = job->flows[i].connection;
 		u32 src = job->flows[i].src;
-		u64 kbps = line_rate(fabric->nodes[src]) * 1000 * settings[SPX_JOB_LOAD] / SPX_ONE;
+		u64 speed = spx_line_rate(fabric->nodes[src]);
+		u64 kbps = speed * 1000 * settings[SPX_JOB_LOAD] / SPX_ONE;
 		u64 byte_time = (8000000000ULL << SPX_BYTE_TIME_SHIFT) / spx_max(kbps, 1000);
 		u64 gap, phase;
 

@@ -81,14 +81,17 @@ static void configure_carrier(struct spx_port *port)
 void spx_link_configure(struct spx_port *port)
 {
 	struct spx_port *peer = port->peer;
+	u64 old_delay = port->delay;
 
 	spx_observe_change(&port->node->fabric->observer);
 	configure_wire(port);
 	if (peer) {
 		configure_wire(peer);
+		spx_distance_changed(peer, old_delay);
 		configure_pfc(peer);
 		configure_carrier(peer);
 	}
+	spx_distance_changed(port, old_delay);
 	configure_pfc(port);
 	configure_carrier(port);
 }

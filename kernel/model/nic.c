@@ -160,9 +160,7 @@ void spx_nic_configure(struct spx_nic *nic)
 	const u64 *params = nic->node.params;
 	const struct spx_cc_algorithm *cc = spx_cc_algorithm(params[SPX_PARAM_CC]);
 
-	nic->windows[SPX_IN_FABRIC] = params[SPX_PARAM_WINDOW] * nic->node.port_count;
-	nic->windows[SPX_ON_THIS_NIC] = params[SPX_PARAM_WINDOW];
-	nic->windows[SPX_BEYOND_UPLINK] = params[SPX_PARAM_FOREIGN_WINDOW];
+	spx_nic_size_windows(nic);
 	nic->direct = params[SPX_PARAM_PLACEMENT] == SPX_PLACEMENT_DIRECT;
 	nic->ack_every = params[SPX_PARAM_ACK_EVERY];
 	if (nic->cc != cc || nic->plb != params[SPX_PARAM_PLB]) {

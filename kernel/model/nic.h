@@ -201,6 +201,13 @@ static inline u32 spx_av_hash(const struct spx_av *av)
 struct spx_node *spx_nic_alloc(struct spx_fabric *fabric, unsigned int ports);
 /* Of built-in flows */
 u32 spx_roce_mtu(const struct spx_node *host);
+/* In Mb/s: a plane that is down still counts, as it would for a benchmark. */
+u64 spx_line_rate(const struct spx_node *host);
+/* How much more the host needs in flight, to fill the fabric's long links. */
+u64 spx_long_haul_bytes(const struct spx_node *host);
+void spx_nic_size_windows(struct spx_nic *nic);
+/* The port's cable has been configured, laid or removed. */
+void spx_distance_changed(struct spx_port *port, u64 old_delay);
 void spx_nic_destroy(struct spx_nic *nic);
 void spx_nic_drop_queued(struct spx_nic *nic);
 void spx_nic_configure(struct spx_nic *nic);

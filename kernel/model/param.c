@@ -136,8 +136,9 @@ static const struct spx_param_info table[__SPX_PARAM_COUNT] = {
 		SPX_PARAM("placement", SPX_ON_HOST, CHOICE, 0, ARRAY_SIZE(placements) - 1, 0,
 			  "direct writes early packets to memory at once", .choices = placements),
 	[SPX_PARAM_WINDOW] =
-		SPX_PARAM("window", SPX_ON_HOST, COUNT, 1, 32768, 1024,
-			  "unacknowledged packets per QP and plane"),
+		SPX_PARAM("window", SPX_ON_HOST, COUNT, 1, 32768, SPX_AUTO,
+			  "packets in flight per QP and plane; auto: 1024, more for long links",
+			  .may_be_auto = true),
 	[SPX_PARAM_FOREIGN_WINDOW] =
 		SPX_PARAM("foreign-window", SPX_ON_HOST, COUNT, 1, 32768, 128,
 			  "unacknowledged packets per QP, beyond an uplink"),

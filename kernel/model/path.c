@@ -20,7 +20,7 @@ void spx_path_restart(struct spx_path *path)
 	const struct spx_cc_algorithm *cc = path->peer->cc;
 	struct spx_cc_env env;
 
-	path->base_rtt = 0;
+	path->base_rtt = node->fabric->long_haul;
 	path->probes = 0;
 	env = spx_path_env(path);
 	spx_timer_stop(spx_wheel_of(node), &path->pace_timer);

@@ -12,7 +12,8 @@
 static void await_answer(struct spx_path *path)
 {
 	struct spx_node *node = &path->peer->nic->node;
-	u64 timeout = spx_max(node->params[SPX_PARAM_PROBE_TIMEOUT], 2 * path->rtt);
+	u64 timeout = spx_max(node->params[SPX_PARAM_PROBE_TIMEOUT],
+			      2 * (path->rtt ? path->rtt : path->base_rtt));
 
 	spx_timer_start(spx_wheel_of(node), &path->probe_timer,
 			spx_now(node) + (timeout << spx_min(path->misses, MAX_BACKOFF)));
