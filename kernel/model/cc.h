@@ -21,7 +21,8 @@ struct spx_cc {
 struct spx_cc_env {
 	u64 now;
 	u64 speed;		/* of the port, in Mb/s */
-	u64 base_rtt;		/* with empty queues; until probed, the longest link's or 0 */
+	u64 base_rtt;		/* with empty queues; @long_haul until the path has been probed */
+	u64 long_haul;		/* the round trip of the fabric's longest link beyond 500 m, or 0 */
 	const u64 *params;	/* the host's values of the algorithm's parameters */
 };
 

@@ -19,6 +19,8 @@ enum { ALLOWANCE, MEASURED, UPDATED_AT, CNP_CUTS, LEAST_RTT };
  * pace, so that the path starts again as the queue ends.
  */
 #define FAR_OVER	2
+/* Times the threshold: the longest round trip on which CNPs count in full */
+#define NEAR		2
 #define MIN_ALLOWANCE	256
 
 static const struct spx_param_info params[] = {
@@ -72,10 +74,22 @@ static void rtt_init(struct spx_cc *cc, const struct spx_cc_env *env)
 	cc->state[UPDATED_AT] = env->now;
 }
 
+/*
+ * A queue that is marked is a small part of what a long path holds, and a cut of
+ * more than that part would only leave the link idle.
+ */
+static u64 cut_for_distance(const struct spx_cc_env *env, u64 cut)
+{
+	u64 distance = spx_min(env->base_rtt, env->long_haul), near = NEAR * env->params[THRESHOLD];
+
+	return distance > near ? cut * (near / SPX_NS) / (distance / SPX_NS) : cut;
+}
+
 static void rtt_cnp(struct spx_cc *cc, const struct spx_cc_env *env)
 {
-	cc->state[CNP_CUTS] = spx_min(cc->state[CNP_CUTS] + env->params[CNP_CUT],
-				      env->params[MAX_CNP_CUT]);
+	u64 cuts = cc->state[CNP_CUTS] + cut_for_distance(env, env->params[CNP_CUT]);
+
+	cc->state[CNP_CUTS] = spx_min(cuts, cut_for_distance(env, env->params[MAX_CNP_CUT]));
 }
 
 static u32 geometric_mean(u32 small, u32 large)

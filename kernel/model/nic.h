@@ -140,6 +140,7 @@ static inline struct spx_cc_env spx_path_env(const struct spx_path *path)
 		.now = spx_now(node),
 		.speed = node->ports[path->plane].params[SPX_PARAM_SPEED],
 		.base_rtt = path->base_rtt,
+		.long_haul = node->fabric->long_haul,
 		.params = &node->params[SPX_PARAM_CC_FIRST],
 	};
 }
