@@ -175,11 +175,10 @@ void spx_nic_configure(struct spx_nic *nic)
 
 static void drop_queued(struct spx_port *port)
 {
-	struct spx_packet *packet;
-
 	for (unsigned int class = 0; class < SPX_CLASSES; class++)
-		while ((packet = spx_port_dequeue(port, spx_class_of(port, class))))
-			spx_port_drop(port, packet, SPX_REASON_LINK_DOWN);
+		while (spx_class_read(port, class)->queue.head)
+			spx_port_drop(port, spx_port_dequeue(port, spx_class_of(port, class)),
+				      SPX_REASON_LINK_DOWN);
 }
 
 void spx_nic_carrier_changed(struct spx_port *port)

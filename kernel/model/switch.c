@@ -136,9 +136,10 @@ void spx_switch_egress(struct spx_port *port, struct spx_packet *packet)
 void spx_switch_flush(struct spx_port *port, unsigned int class, enum spx_reason reason)
 {
 	struct spx_switch *sw = spx_switch_of(port->node);
-	struct spx_packet *packet;
 
-	while ((packet = spx_port_dequeue(port, spx_class_of(port, class)))) {
+	while (spx_class_read(port, class)->queue.head) {
+		struct spx_packet *packet = spx_port_dequeue(port, spx_class_of(port, class));
+
 		spx_buffer_release(sw, port, class, packet);
 		spx_port_drop(port, packet, reason);
 	}
