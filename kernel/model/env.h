@@ -67,6 +67,23 @@ static inline u64 spx_div_up(u64 dividend, u64 divisor)
 	return (dividend + divisor - 1) / divisor;
 }
 
+#define SPX_CACHE_LINE		64
+
+/* Takes any address. Without the asm, GCC drops calls to functions that only prefetch. */
+static inline void spx_prefetch(const void *start, size_t offset)
+{
+	__builtin_prefetch((const char *)start + offset);
+	asm volatile("");
+}
+
+/* For a @start that is on a cache line, and a constant @size */
+static __always_inline void spx_prefetch_all(const void *start, size_t size)
+{
+#pragma GCC unroll 16
+	for (size_t offset = 0; offset < size; offset += SPX_CACHE_LINE)
+		spx_prefetch(start, offset);
+}
+
 static inline bool spx_take_flag(bool *flag)
 {
 	bool was_set = *flag;

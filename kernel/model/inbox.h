@@ -51,7 +51,8 @@ static inline void spx_tree_set(u64 *tree, size_t index, u64 key)
 {
 	tree[index] = key;
 	do {
-		key = spx_min(key, tree[index ^ 1]);
+		index ^= 1;
+		key = spx_min(key, tree[index]);
 		index /= 2;
 		tree[index] = key;
 	} while (index > 1);

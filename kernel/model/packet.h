@@ -192,12 +192,10 @@ static inline void spx_packet_assign(struct spx_packet *to, const struct spx_pac
 /* Takes NULL. */
 static inline void spx_packet_prefetch(const struct spx_packet *packet, bool for_nic)
 {
-	unsigned long start = (unsigned long)packet;
-
-	__builtin_prefetch(packet);
-	__builtin_prefetch((void *)(start + offsetof(struct spx_packet, sent) - 1));
+	spx_prefetch(packet, 0);
+	spx_prefetch(packet, offsetof(struct spx_packet, sent) - 1);
 	if (for_nic)
-		__builtin_prefetch((void *)(start + SPX_COMPACT_PACKET - 1));
+		spx_prefetch(packet, SPX_COMPACT_PACKET - 1);
 }
 
 struct spx_fifo {

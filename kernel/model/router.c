@@ -113,7 +113,8 @@ static __always_inline void forward_to(struct spx_transit *transit, struct spx_n
 	if (unlikely(transit->outer))
 		spx_transit_commit(transit);
 	transit->committed = true;
-	neighbour->used |= !spx_packet_is_scout(packet);
+	if (unlikely(!neighbour->used) && !spx_packet_is_scout(packet))
+		neighbour->used = true;
 	packet->dst_mac = neighbour->mac;
 	if (from == FROM_THE_SWITCH)
 		return;
@@ -167,7 +168,8 @@ static __always_inline void route_to_port(struct spx_transit *transit, unsigned 
 	struct spx_neighbour *neighbour = &out->neighbour;
 	struct spx_packet *packet = transit->packet;
 
-	if (unlikely(out->odd_switching) && out->extra->interface && out->extra->interface->config.disabled) {
+	if (unlikely(out->odd_switching) && out->extra->interface &&
+	    out->extra->interface->config.disabled) {
 		spx_transit_stop(transit, SPX_REASON_ERIF_DISABLED);
 		return;
 	}

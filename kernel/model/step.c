@@ -5,7 +5,6 @@
 
 /* Keys hold 52 bits of time. */
 #define REBASE_AFTER	BIT_ULL(51)
-#define CACHE_LINE	64
 
 static __always_inline void receive(struct spx_port *port, struct spx_packet *packet, bool at_switch)
 {
@@ -109,23 +108,17 @@ static __always_inline unsigned int run_events(struct spx_wheel *wheel, struct s
 	}
 }
 
-static inline void prefetch_range(const void *start, size_t size)
-{
-	for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-		__builtin_prefetch((const char *)start + offset);
-}
-
 /* A busy node will need all its ports. Fetched together, they wait for memory only once. */
 static void prefetch_ports(const struct spx_node *node)
 {
 	const struct spx_port *end = node->ports + node->port_count, *port;
 
 	for (port = node->ports; port < end; port++) {
-		prefetch_range(port, SPX_PORT_HOT_BYTES);
+		spx_prefetch_all(port, SPX_PORT_HOT_BYTES);
 		spx_packet_prefetch(node->inbox.heads[port - node->ports], false);
 	}
 	for (port = node->ports; port < end; port++) {
-		__builtin_prefetch(port->last);
+		spx_prefetch(port->last, 0);
 		spx_packet_prefetch(port->data.queue.head, false);
 	}
 }
