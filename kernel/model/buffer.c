@@ -1,23 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The shared buffer: admission, headroom, and when to pause and resume. */
-#include "kernel/model/switch.h"
+#include "kernel/model/cells.h"
 
 /* How far below its threshold a paused buffer must be to resume: two jumbo frames. */
 #define RESUME_CELLS	96
 /* Of each queue outside RoCE's classes, so that a full buffer still passes CNPs. */
 #define RESERVED_CELLS	128
 
-static inline u32 left_of(u32 size, u32 used)
-{
-	return size > used ? size - used : 0;
-}
-
 static inline u32 free_cells(const struct spx_switch *sw, unsigned int index)
 {
 	const struct spx_buffer_pool *pool = &sw->pools[index];
 
-	return spx_min(left_of(sw->buffer_cells, sw->used_cells),
-		       left_of(pool->size, pool->usage.cells));
+	return spx_min(spx_left_of(sw->buffer_cells, sw->used_cells),
+		       spx_left_of(pool->size, pool->usage.cells));
 }
 
 /* The dynamic threshold lets a region hold alpha times what is free. */
@@ -35,31 +30,6 @@ static inline bool pool_takes(const struct spx_switch *sw, const struct spx_port
 		return false;
 	return likely(!port->qos->limits_pools && pool != SPX_POOL_FLOOD) ||
 	       under(sw, &port->qos->pools[pool], spx_pool_usage(port, pool).cells);
-}
-
-static inline void raise_peak(u32 *peak, u32 cells)
-{
-	*peak = cells > *peak ? cells : *peak;
-}
-
-static inline void use(struct spx_usage *usage, u32 cells)
-{
-	usage->cells += cells;
-	raise_peak(&usage->peak, usage->cells);
-}
-
-static inline void charge(struct spx_switch *sw, struct spx_port *port, unsigned int pool,
-			  u32 cells)
-{
-	use(spx_pool_share(port, pool), cells);
-	use(&sw->pools[pool].usage, cells);
-}
-
-static inline void uncharge(struct spx_switch *sw, struct spx_port *port, unsigned int pool,
-			    u32 cells)
-{
-	spx_pool_share(port, pool)->cells -= cells;
-	sw->pools[pool].usage.cells -= cells;
 }
 
 /*
@@ -98,7 +68,7 @@ static bool admit_to_headroom(struct spx_port *in, unsigned int priority, u32 ce
 	return fits;
 }
 
-static void resume_if_clear(struct spx_switch *sw, struct spx_port *in, unsigned int priority)
+void spx_buffer_resume(struct spx_switch *sw, struct spx_port *in, unsigned int priority)
 {
 	unsigned int mates = in->qos->mates[priority];
 	u32 cells = shared_cells(in, mates);
@@ -106,18 +76,6 @@ static void resume_if_clear(struct spx_switch *sw, struct spx_port *in, unsigned
 	if (!headroom_cells(in, mates) &&
 	    (!cells || under(sw, &in->qos->ingress[priority], cells + RESUME_CELLS)))
 		spx_pfc_request(in, in->pausing & ~mates);
-}
-
-/* An egress pool also counts what waits in headroom. */
-static inline void charge_egress(struct spx_switch *sw, struct spx_port *out, unsigned int class,
-				 unsigned int pool, u32 cells)
-{
-	struct spx_class *egress = spx_class_of(out, class);
-	u32 flooded = unlikely(sw->pools[SPX_POOL_FLOOD].usage.cells) ?
-		      out->extra->flooded[class].cells : 0;
-
-	raise_peak(&egress->queue_peak, egress->queue_cells + cells - flooded);
-	charge(sw, out, pool, cells);
 }
 
 static inline bool is_lossless(const struct spx_packet *packet)
@@ -150,19 +108,8 @@ static bool fits(const struct spx_switch *sw, const struct spx_port *out, unsign
 		under(sw, ingress, shared_cells(in, in->qos->mates[packet->class])));
 }
 
-static inline void charge_ingress(struct spx_switch *sw, struct spx_port *in, unsigned int priority,
-				  unsigned int pool, u32 held, u32 cells)
-{
-	unsigned int buffer = in->qos->buffer_of[priority];
-
-	spx_class_of(in, priority)->ingress_cells += cells;
-	raise_peak(&spx_class_of(in, buffer)->buffer_peak, held + cells);
-	sw->used_cells += cells;
-	charge(sw, in, pool, cells);
-}
-
-static enum spx_reason admit_slowly(struct spx_switch *sw, struct spx_port *out, unsigned int class,
-				    const struct spx_packet *packet)
+enum spx_reason spx_buffer_admit(struct spx_switch *sw, struct spx_port *out, unsigned int class,
+				 const struct spx_packet *packet)
 {
 	u32 cells = spx_cells(packet->length);
 	bool shared = fits(sw, out, class, packet, cells);
@@ -176,72 +123,41 @@ static enum spx_reason admit_slowly(struct spx_switch *sw, struct spx_port *out,
 			       spx_class_read(out, class)->queue_cells + cells > RESERVED_CELLS)) {
 		return SPX_REASON_TAIL_DROP;
 	} else if (in) {
-		charge_ingress(sw, in, priority, in->qos->ingress[priority].pool,
-			       shared_cells(in, in->qos->mates[priority]), cells);
+		spx_charge_ingress(sw, in, priority, in->qos->ingress[priority].pool, cells);
+		spx_raise_peak(&spx_class_of(in, in->qos->buffer_of[priority])->buffer_peak,
+			       shared_cells(in, in->qos->mates[priority]));
 	} else {
 		sw->used_cells += cells;
-		use(&sw->pools[SPX_POOL_FROM_CPU].usage, cells);
+		spx_use_cells(&sw->pools[SPX_POOL_FROM_CPU].usage, cells);
 	}
 	if (packet->flags & SPX_PKT_FLOODED) {
-		use(&spx_port_extra(out)->flooded[class], cells);
-		charge(sw, out, SPX_POOL_FLOOD, cells);
+		spx_use_cells(&spx_port_extra(out)->flooded[class], cells);
+		spx_charge(sw, out, SPX_POOL_FLOOD, cells);
 	} else {
-		charge_egress(sw, out, class, out->qos->egress[class].pool, cells);
+		spx_charge_egress(sw, out, class, out->qos->egress[class].pool, cells);
 	}
 	return SPX_REASON_NONE;
 }
 
-/* In a buffer that nobody has divided, fits() comes to one threshold for what is lossless. */
-enum spx_reason spx_buffer_admit(struct spx_switch *sw, struct spx_port *out, unsigned int class,
-				 const struct spx_packet *packet)
-{
-	u32 cells = spx_cells(packet->length), held, room;
-	unsigned int priority = packet->class;
-	struct spx_port *in = packet->port;
-
-	if (unlikely(!is_lossless(packet) || sw->divided || in->qos->divided || out->qos->divided))
-		return admit_slowly(sw, out, class, packet);
-	held = spx_class_of(in, priority)->ingress_cells;
-	room = left_of(sw->buffer_cells, sw->used_cells);
-	if (unlikely(cells > room ||
-		     (u64)held << SPX_ALPHA_SHIFT >= (u64)in->qos->ingress[priority].alpha * room))
-		return admit_slowly(sw, out, class, packet);
-
-	charge_ingress(sw, in, priority, SPX_POOL_INGRESS, held, cells);
-	charge_egress(sw, out, class, SPX_POOL_EGRESS, cells);
-	return SPX_REASON_NONE;
-}
-
-/* Headroom empties first, so that it is whole again before the peer resumes. */
 void spx_buffer_release(struct spx_switch *sw, struct spx_port *out, unsigned int class,
 			const struct spx_packet *packet)
 {
-	u32 cells = spx_cells(packet->length), headroom;
-	unsigned int priority = packet->class;
+	u32 cells = spx_cells(packet->length);
 	struct spx_port *in = packet->port;
-	struct spx_class *ingress;
 
 	if (unlikely(packet->flags & SPX_PKT_FLOODED)) {
 		spx_port_extra(out)->flooded[class].cells -= cells;
-		uncharge(sw, out, SPX_POOL_FLOOD, cells);
+		spx_uncharge(sw, out, SPX_POOL_FLOOD, cells);
 	} else {
-		uncharge(sw, out, out->qos->egress[class].pool, cells);
+		spx_uncharge(sw, out, out->qos->egress[class].pool, cells);
 	}
-	if (unlikely(!in)) {
+	if (likely(in)) {
+		spx_release_ingress(sw, in, packet->class, in->qos->ingress[packet->class].pool,
+				    cells);
+	} else {
 		sw->pools[SPX_POOL_FROM_CPU].usage.cells -= cells;
 		sw->used_cells -= cells;
-		return;
 	}
-
-	ingress = spx_class_of(in, priority);
-	headroom = spx_min(cells, ingress->headroom_cells);
-	ingress->headroom_cells -= headroom;
-	cells -= headroom;
-	ingress->ingress_cells -= cells;
-	sw->used_cells -= cells;
-	uncharge(sw, in, in->qos->ingress[priority].pool, cells);
-	if (unlikely(in->pausing) && (in->pausing & in->qos->mates[priority]))
-		resume_if_clear(sw, in, priority);
 }
 
 void spx_buffer_pass_to_cpu(struct spx_port *in, unsigned int class,
@@ -251,12 +167,12 @@ void spx_buffer_pass_to_cpu(struct spx_port *in, unsigned int class,
 	unsigned int pool = in->qos->ingress[packet->class].pool;
 	u32 cells = spx_cells(packet->length);
 
-	charge(sw, in, pool, cells);
-	uncharge(sw, in, pool, cells);
-	raise_peak(&spx_class_of(in, in->qos->buffer_of[packet->class])->buffer_peak,
-		   shared_cells(in, in->qos->mates[packet->class]) + cells);
-	raise_peak(&sw->cpu_peaks[class], cells);
-	raise_peak(&sw->pools[SPX_POOL_TO_CPU].usage.peak, cells);
+	spx_charge(sw, in, pool, cells);
+	spx_uncharge(sw, in, pool, cells);
+	spx_raise_peak(&spx_class_of(in, in->qos->buffer_of[packet->class])->buffer_peak,
+		       shared_cells(in, in->qos->mates[packet->class]) + cells);
+	spx_raise_peak(&sw->cpu_peaks[class], cells);
+	spx_raise_peak(&sw->pools[SPX_POOL_TO_CPU].usage.peak, cells);
 }
 
 void spx_buffer_rebind(struct spx_port *port)
@@ -266,17 +182,17 @@ void spx_buffer_rebind(struct spx_port *port)
 
 	for (unsigned int pool = 0; pool < SPX_POOL_FLOOD; pool++)
 		if (spx_pool_usage(port, pool).cells)
-			uncharge(sw, port, pool, spx_pool_usage(port, pool).cells);
+			spx_uncharge(sw, port, pool, spx_pool_usage(port, pool).cells);
 	for (unsigned int i = 0; sw->used_cells + port->cells && i < SPX_CLASSES; i++) {
 		const struct spx_class *class = spx_class_read(port, i);
 
-		charge(sw, port, qos->ingress[i].pool, class->ingress_cells);
-		charge(sw, port, qos->egress[i].pool,
-		       class->queue_cells - port->extra->flooded[i].cells);
+		spx_charge(sw, port, qos->ingress[i].pool, class->ingress_cells);
+		spx_charge(sw, port, qos->egress[i].pool,
+			   class->queue_cells - port->extra->flooded[i].cells);
 	}
 	for (unsigned int priority = 0; priority < SPX_CLASSES; priority++)
 		if (port->pausing & BIT(priority))
-			resume_if_clear(sw, port, priority);
+			spx_buffer_resume(sw, port, priority);
 }
 
 void spx_buffer_configure(struct spx_switch *sw)

@@ -41,6 +41,7 @@ typedef long long s64;
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
+#define noinline		__attribute__((__noinline__))
 #define hweight64(x)		__builtin_popcountll(x)
 #define spx_crc32		crc32
 #define container_of(ptr, type, member) \

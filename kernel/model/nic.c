@@ -22,6 +22,45 @@ void spx_nic_send(struct spx_port *port, struct spx_packet *packet)
 	}
 }
 
+/* Of a path that has waited long, and then of the next one, which can lead to its QP in turn. */
+static void prefetch_paths(const struct spx_list *paths, unsigned int plane)
+{
+	const struct spx_path *path = container_of(paths->next, struct spx_path, ready);
+
+	spx_prefetch_all(container_of(path->peer->qps.next, struct spx_qp, ready),
+			 SPX_QP_SENDER_BYTES);
+	path = container_of(path->ready.next, struct spx_path, ready);
+	spx_prefetch_all(path, sizeof(*path));
+	spx_prefetch_all(container_of(path - plane, struct spx_peer, paths[0]),
+			 sizeof(struct spx_peer));
+}
+
+void spx_nic_prefetch(const struct spx_nic *nic)
+{
+	const struct spx_node *node = &nic->node;
+
+	spx_prefetch(nic->qps.buckets, 0);
+	spx_prefetch(&node->params[SPX_PARAM_PROBE_TIMEOUT], 0);
+	spx_prefetch_all(nic->last_receiver, SPX_QP_RECEIVER_BYTES);
+	spx_prefetch_all(nic->last_sender, SPX_QP_SENDER_BYTES);
+	spx_prefetch_all(nic->last_peer, sizeof(struct spx_peer));
+	for (unsigned int i = 0; i < node->port_count; i++) {
+		spx_prefetch(&nic->planes[i].ready[SPX_DATA_CLASS], 0);
+		spx_prefetch_all((const char *)nic->last_peer + sizeof(struct spx_peer) +
+				 i * sizeof(struct spx_path), sizeof(struct spx_path));
+	}
+}
+
+void spx_nic_prefetch_for(const struct spx_nic *nic, const struct spx_packet *packet)
+{
+	const struct spx_entry *entry = nic->qps.buckets[packet->dst_qpn & nic->qps.mask];
+
+	if (packet->kind == SPX_PACKET_REQUEST)
+		spx_prefetch_all(entry, SPX_QP_RECEIVER_BYTES);
+	else if (packet->kind == SPX_PACKET_ACK)
+		spx_prefetch_all(entry, SPX_QP_SENDER_BYTES);
+}
+
 static bool transmit_class(struct spx_port *port, struct spx_class *class, struct spx_list *paths)
 {
 	struct spx_packet *packet = spx_port_dequeue(port, class);
@@ -34,6 +73,8 @@ static bool transmit_class(struct spx_port *port, struct spx_class *class, struc
 		struct spx_path *path = container_of(paths->next, struct spx_path, ready);
 
 		spx_list_remove(&path->ready);
+		if (!spx_list_empty(paths))
+			prefetch_paths(paths, port->index);
 		if (spx_path_transmit(path, port))
 			return true;
 	}

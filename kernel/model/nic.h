@@ -81,6 +81,10 @@ struct spx_nic {
 	u32 ack_every;
 	u64 hashed_bytes;		/* of the recent ones, those not sprayed */
 	struct spx_nic_counters traffic;
+	/* Only to prefetch: these may be gone. */
+	const void *last_receiver;
+	const void *last_sender;
+	const void *last_peer;
 	u32 last_qpn;
 	u32 last_generation;
 	struct spx_table qps;
@@ -191,7 +195,7 @@ static inline void spx_nic_put(struct spx_wheel *wheel, struct spx_port *port,
 	if (unlikely(packet->flags & SPX_PKT_LOOPED))
 		spx_nic_loop_back(port, packet);
 	else
-		spx_port_send(wheel, port, packet);
+		spx_port_send(wheel, port, packet, packet->class);
 }
 
 static inline u32 spx_av_hash(const struct spx_av *av)
@@ -215,6 +219,9 @@ void spx_nic_configure(struct spx_nic *nic);
 void spx_nic_carrier_changed(struct spx_port *port);
 void spx_nic_receive(struct spx_packet *packet);
 void spx_nic_transmit(struct spx_port *port);
+/* Fetches what the NIC will probably need in its next step, or for @packet. */
+void spx_nic_prefetch(const struct spx_nic *nic);
+void spx_nic_prefetch_for(const struct spx_nic *nic, const struct spx_packet *packet);
 /* Sends a packet that needs no allowance. */
 void spx_nic_send(struct spx_port *port, struct spx_packet *packet);
 /* Never none: with no way there, packets are sent to be lost. */

@@ -290,7 +290,7 @@ static inline bool spx_op_fetches(unsigned int op)
 	return op >= SPX_OP_READ;
 }
 
-static inline u32 spx_cells(u64 bytes)
+static __always_inline u32 spx_cells(u64 bytes)
 {
 	return spx_div_up(bytes, SPX_CELL);
 }

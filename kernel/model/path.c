@@ -142,6 +142,8 @@ static inline struct spx_packet *next_packet(struct spx_path *path, struct spx_w
 			break;
 		}
 		packet->plane = path->plane;
+		peer->nic->last_peer = peer;
+		peer->nic->last_sender = qp;
 		spx_list_remove(&qp->ready);
 		if (spx_qp_transmit(qp, packet))
 			return packet;

@@ -159,7 +159,7 @@ void spx_pfc_send(struct spx_port *port)
 		extra->counters[SPX_COUNTER_TX_PAUSES]++;
 		fabric->totals.pauses++;
 	}
-	spx_port_send(wheel, port, packet);
+	spx_port_send(wheel, port, packet, SPX_NO_CLASS);
 }
 
 void spx_pfc_obey(struct spx_port *port, unsigned int priorities)

@@ -105,6 +105,7 @@ void spx_port_review(struct spx_port *port)
 		       leads_to_remote(port);
 	port->odd_rx = odd || !port->qos->plain_dscps || (host && port->extra->acls[false]) ||
 		       port->params[SPX_PARAM_LOSS] || port->params[SPX_PARAM_CORRUPT];
+	port->plain = port->carrier && port->qos->plain;
 	port->odd_switching = port->extra->interface || port->extra->whole || port->extra->native ||
 			      port->extra->filters_vlans || port->extra->acls[false] || port->extra->acls[true] ||
 			      port->qos->rewrites_dscp;

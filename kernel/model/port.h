@@ -10,10 +10,6 @@
 #define SPX_ALL_CLASSES		0xff
 #define SPX_BYTE_TIME_SHIFT	16
 
-/* Where the default maps put RoCE, and its CNPs and probe replies */
-#define SPX_DATA_CLASS		3
-#define SPX_CONTROL_CLASS	(SPX_CONTROL_TOS >> 5)
-
 struct spx_neighbour {
 	struct spx_ip address;
 	u64 mac : 48;
@@ -137,7 +133,7 @@ struct spx_port {
 	bool odd_tx;		/* these need the slow paths: see spx_port_review() */
 	bool odd_rx;
 	bool odd_switching;
-	bool tapped;
+	bool plain;		/* it has a carrier, and its @qos is plain */
 	bool uplink;
 
 	struct spx_class data;
@@ -158,6 +154,7 @@ struct spx_port {
 	u8 parts;		/* as from spx_port_parts() */
 	bool spare;
 	bool enabled;
+	bool tapped;
 };
 
 /* Four cache lines serve a port with short queues of RoCE. */
@@ -255,7 +252,7 @@ static inline struct spx_usage *spx_pool_share(struct spx_port *port, unsigned i
 						 &spx_port_extra(port)->pools[pool];
 }
 
-static inline void spx_port_tally(struct spx_port *port, enum spx_tally tally, u64 value)
+static __always_inline void spx_port_tally(struct spx_port *port, enum spx_tally tally, u64 value)
 {
 	u64 base = tally == SPX_TALLY_TIME ? SPX_TIME_BASE : SPX_DEPTH_BASE;
 	u64 bucket = spx_highest_bit((value - !!value) / base * 2 + 1);
@@ -376,8 +373,8 @@ static inline void spx_port_charge(struct spx_class *class, const struct spx_pac
 		class->deficit -= packet->length;
 }
 
-static inline void spx_port_enqueue(struct spx_port *port, unsigned int class,
-				    struct spx_packet *packet)
+static __always_inline void spx_port_enqueue(struct spx_port *port, unsigned int class,
+					     struct spx_packet *packet)
 {
 	struct spx_class *egress = spx_class_of(port, class);
 	u32 cells = spx_cells(packet->length);
@@ -395,18 +392,23 @@ static inline struct spx_packet *spx_port_dequeue(struct spx_port *port, struct 
 	struct spx_packet *packet = spx_fifo_pop(&class->queue);
 
 	if (packet) {
-		class->queue_cells -= spx_cells(packet->length);
-		port->cells -= spx_cells(packet->length);
+		u32 cells = spx_cells(packet->length);
+
+		class->queue_cells -= cells;
+		port->cells -= cells;
 	}
 	return packet;
 }
 
-static inline void spx_port_count_tx(struct spx_port *port, const struct spx_packet *packet)
+static inline void spx_class_count_tx(struct spx_class *class, const struct spx_packet *packet)
 {
-	struct spx_class *class = spx_class_of(port, packet->class);
-
 	class->tx_bytes += packet->length;
 	class->tx_packets++;
+}
+
+static inline void spx_port_count_tx(struct spx_port *port, const struct spx_packet *packet)
+{
+	spx_class_count_tx(spx_class_of(port, packet->class), packet);
 }
 
 /* The port whose half of a cable leads to this one */
@@ -421,8 +423,8 @@ static inline struct spx_node *spx_port_far_node(const struct spx_port *port)
 	return container_of(port->far_inbox, struct spx_node, inbox);
 }
 
-static inline void spx_cable_carry(struct spx_wheel *wheel, struct spx_port *from,
-				   struct spx_packet *packet, u64 arrival)
+static __always_inline void spx_cable_carry(struct spx_wheel *wheel, struct spx_port *from,
+					    struct spx_packet *packet, u64 arrival)
 {
 	struct spx_packet *last = from->last;
 
@@ -444,16 +446,19 @@ static inline void spx_port_arrive_at(struct spx_port *port, struct spx_packet *
 	spx_cable_carry(spx_wheel_of(port->node), spx_port_feeder(port), packet, time);
 }
 
-/* Puts a packet on the wire of a free port. Its next event is at the far end. */
-static inline void spx_port_send(struct spx_wheel *wheel, struct spx_port *port,
-				 struct spx_packet *packet)
+/* Puts a packet of @priority on the wire of a free port. Its next event is at the far end. */
+static __always_inline void spx_port_send(struct spx_wheel *wheel, struct spx_port *port,
+					  struct spx_packet *packet, unsigned int priority)
 {
 	u64 wire_time = spx_port_wire_time(port, packet->length);
 
 	port->free_at = wheel->now + wire_time;
-	if (unlikely(port->odd_tx) && !spx_port_leaving(port, packet))
+	if (likely(!port->odd_tx))
+		spx_class_count_tx(spx_class_of(port, priority), packet);
+	else if (spx_port_leaving(port, packet))
+		spx_port_count_tx(port, packet);
+	else
 		return;
-	spx_port_count_tx(port, packet);
 	spx_cable_carry(wheel, port, packet,
 			wheel->now + port->delay + spx_max(wire_time, port->pipeline));
 }

@@ -178,6 +178,9 @@ static void derive(struct spx_qos *qos)
 				!qos->egress[i].automatic ||
 				qos->ingress[i].pool != SPX_POOL_INGRESS ||
 				qos->egress[i].pool != SPX_POOL_EGRESS;
+	qos->plain = !qos->divided && qos->class_of[SPX_DATA_CLASS] == SPX_DATA_CLASS &&
+		     qos->buffer_of[SPX_DATA_CLASS] == SPX_DATA_CLASS &&
+		     (qos->lossless & ~qos->dropped_early & BIT(SPX_DATA_CLASS));
 }
 
 u64 *spx_qos_draft(struct spx_fabric *fabric, const struct spx_qos *qos)

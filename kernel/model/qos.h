@@ -14,6 +14,10 @@
 /* By default the priority is DSCP / 8. */
 #define SPX_PLAIN_DSCPS(priority)	(0xffULL << 8 * (priority))
 
+/* Where that puts RoCE, and its CNPs and probe replies */
+#define SPX_DATA_CLASS		3
+#define SPX_CONTROL_CLASS	6
+
 /* How much a region may hold. */
 struct spx_limit {
 	u32 alpha;		/* in a dynamic pool */
@@ -63,6 +67,7 @@ struct spx_qos {
 	bool rewrites_dscp;
 	bool limits_pools;		/* other than that of flooded packets */
 	bool divided;			/* by pools or thresholds, or has mates */
+	bool plain;			/* RoCE is lossless, in the default regions */
 	bool shaped;
 	u32 users;
 

@@ -402,6 +402,8 @@ void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet)
 	if (unlikely(packet->flags & SPX_PKT_FOREIGN))
 		widen_foreign(qp, packet);
 	if (packet->kind <= SPX_PACKET_UNRELIABLE) {
+		nic->last_receiver = qp;
+		spx_prefetch(qp->owner, 0);
 		qp->responder.plane = packet->port->index;
 		if ((packet->tos & SPX_ECN_MASK) == SPX_ECN_CE) {
 			spx_port_extra(packet->port)->class_counters[packet->class][SPX_CLASS_MARKS]++;

@@ -118,12 +118,16 @@ struct spx_qp {
 	struct spx_list ready;		/* on its peer's list */
 	struct spx_peer *peer;		/* NULL if it only receives */
 	struct spx_pacer *pacer;
+	struct spx_qp_limits limits;
 	struct spx_responder responder;
 	struct spx_requester requester;
-	struct spx_qp_limits limits;
 	u64 retransmits;
 	u64 reordered;
 };
+
+/* How much of a QP it takes to receive requests, and to send them */
+#define SPX_QP_RECEIVER_BYTES	offsetof(struct spx_qp, responder.requests.timer.time)
+#define SPX_QP_SENDER_BYTES	(sizeof(struct spx_qp) + sizeof(struct spx_wqe))
 
 static inline bool spx_psn_before(u32 a, u32 b)
 {
@@ -309,6 +313,11 @@ static inline bool spx_reorder_has(const struct spx_reorder *reorder, u32 psn)
 	return held && held->psn == psn;
 }
 
+static inline void spx_reorder_prefetch(const struct spx_reorder *reorder, u32 psn)
+{
+	spx_packet_prefetch(reorder->ring[psn & (reorder->size - 1)], true);
+}
+
 static inline struct spx_packet *spx_reorder_take(struct spx_reorder *reorder, u32 psn)
 {
 	struct spx_packet *packet;
@@ -319,6 +328,7 @@ static inline struct spx_packet *spx_reorder_take(struct spx_reorder *reorder, u
 	if (packet) {
 		reorder->ring[psn & (reorder->size - 1)] = NULL;
 		reorder->held--;
+		spx_reorder_prefetch(reorder, psn + 3);
 	}
 	return packet;
 }

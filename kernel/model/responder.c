@@ -285,6 +285,8 @@ void spx_responder_receive(struct spx_qp *qp, struct spx_packet *packet)
 	if (likely(packet->psn == resp->expected)) {
 		bool was_not_ready = resp->not_ready;
 
+		for (u32 ahead = 1; resp->requests.held && ahead <= 3; ahead++)
+			spx_reorder_prefetch(&resp->requests, packet->psn + ahead);
 		resp->nak_sent = false;
 		resp->not_ready = false;
 		if (unlikely(was_not_ready))

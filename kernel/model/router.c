@@ -10,13 +10,13 @@
 #define ALL_DEAD		U32_MAX
 
 static __always_inline struct spx_hop *choose_hop(struct spx_switch *sw, struct spx_group *group,
-						  const struct spx_packet *packet)
+						  const struct spx_packet *packet, bool plain)
 {
 	bool adaptive = (packet->flags & SPX_PKT_SPRAYED) && sw->adaptive && group->direct;
 	struct spx_hop *hop = group->hops, *better;
 	u32 draw;
 
-	if (spx_scout_chooses(sw, packet))
+	if (!plain && spx_scout_chooses(sw, packet))
 		return spx_scout_choose(sw, group, packet);
 	if (group->count == 1 && likely(group->direct))
 		return hop;
@@ -36,9 +36,9 @@ static __always_inline struct spx_hop *choose_hop(struct spx_switch *sw, struct 
 /* These two return the interface to leave by, and replace @address with any gateway. */
 static __always_inline unsigned int follow_group(struct spx_switch *sw, struct spx_group *group,
 						 const struct spx_packet *packet,
-						 struct spx_ip *address)
+						 struct spx_ip *address, bool plain)
 {
-	const struct spx_hop *hop = choose_hop(sw, group, packet);
+	const struct spx_hop *hop = choose_hop(sw, group, packet, plain);
 
 	if (unlikely(!hop))
 		return ALL_DEAD;
@@ -49,9 +49,9 @@ static __always_inline unsigned int follow_group(struct spx_switch *sw, struct s
 
 static __always_inline unsigned int follow_lone_hop(struct spx_switch *sw, u64 target,
 						    const struct spx_packet *packet,
-						    struct spx_ip *address)
+						    struct spx_ip *address, bool plain)
 {
-	if (spx_scout_chooses(sw, packet) && !spx_scout_follow(sw, target, packet))
+	if (!plain && spx_scout_chooses(sw, packet) && !spx_scout_follow(sw, target, packet))
 		return ALL_DEAD;
 	if (spx_lone_gateway(target))
 		*address = spx_ip4(spx_lone_gateway(target));
@@ -102,25 +102,30 @@ static void update_priority(struct spx_packet *packet)
 		packet->class = priorities[packet->tos >> 3 & 3];
 }
 
-static __always_inline void forward_to(struct spx_transit *transit, struct spx_neighbour *neighbour,
-				       unsigned int from, unsigned int to)
+/* Edits the packet for its next hop. */
+static __always_inline void rewrite(struct spx_switch *sw, struct spx_packet *packet,
+				    struct spx_neighbour *neighbour, bool own)
 {
-	struct spx_packet *packet = transit->packet;
+	if (unlikely(!neighbour->used) && !spx_packet_is_scout(packet))
+		neighbour->used = true;
+	packet->dst_mac = neighbour->mac;
+	if (own)
+		return;
+	packet->ttl--;
+	if (unlikely(sw->updates_priority))
+		update_priority(packet);
+}
 
+static void forward_to(struct spx_transit *transit, struct spx_neighbour *neighbour,
+		       unsigned int from, unsigned int to)
+{
 	/* Linux may want to send a redirect. */
 	if (unlikely(from == to) && !transit->outer)
 		spx_transit_copy_to_linux(transit, SPX_REASON_ROUTER_LOOPBACK);
 	if (unlikely(transit->outer))
 		spx_transit_commit(transit);
 	transit->committed = true;
-	if (unlikely(!neighbour->used) && !spx_packet_is_scout(packet))
-		neighbour->used = true;
-	packet->dst_mac = neighbour->mac;
-	if (from == FROM_THE_SWITCH)
-		return;
-	packet->ttl--;
-	if (unlikely(transit->sw->updates_priority))
-		update_priority(packet);
+	rewrite(transit->sw, transit->packet, neighbour, from == FROM_THE_SWITCH);
 }
 
 static bool is_behind_linux(struct spx_switch *sw, struct spx_attachment at, u64 address)
@@ -162,8 +167,8 @@ static void route_indirectly(struct spx_transit *transit, unsigned int from, uns
 	}
 }
 
-static __always_inline void route_to_port(struct spx_transit *transit, unsigned int from,
-					  struct spx_port *out, struct spx_ip address)
+static void route_to_port(struct spx_transit *transit, unsigned int from, struct spx_port *out,
+			  struct spx_ip address)
 {
 	struct spx_neighbour *neighbour = &out->neighbour;
 	struct spx_packet *packet = transit->packet;
@@ -192,28 +197,26 @@ static __always_inline void route_to_port(struct spx_transit *transit, unsigned 
 		spx_switch_egress(out, packet);
 }
 
-static __always_inline void route_inline(struct spx_transit *transit, struct spx_vrf *vrf,
-					 unsigned int from)
+static inline bool forwards(u64 target)
 {
-	struct spx_packet *packet = transit->packet;
-	struct spx_ip address = spx_packet_dst(packet);
-	struct spx_switch *sw = transit->sw;
-	u64 target = spx_route_lookup(sw, &vrf->fibs[!!(packet->flags & SPX_PKT_IPV6)], address);
-	struct spx_group *group = spx_group_of(target);
-	unsigned int to;
+	return (target & SPX_FIB_LONE_HOP) ||
+	       (target && spx_group_of(target)->action == SPX_ROUTE_FORWARD);
+}
 
-	if (unlikely(!target || (group && group->action != SPX_ROUTE_FORWARD))) {
-		stop_by_route(transit, vrf, group);
-		return;
-	}
-	if (unlikely(packet->ttl <= 1) && from != FROM_THE_SWITCH) {
-		spx_transit_stop(transit, SPX_REASON_TTL);
-		return;
-	}
-	to = group ? follow_group(sw, group, packet, &address) :
-		     follow_lone_hop(sw, target, packet, &address);
-	if (likely(to < sw->node.port_count))
-		route_to_port(transit, from, &sw->node.ports[to], address);
+static __always_inline unsigned int follow(struct spx_switch *sw, u64 target,
+					   const struct spx_packet *packet, struct spx_ip *address,
+					   bool plain)
+{
+	if (target & SPX_FIB_LONE_HOP)
+		return follow_lone_hop(sw, target, packet, address, plain);
+	return follow_group(sw, spx_group_of(target), packet, address, plain);
+}
+
+static void route_over(struct spx_transit *transit, unsigned int from, unsigned int to,
+		       struct spx_ip address)
+{
+	if (likely(to < transit->sw->node.port_count))
+		route_to_port(transit, from, &transit->sw->node.ports[to], address);
 	else if (to == ALL_DEAD)
 		spx_transit_stop(transit, SPX_REASON_LINK_DOWN);
 	else
@@ -222,7 +225,22 @@ static __always_inline void route_inline(struct spx_transit *transit, struct spx
 
 static void route(struct spx_transit *transit, struct spx_vrf *vrf, unsigned int from)
 {
-	route_inline(transit, vrf, from);
+	struct spx_packet *packet = transit->packet;
+	struct spx_ip address = spx_packet_dst(packet);
+	struct spx_switch *sw = transit->sw;
+	u64 target = spx_route_lookup(sw, &vrf->fibs[!!(packet->flags & SPX_PKT_IPV6)], address);
+	unsigned int to;
+
+	if (unlikely(!forwards(target))) {
+		stop_by_route(transit, vrf, spx_group_of(target));
+		return;
+	}
+	if (unlikely(packet->ttl <= 1) && from != FROM_THE_SWITCH) {
+		spx_transit_stop(transit, SPX_REASON_TTL);
+		return;
+	}
+	to = follow(sw, target, packet, &address, false);
+	route_over(transit, from, to, address);
 }
 
 void spx_router_output(struct spx_transit *transit, u32 table)
@@ -275,15 +293,56 @@ void spx_router_input(struct spx_transit *transit, const struct spx_interface *i
 		route(transit, interface ? interface->vrf : &transit->sw->main, id);
 }
 
-void spx_switch_receive(struct spx_port *in, struct spx_packet *packet)
+/* What is not framed comes from a NIC's transport or from a router, and is routable. */
+static inline bool is_for_router(const struct spx_port *in, const struct spx_packet *packet)
+{
+	return !in->odd_switching && !(packet->flags & SPX_PKT_FRAMED) &&
+	       (packet->dst_mac == in->mac || !packet->dst_mac);
+}
+
+static noinline void receive_slowly(struct spx_port *in, struct spx_packet *packet)
 {
 	struct spx_transit transit = { .sw = spx_switch_of(in->node), .in = in, .packet = packet };
 
 	packet->flags &= ~SPX_PKT_FLOODED;
-	/* What is not framed comes from a NIC's transport or from a router, and is routable. */
-	if (unlikely(in->odd_switching || (packet->flags & SPX_PKT_FRAMED) ||
-		     (packet->dst_mac != in->mac && packet->dst_mac)))
-		spx_ingress(&transit);
+	if (is_for_router(in, packet))
+		route(&transit, &transit.sw->main, in->index);
 	else
-		route_inline(&transit, &transit.sw->main, in->index);
+		spx_ingress(&transit);
+}
+
+static noinline void leave_slowly(struct spx_port *in, struct spx_packet *packet, unsigned int to,
+				  struct spx_ip address)
+{
+	struct spx_transit transit = { .sw = spx_switch_of(in->node), .in = in, .packet = packet };
+
+	route_over(&transit, in->index, to, address);
+}
+
+/* IPv4 between plain ports needs no transit. Anything else leaves here for the stage it needs. */
+void spx_switch_receive(struct spx_port *in, struct spx_packet *packet)
+{
+	struct spx_switch *sw = spx_switch_of(in->node);
+	struct spx_ip address = spx_ip4(packet->dst);
+	struct spx_port *out = NULL;
+	unsigned int to;
+	u64 target = 0;
+
+	if (likely(!(packet->flags & (SPX_PKT_IPV6 | SPX_PKT_FLOODED | SPX_PKT_SCOUT)) &&
+		   is_for_router(in, packet) && packet->ttl > 1))
+		target = spx_route_lookup(sw, &sw->main.fibs[0], address);
+	if (unlikely(!forwards(target))) {
+		receive_slowly(in, packet);
+		return;
+	}
+	to = follow(sw, target, packet, &address, true);
+	if (likely(to < sw->node.port_count))
+		out = &sw->node.ports[to];
+	if (unlikely(!out || out == in || out->odd_switching || too_long(packet, out->mtu) ||
+		     !spx_ip_equal(out->neighbour.address, address))) {
+		leave_slowly(in, packet, to, address);
+		return;
+	}
+	rewrite(sw, packet, &out->neighbour, false);
+	spx_switch_egress(out, packet);
 }

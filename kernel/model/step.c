@@ -5,6 +5,9 @@
 
 /* Keys hold 52 bits of time. */
 #define REBASE_AFTER	BIT_ULL(51)
+/* So many stay in the cache. */
+#define FEW_NODES	32
+#define FEW_QPS		4
 
 static __always_inline void receive(struct spx_port *port, struct spx_packet *packet, bool at_switch)
 {
@@ -47,6 +50,8 @@ static __always_inline void arrive(struct spx_wheel *wheel, struct spx_node *nod
 	packet->port = port;
 	packet->time = wheel->now;
 	receive(port, packet, at_switch);
+	if (!at_switch && next && spx_nic_of(node)->qps.count > FEW_QPS)
+		spx_nic_prefetch_for(spx_nic_of(node), next);
 }
 
 static __always_inline void transmit(struct spx_wheel *wheel, struct spx_node *node, size_t index,
@@ -108,18 +113,41 @@ static __always_inline unsigned int run_events(struct spx_wheel *wheel, struct s
 	}
 }
 
-/* A busy node will need all its ports. Fetched together, they wait for memory only once. */
-static void prefetch_ports(const struct spx_node *node)
+static inline bool is_busy(const struct spx_node *node)
 {
-	const struct spx_port *end = node->ports + node->port_count, *port;
+	return node->inbox.events >= 2U * node->port_count;
+}
 
-	for (port = node->ports; port < end; port++) {
-		spx_prefetch_all(port, SPX_PORT_HOT_BYTES);
-		spx_packet_prefetch(node->inbox.heads[port - node->ports], false);
+static inline void prefetch_ports(const struct spx_node *node)
+{
+	for (unsigned int i = 0; i < node->port_count; i++)
+		spx_prefetch_all(&node->ports[i], SPX_PORT_HOT_BYTES);
+}
+
+/*
+ * In a large fabric a node has left the cache by its next step. A busy one will need all
+ * its ports, and fetched together they wait for memory only once. A host has too little
+ * to fetch for that, so it is fetched while the two nodes before it run.
+ */
+static void prefetch(const struct spx_node *node, const struct spx_inbox *next)
+{
+	if (node->kind == SPX_NODE_SWITCH)
+		prefetch_ports(node);
+	for (unsigned int i = 0; i < node->port_count; i++)
+		spx_packet_prefetch(node->inbox.heads[i], node->kind == SPX_NODE_HOST);
+	for (unsigned int i = 0; i < node->port_count; i++) {
+		spx_prefetch(node->ports[i].last, 0);
+		spx_packet_prefetch(node->ports[i].data.queue.head, false);
 	}
-	for (port = node->ports; port < end; port++) {
-		spx_prefetch(port->last, 0);
-		spx_packet_prefetch(port->data.queue.head, false);
+	if (!next)
+		return;
+	spx_prefetch_all(next->next, offsetof(struct spx_nic, reach));
+	node = container_of(next, struct spx_node, inbox);
+	if (node->kind == SPX_NODE_HOST && is_busy(node)) {
+		spx_prefetch(next->tree, 0);
+		spx_prefetch(next->heads, 0);
+		prefetch_ports(node);
+		spx_nic_prefetch(container_of(node, struct spx_nic, node));
 	}
 }
 
@@ -128,8 +156,8 @@ static unsigned int run_node(struct spx_wheel *wheel, struct spx_node *node)
 	struct spx_inbox *inbox = &node->inbox;
 
 	wheel->running = inbox;
-	if (inbox->events >= 2U * node->port_count)
-		prefetch_ports(node);
+	if (node->fabric->node_count > FEW_NODES && is_busy(node))
+		prefetch(node, wheel->open);
 	spx_inbox_settle(inbox);
 	if (node->kind == SPX_NODE_SWITCH)
 		inbox->events = run_events(wheel, node, true);

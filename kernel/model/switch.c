@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A switch's queues: what enters and leaves them, and the grades that they give their ports. */
+#include "kernel/model/cells.h"
 #include "kernel/model/scout.h"
 
 static void set_grade(struct spx_switch *sw, struct spx_port *port, unsigned int grade)
@@ -22,7 +23,7 @@ static inline unsigned int grade_of(const struct spx_switch *sw, const struct sp
 	       (port->cells >= sw->grade_cells[2]);
 }
 
-static inline void regrade(struct spx_switch *sw, struct spx_port *port)
+static __always_inline void regrade(struct spx_switch *sw, struct spx_port *port)
 {
 	if (grade_of(sw, port) != port->grade) {
 		set_grade(sw, port, grade_of(sw, port));
@@ -53,22 +54,34 @@ static void mark(struct spx_port *port, unsigned int class, struct spx_packet *p
 	port->node->fabric->totals.ecn_marks++;
 }
 
-void spx_switch_transmit(struct spx_port *port, unsigned int class)
+static __always_inline void transmit(struct spx_port *port, unsigned int class, bool plain)
 {
 	struct spx_switch *sw = spx_switch_of(port->node);
+	struct spx_wheel *wheel = spx_wheel_of(&sw->node);
 	struct spx_class *egress = spx_class_of(port, class);
 	struct spx_packet *packet = spx_port_dequeue(port, egress);
 
 	spx_packet_prefetch(egress->queue.head, false);
 	port->backlog &= ~(!egress->queue.head << class);
 	spx_port_charge(egress, packet);
-	spx_port_tally(port, SPX_TALLY_TIME, spx_now(&sw->node) - packet->time);
+	spx_port_tally(port, SPX_TALLY_TIME, wheel->now - packet->time);
 	spx_port_tally(port, SPX_TALLY_DEPTH, (u64)egress->queue_cells * SPX_CELL);
-	spx_buffer_release(sw, port, class, packet);
+	if (plain)
+		spx_buffer_release_plain(sw, port, packet);
+	else
+		spx_buffer_release(sw, port, class, packet);
 	regrade(sw, port);
 	if (egress->queue_cells > port->qos->ramps[class].min)
 		mark(port, class, packet);
-	spx_port_send(spx_wheel_of(&sw->node), port, packet);
+	spx_port_send(wheel, port, packet, plain ? class : packet->class);
+}
+
+void spx_switch_transmit(struct spx_port *port, unsigned int class)
+{
+	if (likely(class == SPX_DATA_CLASS && spx_buffer_is_plain(port, port->data.queue.head)))
+		transmit(port, SPX_DATA_CLASS, true);
+	else
+		transmit(port, class, false);
 }
 
 static bool drops_early(struct spx_port *port, unsigned int class, const struct spx_packet *packet)
@@ -78,8 +91,8 @@ static bool drops_early(struct spx_port *port, unsigned int class, const struct 
 	return is_congested(port, &port->qos->ramps[class], spx_class_read(port, class)->queue_cells);
 }
 
-static inline enum spx_reason admit(struct spx_port *port, unsigned int class,
-				    const struct spx_packet *packet)
+static enum spx_reason admit(struct spx_port *port, unsigned int class,
+			     const struct spx_packet *packet)
 {
 	if (unlikely(!port->carrier))
 		return SPX_REASON_LINK_DOWN;
@@ -107,30 +120,40 @@ static inline bool crosses_threshold(const struct spx_port *port, unsigned int c
 	       spx_cells(packet->length);
 }
 
-void spx_switch_egress(struct spx_port *port, struct spx_packet *packet)
+static __always_inline void enqueue(struct spx_wheel *wheel, struct spx_port *port,
+				    unsigned int class, struct spx_packet *packet)
 {
-	unsigned int class = port->qos->class_of[packet->class];
-	struct spx_wheel *wheel = spx_wheel_of(port->node);
-	enum spx_reason reason;
-
-	if (spx_packet_is_scout(packet)) {
-		spx_scout_leaves(port, packet);
-		return;
-	}
-	if (spx_port_clear(port, class, wheel->now)) {
-		spx_port_send(wheel, port, packet);
-		return;
-	}
-	reason = admit(port, class, packet);
-	if (unlikely(reason)) {
-		refuse(port, class, packet, reason);
-		return;
-	}
 	if (unlikely(crosses_threshold(port, class, packet)))
 		spx_observe(port, SPX_EVENT_CONGESTION, SPX_CAUSE_QUEUE_THRESHOLD, packet);
 	spx_port_enqueue(port, class, packet);
 	regrade(spx_switch_of(port->node), port);
 	spx_port_wake(wheel, port);
+}
+
+static noinline void buffer(struct spx_port *port, unsigned int class, struct spx_packet *packet)
+{
+	enum spx_reason reason = admit(port, class, packet);
+
+	if (unlikely(reason))
+		refuse(port, class, packet, reason);
+	else
+		enqueue(spx_wheel_of(port->node), port, class, packet);
+}
+
+void spx_switch_egress(struct spx_port *port, struct spx_packet *packet)
+{
+	unsigned int priority = packet->class, class = port->qos->class_of[priority];
+	struct spx_wheel *wheel = spx_wheel_of(port->node);
+
+	if (spx_packet_is_scout(packet))
+		spx_scout_leaves(port, packet);
+	else if (spx_port_clear(port, class, wheel->now))
+		spx_port_send(wheel, port, packet, priority);
+	else if (likely(!port->blocked && spx_buffer_is_plain(port, packet) &&
+			spx_buffer_admit_plain(spx_switch_of(port->node), port, packet)))
+		enqueue(wheel, port, SPX_DATA_CLASS, packet);
+	else
+		buffer(port, class, packet);
 }
 
 void spx_switch_flush(struct spx_port *port, unsigned int class, enum spx_reason reason)

@@ -113,6 +113,8 @@ enum spx_reason spx_buffer_admit(struct spx_switch *sw, struct spx_port *out, un
 				 const struct spx_packet *packet);
 void spx_buffer_release(struct spx_switch *sw, struct spx_port *out, unsigned int class,
 			const struct spx_packet *packet);
+/* Ends the pause of the buffer of @priority, if that has emptied enough. */
+void spx_buffer_resume(struct spx_switch *sw, struct spx_port *in, unsigned int priority);
 void spx_buffer_pass_to_cpu(struct spx_port *in, unsigned int class,
 			    const struct spx_packet *packet);
 
