@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A large fabric has a hundred thousand samples, and may be scraped each second
- * in an emulated CPU. So each set of labels is formatted once, and no sample
- * goes through printf().
+ * in an emulated CPU. So each name, set of labels and bound is formatted once,
+ * and nothing goes through printf().
  */
 #include "kernel/model/reason.h"
 #include "tools/lib/command.h"
@@ -18,6 +18,14 @@ struct row {
 	u32 kind;			/* as a bit */
 	const void *fields;
 };
+
+/* Text of our own that many samples share */
+struct piece {
+	char text[128];
+	size_t length;
+};
+
+static const struct piece brace = { "} ", 2 };
 
 struct exposition {
 	GArray *rows[METRIC_SOURCE_COUNT];
@@ -170,42 +178,81 @@ static void add_fabric(struct exposition *expo, const char *name, const struct f
 		add_node(expo, stats, stats_node(stats, i));
 }
 
-/* @suffix follows the name, and @closing the labels. */
-static void write_sample(GString *out, const struct metric *metric, const char *suffix,
-			 const struct row *row, const char *closing, u64 value,
-			 enum metric_unit unit)
+static struct piece piece_of(const char *start, const char *end)
 {
-	/* All but the labels are our own, and short. */
-	enum { OWN_TEXT = 256 };
+	struct piece piece;
+
+	piece.length = stpcpy(stpcpy(piece.text, start), end) - piece.text;
+	return piece;
+}
+
+/* @closing follows the labels. */
+static void write_sample(GString *out, const struct piece *name, const struct row *row,
+			 const struct piece *closing, u64 value, enum metric_unit unit)
+{
 	gsize start = out->len;
 	char *to;
 
-	g_string_set_size(out, start + row->length + OWN_TEXT);
-	to = stpcpy(stpcpy(out->str + start, metric->name), suffix);
-	to = stpcpy(mempcpy(to, row->labels, row->length), closing);
+	g_string_set_size(out, start + name->length + row->length + closing->length + NUMBER_SIZE);
+	to = mempcpy(out->str + start, name->text, name->length);
+	to = mempcpy(to, row->labels, row->length);
+	to = mempcpy(to, closing->text, closing->length);
 	to = put_number(to, value, unit);
 	*to++ = '\n';
 	g_string_truncate(out, to - out->str);
 }
 
-static void write_histogram(GString *out, const struct metric *metric, const struct row *row)
+static struct piece bucket_closing(const struct metric *metric, u32 bucket)
 {
-	const u64 *fields = (const u64 *)row->fields + metric->field * __SPX_HISTOGRAM_FIELD_COUNT;
-	char closing[2 * NUMBER_SIZE];
-	char *bound = stpcpy(closing, ",le=\"");
-	u64 count = 0;
+	char label[2 * NUMBER_SIZE];
+	char *bound = stpcpy(label, ",le=\"");
 
-	for (u32 i = 0; i < SPX_BUCKETS; i++) {
-		char *end = i == SPX_BUCKETS - 1 ? stpcpy(bound, "+Inf") :
-			    put_number(bound, bounds[metric->field].base << i,
-				       bounds[metric->field].unit);
+	if (bucket == SPX_BUCKETS - 1)
+		stpcpy(bound, "+Inf");
+	else
+		*put_number(bound, bounds[metric->field].base << bucket,
+			    bounds[metric->field].unit) = '\0';
+	return piece_of(label, "\"} ");
+}
 
-		stpcpy(end, "\"} ");
-		count += fields[SPX_HISTOGRAM_FIRST + i];
-		write_sample(out, metric, "_bucket", row, closing, count, METRIC_AS_IS);
+static void write_histograms(GString *out, const struct metric *metric, const GArray *rows)
+{
+	const struct piece bucket_name = piece_of(metric->name, "_bucket");
+	const struct piece count_name = piece_of(metric->name, "_count");
+	const struct piece sum_name = piece_of(metric->name, "_sum");
+	struct piece closings[SPX_BUCKETS];
+
+	for (u32 bucket = 0; bucket < SPX_BUCKETS; bucket++)
+		closings[bucket] = bucket_closing(metric, bucket);
+
+	for (u32 i = 0; i < rows->len; i++) {
+		const struct row *row = &g_array_index(rows, struct row, i);
+		const u64 *fields = row->fields;
+		u64 count = 0;
+
+		if (!(row->kind & metric->kinds))
+			continue;
+		fields += metric->field * __SPX_HISTOGRAM_FIELD_COUNT;
+		for (u32 bucket = 0; bucket < SPX_BUCKETS; bucket++) {
+			count += fields[SPX_HISTOGRAM_FIRST + bucket];
+			write_sample(out, &bucket_name, row, &closings[bucket], count, METRIC_AS_IS);
+		}
+		write_sample(out, &sum_name, row, &brace, fields[SPX_HISTOGRAM_SUM], metric->unit);
+		write_sample(out, &count_name, row, &brace, count, METRIC_AS_IS);
 	}
-	write_sample(out, metric, "_sum", row, "} ", fields[SPX_HISTOGRAM_SUM], metric->unit);
-	write_sample(out, metric, "_count", row, "} ", count, METRIC_AS_IS);
+}
+
+static void write_values(GString *out, const struct metric *metric, const GArray *rows)
+{
+	const struct piece name = piece_of(metric->name, "");
+
+	for (u32 i = 0; i < rows->len; i++) {
+		const struct row *row = &g_array_index(rows, struct row, i);
+		const u64 *fields = row->fields;
+
+		if (row->kind & metric->kinds)
+			write_sample(out, &name, row, &brace, fields[metric->field], metric->unit);
+	}
 }
 
 static const char *type_of(const struct metric *metric)
@@ -217,19 +264,15 @@ static const char *type_of(const struct metric *metric)
 
 static void write_metric(GString *out, const struct metric *metric, const GArray *rows)
 {
-	g_string_append_printf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
-			       metric->name, type_of(metric));
-	for (u32 i = 0; i < rows->len; i++) {
-		const struct row *row = &g_array_index(rows, struct row, i);
+	const char *heading[] = { "# HELP ", metric->name, " ", metric->help,
+				  "\n# TYPE ", metric->name, " ", type_of(metric), "\n" };
 
-		if (!(row->kind & metric->kinds))
-			continue;
-		if (metric->source == METRIC_OF_HISTOGRAMS)
-			write_histogram(out, metric, row);
-		else
-			write_sample(out, metric, "", row, "} ",
-				     ((const u64 *)row->fields)[metric->field], metric->unit);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(heading); i++)
+		g_string_append(out, heading[i]);
+	if (metric->source == METRIC_OF_HISTOGRAMS)
+		write_histograms(out, metric, rows);
+	else
+		write_values(out, metric, rows);
 }
 
 /* The samples of a metric must be together, so all fabrics are read first. */
