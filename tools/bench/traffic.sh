@@ -41,6 +41,7 @@ start_built_in()
 }
 
 # turn [CMD]: sets $rate, in packets per second.
+# shellcheck disable=SC2120 # scrape passes one
 turn()
 {
 	local start end before after

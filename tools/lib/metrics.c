@@ -235,7 +235,8 @@ static void write_histograms(GString *out, const struct metric *metric, const GA
 		fields += metric->field * __SPX_HISTOGRAM_FIELD_COUNT;
 		for (u32 bucket = 0; bucket < SPX_BUCKETS; bucket++) {
 			count += fields[SPX_HISTOGRAM_FIRST + bucket];
-			write_sample(out, &bucket_name, row, &closings[bucket], count, METRIC_AS_IS);
+			write_sample(out, &bucket_name, row, &closings[bucket], count,
+				     METRIC_AS_IS);
 		}
 		write_sample(out, &sum_name, row, &brace, fields[SPX_HISTOGRAM_SUM], metric->unit);
 		write_sample(out, &count_name, row, &brace, count, METRIC_AS_IS);
@@ -264,11 +265,11 @@ static const char *type_of(const struct metric *metric)
 
 static void write_metric(GString *out, const struct metric *metric, const GArray *rows)
 {
-	const char *heading[] = { "# HELP ", metric->name, " ", metric->help,
-				  "\n# TYPE ", metric->name, " ", type_of(metric), "\n" };
+	g_autofree char *heading = g_strconcat("# HELP ", metric->name, " ", metric->help,
+					       "\n# TYPE ", metric->name, " ", type_of(metric),
+					       "\n", NULL);
 
-	for (size_t i = 0; i < ARRAY_SIZE(heading); i++)
-		g_string_append(out, heading[i]);
+	g_string_append(out, heading);
 	if (metric->source == METRIC_OF_HISTOGRAMS)
 		write_histograms(out, metric, rows);
 	else
