@@ -401,7 +401,7 @@ int main(int argc, char **argv)
 	bool passed;
 
 	if (getenv(TICKET_VARIABLE))
-		return test_harness_run(argc, argv);
+		return run_tests(argc, argv);
 
 	snprintf(again, sizeof(again), "-f " FABRIC " exec --fabric-time h0 /proc/%d/exe",
 		 getpid());

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <time.h>
 
-#include "kselftest_harness.h"
+#include "selftests/guest/harness.h"
 #include "uapi/spx.h"
 
 #define FABRIC		"nltest"
@@ -802,4 +802,7 @@ TEST_F(fabric, full_capture_stops_the_clock_for_a_while)
 	EXPECT_EQ(frames - kept, us.last[SPX_A_LOST]);
 }
 
-TEST_HARNESS_MAIN
+int main(int argc, char **argv)
+{
+	return run_tests(argc, argv);
+}

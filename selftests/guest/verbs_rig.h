@@ -16,7 +16,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "kselftest_harness.h"
+#include "selftests/guest/harness.h"
 
 #define FABRIC		"verbs"
 #define GID_INDEX	3
@@ -399,7 +399,7 @@ static inline int run_on_fabric(int argc, char **argv, const char *rest)
 		ksft_exit_fail_msg("cannot add the fabric\n");
 	/* The harness exits when it is done. */
 	if (!fork())
-		return test_harness_run(argc, argv);
+		return run_tests(argc, argv);
 	if (wait(&status) < 0 || !run_spx("fabric del " FABRIC))
 		return KSFT_FAIL;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : KSFT_FAIL;

@@ -49,13 +49,6 @@ static struct flow flows[FLOWS];
 static int done_by_opcode[IBV_WR_SEND_WITH_INV + 1];
 static int done;
 
-static long setting(const char *name, long otherwise)
-{
-	const char *text = getenv(name);
-
-	return text ? strtol(text, NULL, 0) : otherwise;
-}
-
 static uint32_t random_length(void)
 {
 	return random() % (2 << random() % MAX_LENGTH_BITS);
@@ -293,14 +286,14 @@ static bool open_flows(void)
 
 TEST(reliable_mix)
 {
-	long seed = setting("SPX_SEED", 1);
+	long seed = env_number("SPX_SEED", 1);
 	bool posts = true, waits = true;
 	FILE *flaps;
 
 	TH_LOG("seed %ld", seed);
 	srandom(seed);
 	/* Seven time-outs must outlast a flap. */
-	ack_timeout = setting("SPX_SLOWDOWN", 1) > 1 ? 19 : 17;
+	ack_timeout = slowdown() > 1 ? 19 : 17;
 	ASSERT_TRUE(open_flows());
 	/* NOLINTNEXTLINE(cert-env33-c): the commands are our own */
 	flaps = popen(FLAP("leaf0:swp2") " && " FLAP("h1:p0") " && " FLAP("leaf1:swp3"), "r");
