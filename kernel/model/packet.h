@@ -141,8 +141,8 @@ struct spx_packet {
 		struct {
 			u64 echo;	/* when the packet that it answers was sent */
 			u64 missing;	/* a bit for each PSN from @psn */
-			u32 round;	/* gap NAKs sent together share one */
 			u32 msn;
+			u16 round;	/* gap NAKs sent together share one */
 			u8 status;
 			u8 rnr_timer;
 		} reply;
@@ -171,8 +171,14 @@ struct spx_packet {
 	u64 operand;
 };
 
-/* Packets in flight are most of a large simulation, and a built-in flow's data needs less. */
+/*
+ * Packets in flight are most of a large simulation. Over IPv4, replies, probes and the data
+ * of built-in flows need only this much.
+ */
 #define SPX_COMPACT_PACKET	offsetof(struct spx_packet, data.immediate)
+
+static_assert(offsetof(struct spx_packet, reply.rnr_timer) < SPX_COMPACT_PACKET);
+static_assert(offsetof(struct spx_packet, probe.express) < SPX_COMPACT_PACKET);
 
 static inline size_t spx_packet_size(const struct spx_packet *packet)
 {

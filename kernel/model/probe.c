@@ -32,7 +32,9 @@ void spx_probe_send(struct spx_path *path)
 	path->probed_at = now;
 	if (!spx_timer_pending(&path->probe_timer))
 		await_answer(path);
-	packet = port->carrier ? spx_packet_alloc(port->node->fabric, SPX_PACKET_PROBE) : NULL;
+	if (!port->carrier)
+		return;
+	packet = spx_pool_take(port->node->fabric, SPX_PACKET_PROBE, spx_ip_is4(peer->av.dst));
 	if (!packet)
 		return;
 

@@ -293,7 +293,7 @@ bool spx_qp_transmit(struct spx_qp *qp, struct spx_packet *packet)
 
 struct spx_packet *spx_qp_reply(struct spx_qp *qp, enum spx_packet_kind kind, u32 length)
 {
-	struct spx_packet *packet = spx_packet_alloc(spx_qp_fabric(qp), kind);
+	struct spx_packet *packet = spx_pool_take(spx_qp_fabric(qp), kind, spx_ip_is4(qp->av.dst));
 
 	if (likely(packet)) {
 		spx_qp_address(qp, packet);

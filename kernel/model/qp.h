@@ -49,7 +49,7 @@ struct spx_requester {
 	u32 acked;		/* the responder has executed all before it */
 	u32 reads;		/* and atomics, started and not completed */
 	struct spx_fifo gaps;	/* NAKs that say what to send again */
-	u32 gap_round;
+	u16 gap_round;
 	u32 lone_psn;		/* to send again, if @lone_due */
 	bool lone_due;
 	bool rnr_waiting;	/* or for a page */
@@ -82,7 +82,7 @@ struct spx_responder {
 	bool not_ready;		/* the expected packet got an RNR NAK */
 	bool nak_sent;
 	u32 strayed_psn;	/* the last one that was dropped as out of order */
-	u32 gap_round;
+	u16 gap_round;
 	u32 read_count;
 	u32 msn;		/* messages executed */
 	u32 key;		/* as @address, of an open WRITE from beyond an uplink */
