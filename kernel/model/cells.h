@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Counts the cells of the shared buffer. Inline, so that constant classes and pools cost nothing. */
+/* Counts the cells of the shared buffer. Inline, so that a constant class or pool is free. */
 #ifndef SPX_MODEL_CELLS_H
 #define SPX_MODEL_CELLS_H
 

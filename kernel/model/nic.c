@@ -89,10 +89,11 @@ void spx_nic_transmit(struct spx_port *port)
 
 	while (!sent && (ready = spx_port_ready(port) & ~SPX_PAUSE_DUE)) {
 		unsigned int class = spx_port_pick(port, ready);
+		struct spx_class *queued = spx_class_of(port, class);
 
-		sent = transmit_class(port, spx_class_of(port, class), &plane->ready[class]) ||
+		sent = transmit_class(port, queued, &plane->ready[class]) ||
 		       spx_port_busy(port, spx_now(port->node));
-		if (!spx_class_read(port, class)->queue.head && spx_list_empty(&plane->ready[class]))
+		if (!queued->queue.head && spx_list_empty(&plane->ready[class]))
 			port->backlog &= ~BIT(class);
 	}
 }

@@ -83,9 +83,10 @@ static void describe_buffer(const struct spx_port *port, unsigned int buffer,
 static void describe_class(const struct spx_port *port, unsigned int class,
 			   struct spx_region_report *report)
 {
+	const struct spx_class *queue = spx_class_read(port, class);
 	struct spx_usage usage = {
-		.cells = spx_class_read(port, class)->queue_cells - port->extra->flooded[class].cells,
-		.peak = spx_class_read(port, class)->queue_peak,
+		.cells = queue->queue_cells - port->extra->flooded[class].cells,
+		.peak = queue->queue_peak,
 	};
 	struct spx_limit limit = port->qos->egress[class];
 	bool lossless = spx_classes_of(port->qos, port->qos->lossless) & BIT(class);
@@ -107,7 +108,8 @@ void spx_region_describe(const struct spx_node *node, const struct spx_port *por
 	else if (kind == SPX_REGION_CLASS && index < SPX_CLASSES)
 		describe_class(port, index, report);
 	else if (kind == SPX_REGION_CLASS)
-		describe(sw, port->extra->flooded[index - SPX_CLASSES], no_limit(SPX_POOL_FLOOD), report);
+		describe(sw, port->extra->flooded[index - SPX_CLASSES], no_limit(SPX_POOL_FLOOD),
+			 report);
 	else if (index <= SPX_POOL_FLOOD)
 		describe(sw, spx_pool_usage(port, index), port->qos->pools[index], report);
 	else

@@ -43,7 +43,8 @@ void spx_port_timer_init(struct spx_port *port, struct spx_timer *timer, enum sp
 	timer->fire = fire;
 	timer->order = port->index;
 	if (which != SPX_TIMER_LOOPBACK)
-		timer->order = SPX_MAX_SWITCH_PORTS + port->index * (SPX_PORT_TIMERS - 1) + which - 1;
+		timer->order = SPX_MAX_SWITCH_PORTS + (SPX_PORT_TIMERS - 1) * port->index +
+			       which - 1;
 }
 
 void spx_port_init(struct spx_port *port, struct spx_node *node, unsigned int index)
@@ -97,17 +98,18 @@ static bool leads_to_remote(const struct spx_port *port)
 
 void spx_port_review(struct spx_port *port)
 {
+	const struct spx_port_extra *extra = port->extra;
 	bool host = port->node->kind == SPX_NODE_HOST;
 	bool odd = !port->carrier || port->tapped || port->uplink ||
 		   port->node->fabric->observer.tracing;
 
-	port->odd_tx = odd || port->qos->shaped || (host && port->extra->acls[true]) ||
+	port->odd_tx = odd || port->qos->shaped || (host && extra->acls[true]) ||
 		       leads_to_remote(port);
-	port->odd_rx = odd || !port->qos->plain_dscps || (host && port->extra->acls[false]) ||
+	port->odd_rx = odd || !port->qos->plain_dscps || (host && extra->acls[false]) ||
 		       port->params[SPX_PARAM_LOSS] || port->params[SPX_PARAM_CORRUPT];
 	port->plain = port->carrier && port->qos->plain;
-	port->odd_switching = port->extra->interface || port->extra->whole || port->extra->native ||
-			      port->extra->filters_vlans || port->extra->acls[false] || port->extra->acls[true] ||
+	port->odd_switching = extra->interface || extra->whole || extra->native ||
+			      extra->filters_vlans || extra->acls[false] || extra->acls[true] ||
 			      port->qos->rewrites_dscp;
 }
 
@@ -252,7 +254,7 @@ void spx_port_count_drop(struct spx_port *port, const struct spx_packet *packet,
 	}
 	spx_observe_drop(port, packet, reason);
 	spx_port_extra(port)->counters[SPX_COUNTER_DROPS]++;
-	spx_port_extra(port)->class_counters[packet->class][SPX_CLASS_DROPS]++;
+	spx_port_count(port, packet->class, SPX_CLASS_DROPS);
 	port->node->fabric->totals.drops++;
 	if (port->node->kind == SPX_NODE_SWITCH)
 		spx_switch_of(port->node)->drops[reason]++;

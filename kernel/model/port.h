@@ -252,6 +252,12 @@ static inline struct spx_usage *spx_pool_share(struct spx_port *port, unsigned i
 						 &spx_port_extra(port)->pools[pool];
 }
 
+static inline void spx_port_count(struct spx_port *port, unsigned int class,
+				  enum spx_class_counter id)
+{
+	spx_port_extra(port)->class_counters[class][id]++;
+}
+
 static __always_inline void spx_port_tally(struct spx_port *port, enum spx_tally tally, u64 value)
 {
 	u64 base = tally == SPX_TALLY_TIME ? SPX_TIME_BASE : SPX_DEPTH_BASE;

@@ -406,7 +406,7 @@ void spx_qp_receive(struct spx_nic *nic, struct spx_packet *packet)
 		spx_prefetch(qp->owner, 0);
 		qp->responder.plane = packet->port->index;
 		if ((packet->tos & SPX_ECN_MASK) == SPX_ECN_CE) {
-			spx_port_extra(packet->port)->class_counters[packet->class][SPX_CLASS_MARKS]++;
+			spx_port_count(packet->port, packet->class, SPX_CLASS_MARKS);
 			qp->responder.marked |= BIT(packet->plane);
 		}
 		if (unlikely(qp->responder.marked))

@@ -165,10 +165,12 @@ static u64 expected_wait(const struct spx_port *port, unsigned int class)
 	u64 now = spx_now(port->node), wait = spx_port_busy(port, now) ? port->free_at - now : 0;
 
 	ahead |= strict & ~port->blocked & (strict & BIT(class) ? ~0U << class : ~0U);
-	for (; ahead; ahead &= ahead - 1)
-		for (struct spx_packet *packet = spx_class_read(port, spx_lowest_bit(ahead))->queue.head;
-		     packet; packet = packet->next)
+	for (; ahead; ahead &= ahead - 1) {
+		const struct spx_fifo *queue = &spx_class_read(port, spx_lowest_bit(ahead))->queue;
+
+		for (const struct spx_packet *packet = queue->head; packet; packet = packet->next)
 			wait += spx_port_wire_time(port, packet->length);
+	}
 	return wait;
 }
 

@@ -9,7 +9,8 @@
 #define FEW_NODES	32
 #define FEW_QPS		4
 
-static __always_inline void receive(struct spx_port *port, struct spx_packet *packet, bool at_switch)
+static __always_inline void receive(struct spx_port *port, struct spx_packet *packet,
+				    bool at_switch)
 {
 	if (unlikely(port->odd_rx || (packet->flags & SPX_PKT_FRAMED))) {
 		if (!spx_port_arriving(port, packet))

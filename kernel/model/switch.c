@@ -31,8 +31,11 @@ static __always_inline void regrade(struct spx_switch *sw, struct spx_port *port
 	}
 }
 
-static bool is_congested(struct spx_port *port, const struct spx_ramp *ramp, u32 cells)
+static bool is_congested(struct spx_port *port, unsigned int class)
 {
+	const struct spx_ramp *ramp = &port->qos->ramps[class];
+	u32 cells = spx_class_read(port, class)->queue_cells;
+
 	if (cells <= ramp->min)
 		return false;
 	return cells > ramp->max ||
@@ -45,12 +48,12 @@ static void mark(struct spx_port *port, unsigned int class, struct spx_packet *p
 	unsigned int ecn = packet->tos & SPX_ECN_MASK;
 
 	if (!ecn || ecn == SPX_ECN_CE || !(port->qos->marked & BIT(class)) ||
-	    !is_congested(port, &port->qos->ramps[class], spx_class_read(port, class)->queue_cells))
+	    !is_congested(port, class))
 		return;
 	packet->tos |= SPX_ECN_CE;
 	spx_port_extra(port)->counters[SPX_COUNTER_ECN_MARKS]++;
-	spx_port_extra(port)->class_counters[packet->class][SPX_CLASS_MARKS]++;
-	spx_port_extra(port)->class_counters[class][SPX_CLASS_QUEUE_MARKS]++;
+	spx_port_count(port, packet->class, SPX_CLASS_MARKS);
+	spx_port_count(port, class, SPX_CLASS_QUEUE_MARKS);
 	port->node->fabric->totals.ecn_marks++;
 }
 
@@ -88,7 +91,7 @@ static bool drops_early(struct spx_port *port, unsigned int class, const struct 
 {
 	if ((port->qos->marked & BIT(class)) && (packet->tos & SPX_ECN_MASK))
 		return false;
-	return is_congested(port, &port->qos->ramps[class], spx_class_read(port, class)->queue_cells);
+	return is_congested(port, class);
 }
 
 static enum spx_reason admit(struct spx_port *port, unsigned int class,
@@ -107,8 +110,10 @@ static enum spx_reason admit(struct spx_port *port, unsigned int class,
 static void refuse(struct spx_port *port, unsigned int class, struct spx_packet *packet,
 		   enum spx_reason reason)
 {
-	spx_port_extra(port)->class_counters[class][SPX_CLASS_QUEUE_DROPS] += reason == SPX_REASON_TAIL_DROP;
-	spx_port_extra(port)->class_counters[class][SPX_CLASS_EARLY_DROPS] += reason == SPX_REASON_EARLY_DROP;
+	if (reason == SPX_REASON_TAIL_DROP)
+		spx_port_count(port, class, SPX_CLASS_QUEUE_DROPS);
+	else if (reason == SPX_REASON_EARLY_DROP)
+		spx_port_count(port, class, SPX_CLASS_EARLY_DROPS);
 	spx_port_drop(reason == SPX_REASON_HEADROOM_FULL ? packet->port : port, packet, reason);
 }
 

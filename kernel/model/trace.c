@@ -27,12 +27,13 @@ struct spx_row spx_step_row(const struct spx_port *port, const struct spx_packet
 			    enum spx_step step)
 {
 	unsigned int class = port->qos->class_of[packet->class % SPX_CLASSES];
+	u64 cells = spx_class_read(port, class)->queue_cells;
 	struct spx_row row = {
 		.field[SPX_ROW_TIME] = spx_now(port->node),
 		.field[SPX_STEP_KIND] = step,
 		.field[SPX_STEP_NODE] = port->node->index,
 		.field[SPX_STEP_PORT] = port->index,
-		.field[SPX_STEP_QUEUE_BYTES] = (u64)spx_class_read(port, class)->queue_cells * SPX_CELL,
+		.field[SPX_STEP_QUEUE_BYTES] = cells * SPX_CELL,
 	};
 
 	if (step == SPX_STEP_FORWARDED)

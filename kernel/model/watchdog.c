@@ -29,7 +29,7 @@ static void poll(struct spx_timer *timer)
 		if (*polls < port->qos->params[SPX_PARAM_WATCHDOG_POLLS])
 			continue;
 		watchdog->stormed |= BIT(priority);
-		spx_port_extra(port)->class_counters[priority][SPX_CLASS_STORMS]++;
+		spx_port_count(port, priority, SPX_CLASS_STORMS);
 		spx_switch_flush(port, port->qos->class_of[priority], SPX_REASON_WATCHDOG);
 	}
 	if (port->paused || watchdog->stormed)
