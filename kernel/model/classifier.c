@@ -33,7 +33,7 @@ static void make_key(const struct visit *visit, union spx_acl_key *key)
 	key->tag_count = spx_packet_tags(packet);
 	key->tagged = BIT(key->tag_count) - 1;
 	for (unsigned int i = 0; i < key->tag_count; i++)
-		key->vlans[i] = packet->vlans[i];
+		key->vlans[i] = spx_packet_tag(packet, i);
 
 	key->type = spx_packet_type(packet);
 	if (packet->flags & SPX_PKT_NOT_IP)

@@ -9,7 +9,7 @@ u8 *spx_put_ethernet(u8 *at, const struct spx_packet *packet, const struct spx_p
 	spx_store(at + ETH_SRC, 6, spx_packet_src_mac(packet, from));
 	at += ETH_TYPE;
 	for (unsigned int i = 0; i < spx_packet_tags(packet); i++, at += SPX_TAG)
-		spx_store(at, SPX_TAG, (u32)ETH_TYPE_VLAN << 16 | packet->vlans[i]);
+		spx_store(at, SPX_TAG, (u32)ETH_TYPE_VLAN << 16 | spx_packet_tag(packet, i));
 	spx_store(at, 2, spx_packet_type(packet));
 	return at + 2;
 }

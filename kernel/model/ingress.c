@@ -40,12 +40,12 @@ void spx_ingress(struct spx_transit *transit)
 	transit->rewrites_dscp = in->qos->rewrites_dscp && !(packet->flags & SPX_PKT_NOT_IP);
 	if (!passes(transit, in, false))
 		return;
-	if ((packet->dst_mac & ~0xfULL) == LINK_LOCAL_MACS) {
+	if (((u64)packet->dst_mac & ~0xfULL) == LINK_LOCAL_MACS) {
 		spx_transit_stop(transit, SPX_REASON_NOT_ROUTED);
 		return;
 	}
 
-	vid = packet->tags ? packet->vlans[0] & SPX_VID : 0;
+	vid = packet->tags ? packet->vlan & SPX_VID : 0;
 	member = vid ? spx_bridge_port_find(transit->sw, in->index, vid) : in->extra->native;
 	if (vid)
 		interface = spx_interface_at(transit->sw,

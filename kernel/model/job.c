@@ -12,7 +12,7 @@ static struct spx_job *first_job(const struct spx_fabric *fabric)
 	return job_at(fabric, fabric->jobs.next);
 }
 
-static struct spx_job *next_job(const struct spx_job *job)
+struct spx_job *spx_job_after(const struct spx_job *job)
 {
 	return job_at(job->fabric, job->link.next);
 }
@@ -76,7 +76,7 @@ struct spx_job *spx_job_from(const struct spx_fabric *fabric, u32 id)
 	struct spx_job *job = first_job(fabric);
 
 	while (job && job->info.id < id)
-		job = next_job(job);
+		job = spx_job_after(job);
 	return job;
 }
 
@@ -131,7 +131,7 @@ int spx_job_add_flow(struct spx_job *job, const u64 flow[__SPX_FLOW_FIELD_COUNT]
 
 bool spx_jobs_use(const struct spx_fabric *fabric, const struct spx_node *node)
 {
-	for (const struct spx_job *job = first_job(fabric); job; job = next_job(job))
+	for (const struct spx_job *job = first_job(fabric); job; job = spx_job_after(job))
 		for (u32 i = 0; i < job->flow_count; i++)
 			if (job->flows[i].src == node->index || job->flows[i].dst == node->index)
 				return true;
@@ -216,7 +216,7 @@ int spx_jobs_start(struct spx_fabric *fabric, const char **why)
 	struct spx_job *job;
 	int err = 0;
 
-	for (job = first_job(fabric); job && !err; job = next_job(job)) {
+	for (job = first_job(fabric); job && !err; job = spx_job_after(job)) {
 		if (state_of(job) != SPX_JOB_STAGED)
 			continue;
 		seed = spx_mix2(seed, job->info.settings[SPX_JOB_SEED]);
@@ -224,7 +224,7 @@ int spx_jobs_start(struct spx_fabric *fabric, const char **why)
 	}
 	if (!err && !fabric->jobs_running && !fabric->pool.in_use)
 		spx_fabric_restart(fabric, seed);
-	for (job = first_job(fabric); job; job = next_job(job)) {
+	for (job = first_job(fabric); job; job = spx_job_after(job)) {
 		if (state_of(job) != SPX_JOB_STAGED)
 			continue;
 		if (err)
@@ -300,7 +300,7 @@ static void end(struct spx_job *job, enum spx_flow_state unfinished)
 void spx_jobs_reap(struct spx_fabric *fabric)
 {
 	fabric->reap_at = fabric->wheel.now + SPX_MAX_TIME;
-	for (struct spx_job *job = first_job(fabric); job; job = next_job(job)) {
+	for (struct spx_job *job = first_job(fabric); job; job = spx_job_after(job)) {
 		if (state_of(job) != SPX_JOB_RUNNING)
 			continue;
 		if (spx_job_is_scheduled(job))

@@ -72,6 +72,7 @@ static inline u32 spx_flow_message_bytes(const struct spx_flow *flow, u64 index)
 
 /* Has spx_jobs_reap() called no later than @elapsed, which is at least a window away. */
 void spx_job_look_at(struct spx_job *job, u64 elapsed);
+struct spx_job *spx_job_after(const struct spx_job *job);
 /* Ends the jobs whose time has come. Called between steps. */
 void spx_jobs_reap(struct spx_fabric *fabric);
 /* The job was over at @elapsed. It ends a window later, which no node has reached yet. */

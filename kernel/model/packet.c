@@ -124,8 +124,8 @@ bool spx_packet_push_tag(struct spx_packet *packet, u16 tag)
 {
 	if (packet->tags == SPX_MAX_TAGS || packet->length + SPX_TAG > SPX_MAX_FRAME + SPX_FCS)
 		return false;
-	packet->vlans[1] = packet->vlans[0];
-	packet->vlans[0] = tag;
+	packet->inner_vlan = packet->vlan;
+	packet->vlan = tag;
 	packet->tags++;
 	packet->length += SPX_TAG;
 	return true;
@@ -133,9 +133,9 @@ bool spx_packet_push_tag(struct spx_packet *packet, u16 tag)
 
 u16 spx_packet_pop_tag(struct spx_packet *packet)
 {
-	u16 tag = packet->vlans[0];
+	u16 tag = packet->vlan;
 
-	packet->vlans[0] = packet->vlans[1];
+	packet->vlan = packet->inner_vlan;
 	packet->tags--;
 	packet->length = spx_max(packet->length - SPX_TAG, SPX_MIN_FRAME);
 	return tag;

@@ -102,7 +102,8 @@ struct spx_packet {
 		u64 next_at;		/* on a cable: of the arrival of @next */
 	};
 	struct spx_port *port;		/* where it arrived */
-	u64 dst_mac;
+	u64 dst_mac : 48;
+	u64 inner_vlan : 16;
 	u32 dst;			/* as @src, the last 32 bits of an IPv6 address */
 	u32 hash;			/* of the five-tuple; the low half is the source port */
 	u16 length;			/* of the frame, with its FCS */
@@ -113,25 +114,24 @@ struct spx_packet {
 	u8 class : 4;			/* its priority, in the node that has it */
 	u8 plane : 4;			/* the sender's port; replies echo it */
 
-	u64 sent;
+	u64 sent;			/* in a probe's reply, the probe's */
 	u32 src;
 	u32 psn;
 	u32 dst_qpn : 24;
-	u32 op : 8;
+	u32 op : 5;
+	u32 tags : 2;
+	u32 compact : 1;		/* it ends at SPX_COMPACT_PACKET */
 	u32 src_qpn : 24;
 	u32 message_flags : 8;
 	u64 src_mac : 48;
-	u64 tags : 2;
-	u64 compact : 1;		/* it ends at SPX_COMPACT_PACKET */
-	u16 vlans[SPX_MAX_TAGS];	/* the outer tag first */
-	u32 flow_label;
+	u64 vlan : 16;			/* the outer tag */
 	union {
 		struct {
-			u64 address;	/* in an atomic's response, its result */
 			u32 key;
 			u32 offset;
 			u32 message_length;
 			u32 payload;
+			u64 address;	/* in an atomic's response, its result */
 			u32 immediate;	/* in a response, the message sequence number */
 			/* With @src_qpn, these name the memory to copy from. */
 			u32 src_node;
@@ -140,14 +140,13 @@ struct spx_packet {
 		} data;
 		struct {
 			u64 echo;	/* when the packet that it answers was sent */
-			u64 missing;	/* a bit for each PSN from @psn */
 			u32 msn;
 			u16 round;	/* gap NAKs sent together share one */
 			u8 status;
 			u8 rnr_timer;
+			u64 missing;	/* a bit for each PSN from @psn */
 		} reply;
 		struct {
-			u64 sent;
 			u64 through;	/* the path's bytes up to the probe */
 			u32 peer;
 			bool express;
@@ -169,13 +168,14 @@ struct spx_packet {
 	struct spx_ip src6;
 	struct spx_ip dst6;
 	u64 operand;
+	u32 flow_label;
 };
 
 /*
- * Packets in flight are most of a large simulation. Over IPv4, replies, probes and the data
- * of built-in flows need only this much.
+ * Packets in flight are most of a large simulation. Over IPv4, probes, the data of
+ * built-in flows and all replies but gap NAKs need only this much.
  */
-#define SPX_COMPACT_PACKET	offsetof(struct spx_packet, data.immediate)
+#define SPX_COMPACT_PACKET	offsetof(struct spx_packet, data.address)
 
 static_assert(offsetof(struct spx_packet, reply.rnr_timer) < SPX_COMPACT_PACKET);
 static_assert(offsetof(struct spx_packet, probe.express) < SPX_COMPACT_PACKET);
@@ -276,6 +276,12 @@ static inline const struct spx_packet *spx_packet_innermost(const struct spx_pac
 static inline unsigned int spx_packet_tags(const struct spx_packet *packet)
 {
 	return packet->flags & SPX_PKT_FRAMED ? packet->tags : 0;
+}
+
+/* 0 is the outer tag. */
+static inline u16 spx_packet_tag(const struct spx_packet *packet, unsigned int index)
+{
+	return index ? packet->inner_vlan : packet->vlan;
 }
 
 /* For a packet that has no tag. */

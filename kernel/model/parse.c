@@ -177,7 +177,10 @@ void spx_frame_parse(struct spx_packet *packet, const u8 *head, unsigned int len
 	view = after(view, ETH_TYPE);
 	while (packet->tags < SPX_MAX_TAGS && view.known >= SPX_TAG + 2 &&
 	       spx_load(view.bytes, 2) == ETH_TYPE_VLAN) {
-		packet->vlans[packet->tags++] = spx_load(view.bytes + 2, 2);
+		if (packet->tags++)
+			packet->inner_vlan = spx_load(view.bytes + 2, 2);
+		else
+			packet->vlan = spx_load(view.bytes + 2, 2);
 		view = after(view, SPX_TAG);
 	}
 	parsed->type = spx_load(view.bytes, 2);

@@ -281,7 +281,7 @@ static inline unsigned int spx_port_priority(const struct spx_port *port,
 	if (likely(!(packet->flags & SPX_PKT_FRAMED)) ||
 	    (port->qos->trusts_dscp && !(packet->flags & SPX_PKT_NOT_IP)))
 		return spx_port_classify(port, packet->tos);
-	return packet->tags ? packet->vlans[0] >> SPX_PCP_SHIFT :
+	return packet->tags ? packet->vlan >> SPX_PCP_SHIFT :
 			      port->qos->params[SPX_PARAM_DEFAULT_PRIO];
 }
 

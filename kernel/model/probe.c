@@ -42,7 +42,6 @@ void spx_probe_send(struct spx_path *path)
 	packet->tos = express ? SPX_CONTROL_TOS : packet->tos & ~SPX_ECN_MASK;
 	spx_packet_set_length(packet, SPX_PROBE_FRAME);
 	packet->plane = path->plane;
-	packet->probe.sent = now;
 	packet->probe.through = express ? 0 : path->sent;
 	packet->probe.express = express;
 	packet->probe.peer = peer->id;
@@ -92,7 +91,7 @@ void spx_probe_answered(struct spx_nic *nic, const struct spx_packet *packet)
 		return;
 	}
 	path->misses = 0;
-	path->rtt = now - packet->probe.sent;
+	path->rtt = now - packet->sent;
 	if (packet->probe.express || !path->base_rtt || path->rtt < path->base_rtt)
 		path->base_rtt = path->rtt;
 	if (packet->probe.express || packet->probe.through > path->cleared) {

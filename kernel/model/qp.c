@@ -293,7 +293,8 @@ bool spx_qp_transmit(struct spx_qp *qp, struct spx_packet *packet)
 
 struct spx_packet *spx_qp_reply(struct spx_qp *qp, enum spx_packet_kind kind, u32 length)
 {
-	struct spx_packet *packet = spx_pool_take(spx_qp_fabric(qp), kind, spx_ip_is4(qp->av.dst));
+	bool compact = kind != SPX_PACKET_GAP_NAK && spx_ip_is4(qp->av.dst);
+	struct spx_packet *packet = spx_pool_take(spx_qp_fabric(qp), kind, compact);
 
 	if (likely(packet)) {
 		spx_qp_address(qp, packet);

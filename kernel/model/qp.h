@@ -240,9 +240,9 @@ static inline void spx_request_segment(const struct spx_packet *packet, struct s
 	segment->offset = packet->data.offset;
 	segment->message_length = packet->data.message_length;
 	segment->key = packet->data.key;
-	segment->address = packet->data.address;
 	if (packet->flags & SPX_PKT_BUILTIN)
 		return;
+	segment->address = packet->data.address;
 	segment->immediate = packet->data.immediate;
 	segment->request = packet->data.request;
 }

@@ -104,7 +104,7 @@ struct spx_segment {
 	u32 offset;		/* in the message */
 	u32 length;
 	u32 message_length;	/* of a SEND from beyond an uplink, only as far as known */
-	u32 immediate;
+	u32 immediate;		/* a built-in flow has no @immediate, @address or @request */
 	u32 key;		/* as in the request */
 	u64 address;		/* as in the request: add @offset */
 	/*

@@ -92,12 +92,13 @@ void spx_requester_fill(struct spx_qp *qp, struct spx_packet *packet, u32 number
 	packet->op = request->op;
 	packet->data.key = request->key;
 	if (!(qp->flags & SPX_PKT_BUILTIN)) {
+		packet->data.address = request->address;
 		packet->data.request = number;
 		packet->data.immediate = request->immediate;
 	}
 	if (unlikely(spx_op_fetches(request->op))) {
 		packet->message_flags = SPX_MSG_FIRST | SPX_MSG_LAST;
-		packet->data.address = request->address + offset;
+		packet->data.address += offset;
 		packet->data.offset = 0;
 		packet->data.message_length = spx_min(rest, (u64)(end - psn) << qp->mtu_shift);
 		packet->compare = request->compare;
@@ -114,7 +115,6 @@ void spx_requester_fill(struct spx_qp *qp, struct spx_packet *packet, u32 number
 		packet->flags |= SPX_PKT_ACK_REQUEST;
 	}
 	packet->message_flags = flags;
-	packet->data.address = request->address;
 	packet->data.offset = offset;
 	packet->data.message_length = request->length;
 	spx_qp_refer(qp, packet, headers, spx_min(rest, spx_qp_mtu(qp)));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The connections of a scheduled job. The source opens when a flow starts, and the
- * sink when a packet comes: a WRITE's address names the job, and its key the flow.
+ * sink when a packet comes: a WRITE's key names the job and the flow.
  * Each closes when its flows are done. If the last acknowledgment was lost, the
  * repeated packet opens the sink again, for just long enough to be answered.
  */
@@ -96,8 +96,7 @@ static void post_messages(struct spx_endpoint *end)
 			.op = SPX_OP_WRITE,
 			.length = flow->size ? spx_flow_message_bytes(flow, end->posting.message) :
 					       SPX_MAX_MESSAGE,
-			.address = end->job->info.id,
-			.key = end->posting.flow,
+			.key = end->job->info.id * SPX_MAX_FLOWS + end->posting.flow,
 		};
 
 		end->room--;
@@ -128,19 +127,26 @@ static void transfer_complete(void *owner, u32 request, enum spx_status status)
 	post_messages(end);
 }
 
+/* A key has room for only the low bits of the job's id. */
+static bool is_key_of(const struct spx_job *job, u32 key)
+{
+	return job->schedule && key - job->info.id * SPX_MAX_FLOWS < job->flow_count;
+}
+
 static enum spx_status transfer_place(void *owner, const struct spx_segment *segment)
 {
 	struct spx_endpoint *end = owner;
+	u32 index = segment->key % SPX_MAX_FLOWS;
 	struct spx_job *job = end->job;
 	struct spx_flow *flow;
 
 	/* After a QP's number has come round, the packet may be another job's. */
-	if (unlikely(segment->address != job->info.id))
+	if (unlikely(!is_key_of(job, segment->key)))
 		return SPX_REMOTE_INVALID;
-	flow = &job->flows[segment->key];
+	flow = &job->flows[index];
 	spx_flow_count_delivery(job, flow, segment);
 	if ((segment->flags & SPX_MSG_LAST) && flow->size && flow->bytes == flow->size) {
-		spx_trigger_fire(job, job->plans[segment->key].fires_arrived);
+		spx_trigger_fire(job, job->plans[index].fires_arrived);
 		if (!--opener_of(end)->sink.flows_left)
 			close_after(end, spx_job_age(job));
 	}
@@ -206,6 +212,17 @@ void spx_transfer_start(struct spx_job *job, u32 index)
 	post_messages(end);
 }
 
+static bool is_for_sink_of(const struct spx_job *job, const struct spx_packet *packet)
+{
+	u32 opener;
+
+	if (!is_key_of(job, packet->data.key))
+		return false;
+	opener = job->plans[packet->data.key % SPX_MAX_FLOWS].opener;
+	return job->flows[opener].dst == packet->port->node->index &&
+	       job->plans[opener].sink.qpn == packet->dst_qpn;
+}
+
 struct spx_qp *spx_transfer_accept(struct spx_nic *nic, const struct spx_packet *packet)
 {
 	struct spx_endpoint *end;
@@ -215,13 +232,13 @@ struct spx_qp *spx_transfer_accept(struct spx_nic *nic, const struct spx_packet 
 
 	if (packet->kind != SPX_PACKET_REQUEST)
 		return NULL;
-	job = spx_job_find(nic->node.fabric, packet->data.address);
-	if (!job || !job->schedule)
+	job = spx_job_from(nic->node.fabric, 0);
+	while (job && !is_for_sink_of(job, packet))
+		job = spx_job_after(job);
+	if (!job)
 		return NULL;
-	opener = job->plans[packet->data.key].opener;
+	opener = job->plans[packet->data.key % SPX_MAX_FLOWS].opener;
 	sink = &job->plans[opener].sink;
-	if (job->flows[opener].dst != nic->node.index)
-		return NULL;
 	end = open_half(job, opener, false);
 	if (end && !sink->flows_left)
 		close_after(end, spx_job_age(job));
