@@ -43,7 +43,7 @@ static void *copy_frame(void *frame)
 	return copy ? memcpy(copy, frame, size) : NULL;
 }
 
-const struct spx_fabric_ops rig_ops = {
+struct spx_fabric_ops rig_ops = {
 	.alloc = rig_alloc,
 	.alloc_bytes = rig_alloc,
 	.read_frame = read_frame,

@@ -37,7 +37,7 @@ struct rig_frame {
 	u8 bytes[];
 };
 
-extern const struct spx_fabric_ops rig_ops;
+extern struct spx_fabric_ops rig_ops;
 /* With N, the Nth allocation from now fails; with -N, every Nth. */
 extern long rig_failing;
 extern long rig_allocated;

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Turns samples (NAME UNIT spx|peer VALUE, with tabs) into a table of medians.
-# One of many samples is followed by its 95% confidence interval.
+# The spread is that of the last figure in its row: the least and the most, or with
+# many samples the 95% confidence interval.  Ratios are of samples taken in turn.
 
 function median(name, side,    n)
 {
@@ -10,11 +11,19 @@ function median(name, side,    n)
 }
 
 # How many samples lie below the true median is binomial, whatever their distribution.
-function interval(name,    n, rank)
+function spread(name, side,    n, rank)
 {
-	n = count[name, "spx"]
-	rank = int((n + 1 - 1.96 * sqrt(n)) / 2)
-	return sprintf("  (%.2f to %.2f)", sorted[name, "spx", rank], sorted[name, "spx", n + 1 - rank])
+	n = count[name, side]
+	rank = n < 10 ? 1 : int((n + 1 - 1.96 * sqrt(n)) / 2)
+	if (n > 1)
+		return sprintf("%.2f to %.2f", sorted[name, side, rank], sorted[name, side, n + 1 - rank])
+}
+
+function add(name, side, value,    i)
+{
+	for (i = ++count[name, side]; i > 1 && sorted[name, side, i - 1] > value; i--)
+		sorted[name, side, i] = sorted[name, side, i - 1]
+	sorted[name, side, i] = value
 }
 
 BEGIN { FS = "\t" }
@@ -23,23 +32,22 @@ BEGIN { FS = "\t" }
 	if (!($1 in unit))
 		names[++rows] = $1
 	unit[$1] = $2
-	for (i = ++count[$1, $3]; i > 1 && sorted[$1, $3, i - 1] > $4 + 0; i--)
-		sorted[$1, $3, i] = sorted[$1, $3, i - 1]
-	sorted[$1, $3, i] = $4 + 0
+	add($1, $3, $4 + 0)
+	if ($3 == "spx")
+		ours[$1] = $4
+	else
+		add($1, "ratio", $2 ~ /\// ? ours[$1] / $4 : $4 / ours[$1])
 }
 
 END {
-	printf "%-38s %-16s %9s %10s %9s\n", "benchmark", "unit", "spx", "Soft-RoCE", "speed-up"
+	format = "%-40s %-16s %9s %9s %7s  %s\n"
+	printf format, "benchmark", "unit", "spx", "peer", "better", "spread"
 	for (row = 1; row <= rows; row++) {
 		name = names[row]
-		ours = median(name, "spx")
-		printf "%-38s %-16s %9.2f", name, unit[name], ours
-		if (count[name, "peer"]) {
-			theirs = median(name, "peer")
-			printf " %10.2f %8.1fx", theirs, unit[name] == "us" ? theirs / ours : ours / theirs
-		} else if (count[name, "spx"] >= 10) {
-			printf "%s", interval(name)
-		}
-		print ""
+		paired = count[name, "peer"]
+		printf format, name, unit[name], sprintf("%.2f", median(name, "spx")),
+			paired ? sprintf("%.2f", median(name, "peer")) : "",
+			paired ? sprintf("%.1fx", median(name, "ratio")) : "",
+			spread(name, paired ? "ratio" : "spx")
 	}
 }

@@ -9,13 +9,12 @@
 #include "kernel/model/env.h"
 #include "tools/lib/sim_memory.h"
 
-#define LINE		64
 #define ARENA		(32UL << 20)	/* and its alignment */
 #define SLAB		(64UL << 10)
 #define SLAB_BLOCK	(SLAB / 2)	/* the largest that shares a slab */
 #define LARGEST		(ARENA / 16)	/* and that shares an arena */
 /* Steps of a line for small sizes, and of a slab for large ones */
-#define SIZES		(SLAB_BLOCK / LINE + LARGEST / SLAB + 1)
+#define SIZES		(SLAB_BLOCK / SPX_CACHE_LINE + LARGEST / SLAB + 1)
 /* A small simulation is over before huge pages pay for being cleared. */
 #define SMALL_PAGES	(2UL << 20)
 
@@ -53,13 +52,13 @@ static struct arena *map_arena(size_t length)
 
 static void *alloc_alone(size_t size)
 {
-	size_t length = spx_div_up(size + LINE, SLAB) * SLAB;
+	size_t length = spx_div_up(size + SPX_CACHE_LINE, SLAB) * SLAB;
 	struct arena *arena = map_arena(length);
 
 	if (!arena)
 		return NULL;
 	arena->alone = length;
-	return (char *)arena + LINE;
+	return (char *)arena + SPX_CACHE_LINE;
 }
 
 static bool refill(unsigned int index, size_t size)
@@ -85,21 +84,21 @@ static bool refill(unsigned int index, size_t size)
 
 void *model_alloc(size_t size)
 {
-	unsigned int index = spx_div_up(spx_max(size, 1), LINE);
+	unsigned int index = spx_div_up(spx_max(size, 1), SPX_CACHE_LINE);
 	struct size *list;
 	void *block;
 
 	if (size > LARGEST)
 		return alloc_alone(size);
 	if (size > SLAB_BLOCK)
-		index = SLAB_BLOCK / LINE + spx_div_up(size, SLAB);
+		index = SLAB_BLOCK / SPX_CACHE_LINE + spx_div_up(size, SLAB);
 	list = &sizes[index];
 	block = list->freed;
 	if (block) {
 		list->freed = *(void **)block;
 		return memset(block, 0, size);
 	}
-	size = size > SLAB_BLOCK ? spx_div_up(size, SLAB) * SLAB : (size_t)index * LINE;
+	size = size > SLAB_BLOCK ? spx_div_up(size, SLAB) * SLAB : (size_t)index * SPX_CACHE_LINE;
 	if (size > (size_t)(list->end - list->fresh) && !refill(index, size))
 		return NULL;
 	block = list->fresh;
