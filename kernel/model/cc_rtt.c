@@ -94,7 +94,8 @@ static void rtt_cnp(struct spx_cc *cc, const struct spx_cc_env *env)
 
 static u32 geometric_mean(u32 small, u32 large)
 {
-	u64 product = (u64)small * large, root = large;
+	u64 product = (u64)small * large;
+	u64 root = spx_min(large, 2ULL << spx_highest_bit(product | 1) / 2);
 
 	while (root * root > product)
 		root = (root + product / root) / 2;

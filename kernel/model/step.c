@@ -116,7 +116,7 @@ static __always_inline unsigned int run_events(struct spx_wheel *wheel, struct s
 
 static inline bool is_busy(const struct spx_node *node)
 {
-	return node->inbox.events >= 2U * node->port_count;
+	return node->inbox.events >= 4U * node->port_count;
 }
 
 static inline void prefetch_ports(const struct spx_node *node)
