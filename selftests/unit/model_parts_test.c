@@ -88,6 +88,21 @@ static void the_clock_stops_at_a_hold_or_at_the_end_of_a_job(void **state)
 	rig_destroy(&rig);
 }
 
+/* That half is several times the size of the rest, and a large fabric has no room for it. */
+static void plain_traffic_gives_no_port_its_cold_half(void **state)
+{
+	rig_build(&rig, 2, 2, 2, 2);
+	rig_flow(&rig, 0, 2, MB);
+	rig_run(&rig);
+	for (u32 i = 0; i < spx_fabric_node_count(rig.fabric); i++) {
+		struct spx_node *node = spx_fabric_node(rig.fabric, i);
+
+		for (u32 port = 0; port < node->port_count; port++)
+			assert_false(spx_port_has_extra(&node->ports[port]));
+	}
+	rig_destroy(&rig);
+}
+
 struct prefix {
 	spx_u128 address;
 	unsigned int host_bits;
@@ -275,6 +290,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(timers_fire_on_time_and_in_order),
 		cmocka_unit_test(the_clock_stops_at_a_hold_or_at_the_end_of_a_job),
+		cmocka_unit_test(plain_traffic_gives_no_port_its_cold_half),
 		cmocka_unit_test(lookups_find_the_longest_prefix),
 		cmocka_unit_test(equal_ranges_share_a_span),
 		cmocka_unit_test(percentiles_are_within_half_a_percent),

@@ -8,6 +8,8 @@
 
 /* Beyond this many pairs of hosts, each is tried from only some of the others. */
 #define MAX_PAIRS	BIT(24)
+/* Beyond this many hosts times ports, only the ways to some hosts are tried. */
+#define MAX_CROSSINGS	BIT(27)
 
 /* What is lost at one node, for one reason */
 struct fault {
@@ -137,6 +139,7 @@ static bool search_among(struct search *search, const struct tenant *tenant, GEr
 	g_autoptr(GArray) hosts = g_array_new(false, false, sizeof(u32));
 	struct inspection *in = search->in;
 	const u32 *indexes;
+	u64 step;
 
 	for (u32 i = 0; i < in->fabric->nodes->len; i++)
 		if (!in->tiers[i] && fabric_node(in->fabric, i)->tenant == tenant &&
@@ -144,7 +147,8 @@ static bool search_among(struct search *search, const struct tenant *tenant, GEr
 			g_array_append_val(hosts, i);
 
 	indexes = (u32 *)hosts->data;
-	for (u64 i = 0; i < hosts->len; i++) {
+	step = 1 + (u64)hosts->len * in->stats->ports->len / MAX_CROSSINGS;
+	for (u64 i = 0; i < hosts->len; i += step) {
 		u32 count = MIN(hosts->len, MAX_PAIRS / hosts->len);
 		u32 first = i * count % (hosts->len - count + 1);
 
