@@ -96,6 +96,7 @@ static void make_spans(const struct spx_fabric_ops *ops, struct spx_fib *fib,
 		return;
 
 	fib->targets = (u64 *)(fib->spans + count);
+	fib->target_count = ranges->count;
 	for (u32 i = 0; i < ranges->count; i++)
 		fib->targets[i] = ranges->at[i].target;
 	for (u32 i = 0, end; i < ranges->count; i = end) {
@@ -109,13 +110,14 @@ static void make_spans(const struct spx_fabric_ops *ops, struct spx_fib *fib,
 	fib->wide = fib->spans[count - 1].first.high;
 }
 
-/* Without memory the trie goes on serving, until the next try. */
-static void flatten(const struct spx_fabric_ops *ops, struct spx_fib *fib)
+void spx_fib_flatten(const struct spx_fabric_ops *ops, struct spx_fib *fib)
 {
-	struct ranges *ranges = ops->alloc(sizeof(*ranges) +
-					   (2 * fib->route_count + 1) * sizeof(ranges->at[0]));
+	struct ranges *ranges;
 
+	if (!fib->root || fib->span_count)
+		return;
 	fib->walks = 0;
+	ranges = ops->alloc(sizeof(*ranges) + (2 * fib->route_count + 1) * sizeof(ranges->at[0]));
 	if (!ranges)
 		return;
 	list_ranges(ranges, fib->root);
@@ -129,7 +131,7 @@ u64 spx_fib_walk(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128
 	u64 best = 0;
 
 	if (prefix && fib->walks++ >= fib->route_count / ROUTES_PER_WALK)
-		flatten(ops, fib);
+		spx_fib_flatten(ops, fib);
 	for (; prefix && contains(prefix, address); prefix = *child_towards(prefix, address))
 		best = prefix->target ?: best;
 	return best;

@@ -82,6 +82,7 @@ struct spx_fib {
 	u64 *targets;			/* by range; in the allocation of @spans */
 	u32 span_count;			/* 0 after a change */
 	bool wide;			/* some span starts beyond 2^64 */
+	u32 target_count;
 	u32 route_count;
 	u32 walks;			/* lookups in the trie since the change */
 	struct spx_prefix *root;
@@ -95,6 +96,8 @@ bool spx_fib_set(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128
 u64 spx_fib_remove(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 first,
 		   unsigned int length);
 u64 spx_fib_remove_any(const struct spx_fabric_ops *ops, struct spx_fib *fib);
+/* Makes the spans now. Without memory, or routes, there are still none. */
+void spx_fib_flatten(const struct spx_fabric_ops *ops, struct spx_fib *fib);
 /* Looks up in the trie, for a table without spans. */
 u64 spx_fib_walk(const struct spx_fabric_ops *ops, struct spx_fib *fib, spx_u128 address);
 

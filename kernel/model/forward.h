@@ -92,6 +92,11 @@ int spx_route_set_resilient(struct spx_node *node, struct spx_route_key key, u32
 void spx_route_remove(struct spx_node *node, struct spx_route_key key);
 /* Empties all tables. */
 void spx_route_flush(struct spx_node *node, bool ipv6);
+/*
+ * For a caller that replaces all routes at once. The main IPv4 table keeps only what
+ * lookups need, and takes no change until it is flushed.
+ */
+void spx_route_seal(struct spx_node *node);
 
 /* A flow's hash picks one of @buckets, whatever their weights. A group keeps its size. */
 int spx_resilient_set(struct spx_node *node, u32 group, const struct spx_next_hop *buckets,

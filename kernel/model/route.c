@@ -67,6 +67,8 @@ static int enter(struct spx_switch *sw, struct spx_fib *fib, struct spx_route_ke
 	u64 old = spx_fib_get(fib, spx_ip_number(key.prefix), mapped_length(key));
 	u32 *count = &sw->route_counts[is_ipv6(key)];
 
+	if (sw->sealed && fib == &sw->main.fibs[0])
+		return spx_refuse(why, -EBUSY, "the table is sealed; flush it first");
 	if (!old && *count == SPX_MAX_ROUTES)
 		return spx_refuse(why, -ENOSPC, "a switch has at most 262144 routes");
 	if (!spx_fib_set(spx_switch_ops(sw), fib, spx_ip_number(key.prefix), mapped_length(key),
@@ -167,11 +169,46 @@ static void flush(struct spx_switch *sw, struct spx_vrf *vrf, bool ipv6)
 	free_if_unused(sw, vrf);
 }
 
+/* The spans alone remain, and each of their targets holds its group. */
+void spx_route_seal(struct spx_node *node)
+{
+	struct spx_switch *sw = spx_switch_of(node);
+	struct spx_fib *fib = &sw->main.fibs[0], flat;
+
+	spx_fib_flatten(spx_switch_ops(sw), fib);
+	if (sw->sealed || !fib->span_count)
+		return;
+	for (u32 i = 0; i < fib->target_count; i++)
+		if (spx_group_of(fib->targets[i]))
+			spx_group_of(fib->targets[i])->users++;
+	flat = *fib;
+	flat.root = NULL;
+	fib->spans = NULL;
+	flush(sw, &sw->main, false);
+	*fib = flat;
+	sw->route_counts[0] += fib->route_count;
+	sw->sealed = true;
+}
+
+static void flush_sealed(struct spx_switch *sw)
+{
+	struct spx_fib *fib = &sw->main.fibs[0];
+
+	for (u32 i = 0; i < fib->target_count; i++)
+		put_target(sw, fib->targets[i]);
+	sw->route_counts[0] -= fib->route_count;
+	spx_switch_ops(sw)->free(fib->spans);
+	memset(fib, 0, sizeof(*fib));
+	spx_observe_change(&sw->node.fabric->observer);
+}
+
 void spx_route_flush(struct spx_node *node, bool ipv6)
 {
 	struct spx_switch *sw = spx_switch_of(node);
 	struct spx_entry *entry, *next;
 
+	if (!ipv6 && spx_take_flag(&sw->sealed))
+		flush_sealed(sw);
 	flush(sw, &sw->main, ipv6);
 	for (entry = spx_table_after(&sw->vrfs, NULL); entry; entry = next) {
 		next = spx_table_after(&sw->vrfs, entry);

@@ -56,6 +56,7 @@ struct spx_switch {
 	struct spx_table bridge_ports;
 	struct spx_table macs;
 	u32 route_counts[2];
+	bool sealed;			/* see spx_route_seal() */
 
 	struct spx_switch_observer observer;
 	u32 cpu_peaks[SPX_CLASSES];

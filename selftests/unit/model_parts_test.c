@@ -193,6 +193,28 @@ static void equal_ranges_share_a_span(void **state)
 	rig_destroy(&rig);
 }
 
+static void a_sealed_table_routes_until_it_is_flushed(void **state)
+{
+	struct spx_route_key key = { spx_ip4(0x0a000000), 8, SPX_MAIN_TABLE };
+	struct spx_node *leaf;
+	const char *why;
+
+	rig_build(&rig, 2, 2, 2, 1);
+	leaf = rig.leaf[0][0];
+	spx_route_seal(leaf);
+	assert_null(spx_switch_of(leaf)->main.fibs[0].root);
+	assert_int_equal(spx_route_set(leaf, key, SPX_ROUTE_BLACKHOLE, NULL, 0, &why), -EBUSY);
+	rig_flow(&rig, 0, 2, MB);
+	rig_run(&rig);
+	assert_int_equal(rig.results[SPX_RESULT_BYTES], MB);
+
+	spx_route_flush(leaf, false);
+	assert_int_equal(spx_switch_of(leaf)->route_counts[0], 0);
+	assert_int_equal(spx_route_set(leaf, key, SPX_ROUTE_BLACKHOLE, NULL, 0, &why), 0);
+	spx_route_seal(leaf);
+	rig_destroy(&rig);
+}
+
 static void lookups_find_the_longest_prefix(void **state)
 {
 	struct prefix routes[ROUTES];
@@ -293,6 +315,7 @@ int main(void)
 		cmocka_unit_test(plain_traffic_gives_no_port_its_cold_half),
 		cmocka_unit_test(lookups_find_the_longest_prefix),
 		cmocka_unit_test(equal_ranges_share_a_span),
+		cmocka_unit_test(a_sealed_table_routes_until_it_is_flushed),
 		cmocka_unit_test(percentiles_are_within_half_a_percent),
 		cmocka_unit_test(every_default_is_in_range),
 		cmocka_unit_test(a_bad_parameter_changes_nothing),

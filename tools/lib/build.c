@@ -416,7 +416,7 @@ bool build_configure(struct fabric *fabric, GError **error)
 			interfaces[count++] = describe_interface(fabric, place);
 		fabric_port(fabric, place)->described = true;
 	}
-	g_array_set_size(fabric->new_interfaces, 0);
+	g_free(g_array_steal(fabric->new_interfaces, NULL));
 	return fabric_call(fabric, interfaces_set, interfaces, count, error) &&
 	       publish_names(fabric, error);
 }

@@ -12,10 +12,10 @@ struct port {
 	const struct uplink *uplink;	/* in place of a cable, or NULL */
 	u32 address;		/* on a switch, for a cable */
 	u32 speed;		/* 0 without a link; see node_record_speed() */
-	u8 parts;		/* of the cage with this index; see port_parts() */
 	/* These two are right only just after fabric_load(). */
 	u32 mtu;
 	bool carrier;
+	u8 parts;		/* of the cage with this index; see port_parts() */
 	bool described;		/* by build_configure() */
 };
 

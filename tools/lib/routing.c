@@ -9,6 +9,8 @@
  * Where BGP runs, a switch gets only the routes over its own links to hosts and
  * to the outside, and hosts still learn here which of their ports lead where.
  */
+#include <malloc.h>
+
 #include "tools/lib/address.h"
 #include "tools/lib/bgp.h"
 #include "tools/lib/outside.h"
@@ -392,5 +394,7 @@ bool routing_update(struct fabric *fabric, GError **error)
 	compute(&routing);
 	ok = install(&routing, error);
 	routing_destroy(&routing);
+	/* The model has its own memory, and so would never reuse what the tables took. */
+	malloc_trim(0);
 	return ok && bgp_configure(fabric, error) && fabric_call(fabric, settle, error);
 }

@@ -4,6 +4,9 @@
 #include "tools/lib/address.h"
 #include "tools/lib/sim_router.h"
 
+/* A switch has about a route for each port, and smaller tables are not worth sealing. */
+#define SEAL_FROM_PORTS	32
+
 struct sim_router {
 	struct spx_node *node;
 	u32 loopback;		/* or 0 */
@@ -172,5 +175,8 @@ int sim_router_routes_set(struct sim_router *sim, const struct route *routes, u3
 	spx_route_flush(sim->node, false);
 	for (u32 i = 0; !err && i < count; i++)
 		err = add_route(sim, &routes[i], why);
-	return err ?: add_own_routes(sim, why);
+	err = err ?: add_own_routes(sim, why);
+	if (spx_node_port_count(sim->node) >= SEAL_FROM_PORTS)
+		spx_route_seal(sim->node);
+	return err;
 }
