@@ -188,6 +188,78 @@ test_changes()
 	assert_reports 'length == 5 and all(.failed_flows == 0)'
 }
 
+# Each flow but the first waits for a trigger that other hosts fire.
+test_scheduled_flows()
+{
+	cat >"$TEST_DIR/triggers.cm" <<-EOT
+	Nodes 16
+	Connections 7
+	Triggers 3
+	0->5 id 1 start 0 size 200000 send_done_trigger 1 recv_done_trigger 3
+	9->4 id 2 trigger 1 size 50000 recv_done_trigger 2 send_done_trigger 3
+	6->12 id 3 trigger 1 size 300000 send_done_trigger 2
+	13->1 id 4 trigger 2 size 100000
+	7->1 id 5 trigger 2 size 100000
+	14->8 id 6 trigger 3 size 10000
+	2->11 id 7 trigger 3 size 10000
+	trigger id 1 oneshot
+	trigger id 2 barrier count 2
+	trigger id 3 multishot
+	EOT
+	printf '%s\n' '0 0' '10000 60' '400000 100' >"$TEST_DIR/sizes"
+	assert_alike '2 4' -j <<-EOT
+	fabric add lab $RACKS
+	link set leaf1:swp5 loss 2%
+	run flows ../triggers.cm csv triggers.csv
+	run flows ../triggers.cm name behind background
+	run poisson cdf ../sizes count 300 load 0.5 csv flows.csv slowdown-csv slowdowns.csv
+	wait
+	stats
+	EOT
+	assert_reports 'length == 3 and all(.failed_flows == 0) and any(.retransmits > 0)'
+	assert_eq "$(wc -l <alone/flows.csv)" 301 "the number of lines"
+}
+
+# pick VARIABLE CHOICE...
+pick()
+{
+	printf -v "$1" %s "${*:2 + RANDOM % ($# - 1):1}"
+}
+
+random_fabric()
+{
+	local profile shape pattern change i
+
+	pick profile spectrum-x ethernet lossy
+	pick shape 'planes 2' 'links 2' dual-homed 'pods 2 cores 2' 'sites 2 site-length 1km'
+	echo "fabric add lab clos leaves 2 spines 2 hosts 3 $shape profile $profile convergence 9us"
+	for ((i = 0; i < 5; i++)); do
+		pick change "switch set spine0 down" "switch set spine0 up" "link set spine1 loss 1%" \
+			"link set leaf$((RANDOM % 2)) length $((RANDOM % 200))m" \
+			"link set spine1 speed 100G" "switch set all latency $((RANDOM % 900))ns" \
+			"host set h$((RANDOM % 3)) stall on" "host set all stall off"
+		echo "at $((RANDOM % 30000))ns $change"
+	done
+	echo 'at 31us host set all stall off'
+	for i in background ''; do
+		pick pattern permutation incast alltoall allreduce
+		echo "run $pattern size $((RANDOM * 8 + 4096)) seed $RANDOM timeout 200us $i"
+	done
+	printf '%s\n' wait stats drops 'fabric del'
+}
+
+test_random_files()
+{
+	local files=${SPX_RANDOM_FILES:-8} round
+
+	RANDOM=${SPX_SEED:-1}
+	for ((round = 0; round < files; round++)); do
+		random_fabric
+	done >"$TEST_DIR/random"
+	assert_alike '2 3' -j <"$TEST_DIR/random"
+	assert_reports "length == 2 * $files"
+}
+
 test_observations()
 {
 	assert_alike '2 4' --report report.html <<-EOT
@@ -300,6 +372,6 @@ test_without_open_mpi()
 }
 
 run_tests test_patterns_and_profiles test_shapes test_faults test_pauses \
-	test_tenants_and_background test_changes test_observations test_metrics \
-	test_following_drops test_errors 'test_interrupt INT' 'test_interrupt TERM' \
-	'test_death 0' 'test_death 1' test_without_open_mpi
+	test_tenants_and_background test_changes test_scheduled_flows test_random_files \
+	test_observations test_metrics test_following_drops test_errors 'test_interrupt INT' \
+	'test_interrupt TERM' 'test_death 0' 'test_death 1' test_without_open_mpi
