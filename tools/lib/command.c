@@ -363,7 +363,8 @@ const struct command_info commands[] = {
 		.help =
 			"Run a fabric file (- is standard input) in the simulator, which needs no root,\n"
 			"daemon or modules. The report is one web page: the topology by load, pauses and\n"
-			"drops, each port's history, and the drops and findings.\n",
+			"drops, each port's history, and the drops and findings.\n"
+			"'mpirun -n N spx sim FILE' gives the same results, on N cores or machines.\n",
 	}, {
 		.name = "format",
 		.usage = "N",
