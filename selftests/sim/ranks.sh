@@ -228,15 +228,17 @@ pick()
 
 random_fabric()
 {
-	local profile shape pattern change i
+	local profile shape pattern change spine plane='' i
 
 	pick profile spectrum-x ethernet lossy
 	pick shape 'planes 2' 'links 2' dual-homed 'pods 2 cores 2' 'sites 2 site-length 1km'
+	[[ $shape != planes* ]] || plane=p1
 	echo "fabric add lab clos leaves 2 spines 2 hosts 3 $shape profile $profile convergence 9us"
 	for ((i = 0; i < 5; i++)); do
-		pick change "switch set spine0 down" "switch set spine0 up" "link set spine1 loss 1%" \
-			"link set leaf$((RANDOM % 2)) length $((RANDOM % 200))m" \
-			"link set spine1 speed 100G" "switch set all latency $((RANDOM % 900))ns" \
+		spine=${plane}spine$((RANDOM % 2))
+		pick change "switch set $spine down" "switch set all up" "link set $spine loss 1%" \
+			"link set ${plane}leaf$((RANDOM % 2)) length $((RANDOM % 200 + 1))m" \
+			"link set $spine speed 100G" "switch set all latency $((RANDOM % 900))ns" \
 			"host set h$((RANDOM % 3)) stall on" "host set all stall off"
 		echo "at $((RANDOM % 30000))ns $change"
 	done

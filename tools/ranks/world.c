@@ -115,21 +115,18 @@ static bool check_same_program(GError **error)
 	return true;
 }
 
-static u32 from_environment(const char *name)
+static bool counts_several(const char *variable)
 {
-	return strtoul(getenv(name) ?: "0", NULL, 10);
+	return strtoul(getenv(variable) ?: "0", NULL, 10) > 1;
 }
 
 bool world_join(GError **error)
 {
 	int rank, size;
 
-	if (from_environment("OMPI_COMM_WORLD_SIZE") < 2) {
-		world.rank = from_environment("PMI_SIZE") < 2 ? 0 : from_environment("PMI_RANK");
-		return from_environment("PMI_SIZE") < 2 ||
+	if (!counts_several("OMPI_COMM_WORLD_SIZE"))
+		return !counts_several("PMI_SIZE") ||
 		       fail(error, "another MPI has started these ranks; use Open MPI's mpirun");
-	}
-	world.rank = from_environment("OMPI_COMM_WORLD_RANK");
 	if (!openmpi_load(&mpi, error))
 		return false;
 
