@@ -209,7 +209,8 @@ static int connect_flow(struct spx_job *job, u32 index)
 {
 	struct spx_flow *flow = &job->flows[index];
 	struct spx_node *src = job->fabric->nodes[flow->src], *dst = job->fabric->nodes[flow->dst];
-	u32 source = spx_qp_next_number(spx_nic_of(src)), sink = spx_qp_next_number(spx_nic_of(dst));
+	u32 source = spx_qp_next_number(spx_nic_of(src));
+	u32 sink = spx_qp_next_number(spx_nic_of(dst));
 	u8 dscp = job->info.settings[SPX_JOB_DSCP];
 	struct spx_connection *conn;
 
@@ -235,7 +236,9 @@ static int connect_flow(struct spx_job *job, u32 index)
 		    spx_flow_connect_end(job, index, conn->sink, false, source, 0, dscp))
 			return -ENOMEM;
 	}
-	return src->remote ? 0 : spx_flow_connect_end(job, index, conn->source, true, sink, 0, dscp);
+	if (src->remote)
+		return 0;
+	return spx_flow_connect_end(job, index, conn->source, true, sink, 0, dscp);
 }
 
 /* A sender's flows share its load equally, and take turns from a phase of its own. */

@@ -19,11 +19,17 @@ static inline u64 cut_delay(const struct spx_port *port)
 void cut_put_packet(GString *message, const struct spx_packet *packet);
 struct spx_packet *cut_take_packet(struct reader *reader, struct spx_fabric *model);
 
-/* Moves the packet that @port has begun to send into @message, and returns when it arrives. */
-u64 cut_send(GString *message, struct spx_port *port, struct spx_packet *packet);
-/* Follows the last of them. */
-void cut_end(GString *message);
-/* Puts them all on their cables. */
-void cut_receive(struct reader *reader, struct spx_fabric *model);
+/* What a rank has sent since the last meeting. The packets stay in use until the next. */
+struct cut;
+
+struct cut *cut_new(void);
+void cut_free(struct cut *cut);
+/* Takes over the packet that @port has begun to send to @rank. */
+void cut_send(struct cut *cut, u32 rank, struct spx_port *port, struct spx_packet *packet);
+/* False if nothing has been sent. */
+bool cut_first_arrival(const struct cut *cut, u64 *time);
+/* Before and after a trade: writes each rank its packets, and puts theirs on the cables. */
+void cut_put(struct cut *cut, struct spx_fabric *model);
+void cut_take(struct cut *cut, struct spx_fabric *model);
 
 #endif /* SPX_RANKS_CUT_H */

@@ -44,9 +44,7 @@ static bool is_host(const struct spx_node *node)
 /* The node at the far end of a port's cable, or NULL. */
 static struct spx_node *neighbour(const struct spx_node *node, u32 port)
 {
-	const struct spx_port *peer = spx_port_peer(spx_node_port(node, port));
-
-	return peer ? spx_port_node(peer) : NULL;
+	return node->ports[port].peer ? spx_port_far_node(&node->ports[port]) : NULL;
 }
 
 /* How many cables each node is from the nearest host */
@@ -72,10 +70,11 @@ static u8 *find_tiers(const struct spx_fabric *model, u32 count)
 
 static u32 grade_of(const struct spx_port *port, u32 tier, u32 far_tier)
 {
-	u64 delay = MIN(cut_delay(port), cut_delay(spx_port_peer(port)));
+	u64 delay;
 
 	if (!tier || !far_tier)
 		return GRADE_HOST;
+	delay = MIN(cut_delay(port), cut_delay(port->peer));
 	if (delay < SPX_SLOT)
 		return GRADE_QUICK + spx_highest_bit(delay);
 	return GRADE_TIER + tier + far_tier;
@@ -83,7 +82,7 @@ static u32 grade_of(const struct spx_port *port, u32 tier, u32 far_tier)
 
 static void add_node(struct graph *graph, const struct spx_node *node, const u8 *tiers)
 {
-	u32 index = spx_node_index(node);
+	u32 index = spx_node_index(node), grade;
 
 	graph->work[index] = 1;
 	for (u32 i = 0; i < spx_node_port_count(node); i++) {
@@ -95,9 +94,10 @@ static void add_node(struct graph *graph, const struct spx_node *node, const u8 
 		graph->work[index] += spx_port_param(port, SPX_PARAM_SPEED) *
 				      (is_host(node) ? HOST_WORK : 1);
 		cable.ends[1] = spx_node_index(neighbour(node, i));
-		if (index < cable.ends[1])
-			g_array_append_val(graph->cables[grade_of(port, tiers[index],
-								  tiers[cable.ends[1]])], cable);
+		if (index >= cable.ends[1])
+			continue;
+		grade = grade_of(port, tiers[index], tiers[cable.ends[1]]);
+		g_array_append_val(graph->cables[grade], cable);
 	}
 }
 

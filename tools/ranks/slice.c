@@ -21,14 +21,9 @@ static u32 far_owner(const struct slice *slice, const struct spx_port *port)
 
 static void send_packet(struct spx_port *port, struct spx_packet *packet)
 {
-	struct spx_fabric *model = port->node->fabric;
-	struct slice *slice = slice_of(model);
-	u32 before = model->pool.in_use;
-	u64 time = cut_send(slice->packets[far_owner(slice, port)], port, packet);
+	struct slice *slice = slice_of(port->node->fabric);
 
-	if (!slice->packets_sent || spx_before(time, slice->first_arrival))
-		slice->first_arrival = time;
-	slice->packets_sent += before - model->pool.in_use;
+	cut_send(slice->cut, far_owner(slice, port), port, packet);
 }
 
 static u64 quiet_for(const struct slice *slice)
@@ -37,36 +32,27 @@ static u64 quiet_for(const struct slice *slice)
 
 	if (spx_wheel_next(&slice->model->wheel, &next))
 		quiet = spx_before(now, next) ? next - now : 0;
-	return slice->packets_sent ? spx_min(quiet, slice->first_arrival - now) : quiet;
+	return cut_first_arrival(slice->cut, &next) ? spx_min(quiet, next - now) : quiet;
 }
 
 u64 slice_meet(struct slice *slice, u64 events)
 {
 	struct spx_fabric *model = slice->model;
-	struct summary all = {
-		.events = events,
-		.packets = model->pool.in_use - slice->packets_elsewhere + slice->packets_sent,
-		.quiet_for = quiet_for(slice),
-	};
-
-	/* The packets stay where they are, and the rest follows them. */
-	for_each_other_rank(rank) {
-		GString *empty = world.out[rank];
-
-		world.out[rank] = slice->packets[rank];
-		slice->packets[rank] = empty;
-		cut_end(world.out[rank]);
-		put_item(world.out[rank], &all);
-	}
-	results_put(slice);
-	world_trade();
+	struct summary all = { .events = events, .quiet_for = quiet_for(slice) };
 
 	model->pool.in_use -= slice->packets_elsewhere;
-	for_each_other_rank(rank) {
-		const struct summary *other;
+	all.packets = model->pool.in_use;
+	cut_put(slice->cut, model);
+	for_each_other_rank(rank)
+		put_item(world.out[rank], &all);
+	results_put(slice);
 
-		cut_receive(&world.in[rank], model);
-		other = take_item(&world.in[rank], struct summary);
+	world_trade();
+
+	cut_take(slice->cut, model);
+	for_each_other_rank(rank) {
+		const struct summary *other = take_item(&world.in[rank], struct summary);
+
 		all.events += other->events;
 		all.packets += other->packets;
 		all.quiet_for = spx_min(all.quiet_for, other->quiet_for);
@@ -76,7 +62,6 @@ u64 slice_meet(struct slice *slice, u64 events)
 	slice->packets_elsewhere = all.packets - model->pool.in_use;
 	model->pool.in_use = all.packets;
 	slice->quiet_until = spx_engine_now(model) + all.quiet_for;
-	slice->packets_sent = 0;
 	slice->changed = false;
 	return all.events;
 }
@@ -160,21 +145,17 @@ void slice_new(struct spx_fabric *model)
 		.owners = g_array_new(false, false, sizeof(u32)),
 		.changed = true,
 		.rewired = true,
-		.packets = g_new(GString *, world.size),
+		.cut = cut_new(),
 		.firings = g_string_new(NULL),
 		.watches = g_ptr_array_new(),
 		.taps = g_ptr_array_new(),
 	};
-	for (u32 rank = 0; rank < world.size; rank++)
-		slice->packets[rank] = g_string_new(NULL);
 	model->slice = &slice->ops;
 }
 
 void slice_free(struct slice *slice)
 {
-	for (u32 rank = 0; rank < world.size; rank++)
-		g_string_free(slice->packets[rank], true);
-	g_free(slice->packets);
+	cut_free(slice->cut);
 	g_string_free(slice->firings, true);
 	g_array_unref(slice->owners);
 	g_ptr_array_unref(slice->watches);

@@ -18,9 +18,7 @@ struct slice {
 	u32 packets_elsewhere;	/* which the model's count includes */
 
 	/* For the next meeting */
-	GString **packets;	/* by rank */
-	u32 packets_sent;
-	u64 first_arrival;
+	struct cut *cut;
 	GString *firings;	/* of triggers */
 
 	GPtrArray *watches;
