@@ -7,6 +7,7 @@
 #include <linux/version.h>
 #include <net/devlink.h>
 #include <net/genetlink.h>
+#include <net/nexthop.h>
 
 #define SPX_KERNEL_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
 
@@ -30,6 +31,26 @@ static inline struct nlattr **spx_dump_attrs(struct netlink_callback *cb)
 	return genl_dumpit_info(cb)->attrs;
 #else
 	return genl_info_dump(cb)->attrs;
+#endif
+}
+
+/* Statistics of next-hop groups. @packets has a count, as a value, for each member's id. */
+#if SPX_KERNEL_BEFORE(6, 9)
+#define NEXTHOP_EVENT_HW_STATS_REPORT_DELTA	ULONG_MAX
+#define spx_next_hop_id(hop)			0
+#else
+#define spx_next_hop_id(hop)			((hop)->id)
+#endif
+
+static inline void spx_group_report_packets(const struct nh_notifier_info *info,
+					    struct xarray *packets)
+{
+#if !SPX_KERNEL_BEFORE(6, 9)
+	struct nh_notifier_grp_hw_stats_info *group = info->nh_grp_hw_stats;
+
+	for (unsigned int i = 0; i < group->num_nh; i++)
+		nh_grp_hw_stats_report_delta(group, i,
+					     xa_to_value(xa_load(packets, group->stats[i].id)));
 #endif
 }
 

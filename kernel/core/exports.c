@@ -41,6 +41,7 @@ EXPORT_SYMBOL_GPL(spx_resilient_set);
 EXPORT_SYMBOL_GPL(spx_resilient_remove);
 EXPORT_SYMBOL_GPL(spx_bucket_set);
 EXPORT_SYMBOL_GPL(spx_bucket_was_used);
+EXPORT_SYMBOL_GPL(spx_bucket_take_packets);
 EXPORT_SYMBOL_GPL(spx_bridge_port_set);
 EXPORT_SYMBOL_GPL(spx_bridge_port_remove);
 EXPORT_SYMBOL_GPL(spx_port_filter_vlans);

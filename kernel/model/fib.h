@@ -8,10 +8,15 @@
 
 struct spx_hop {
 	struct spx_ip gateway;
+	union {
+		struct {
+			u32 running_total;	/* of the weights, through this hop */
+			u32 as_wide;	/* where in @ports the hops with no less weight are */
+		};
+		u64 packets;	/* of a bucket, since they were last taken */
+	};
 	u16 interface;
 	u16 weight;
-	u32 running_total;	/* of the weights, through this hop */
-	u32 as_wide;		/* where in @ports the hops with no less weight are */
 	bool used;		/* of a bucket */
 };
 

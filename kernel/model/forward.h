@@ -106,6 +106,8 @@ void spx_resilient_remove(struct spx_node *node, u32 group);
 int spx_bucket_set(struct spx_node *node, u32 group, unsigned int index,
 		   const struct spx_next_hop *hop, bool force);
 bool spx_bucket_was_used(struct spx_node *node, u32 group, unsigned int index);
+/* How many packets the bucket has sent on since the last call. */
+u64 spx_bucket_take_packets(struct spx_node *node, u32 group, unsigned int index);
 
 /*
  * Bridges

@@ -216,5 +216,9 @@ struct spx_hop *spx_group_hashed(struct spx_switch *sw, struct spx_group *group,
 					       spx_group_weighted(group, draw);
 
 	hop->used |= uses;
-	return live_weight(sw, hop) ? hop : live_hop(sw, group, draw);
+	if (!live_weight(sw, hop))
+		hop = live_hop(sw, group, draw);
+	if (group->resilient && hop)
+		hop->packets += uses;
+	return hop;
 }

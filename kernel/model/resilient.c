@@ -80,3 +80,13 @@ bool spx_bucket_was_used(struct spx_node *node, u32 id, unsigned int index)
 
 	return bucket && spx_take_flag(&bucket->used);
 }
+
+u64 spx_bucket_take_packets(struct spx_node *node, u32 id, unsigned int index)
+{
+	struct spx_hop *bucket = find_bucket(node, id, index);
+	u64 packets = bucket ? bucket->packets : 0;
+
+	if (bucket)
+		bucket->packets = 0;
+	return packets;
+}

@@ -2,6 +2,7 @@
 /* Next hops, from Linux's two forms through ours to the model's. */
 #include <linux/slab.h>
 
+#include "kernel/compat.h"
 #include "kernel/switch/route.h"
 #include "kernel/switch/topology.h"
 
@@ -38,6 +39,7 @@ void spx_paths_add_single(struct spx_paths *paths, const struct nh_notifier_sing
 {
 	spx_paths_add(paths, hop->dev, (struct spx_hop) {
 		.gateway = spx_ip_of(hop->gw_family, &hop->ipv6),
+		.id = spx_next_hop_id(hop),
 		.weight = weight,
 		.blackhole = hop->is_reject,
 		.encapsulated = hop->has_encap,

@@ -5,6 +5,7 @@
  */
 #include <linux/slab.h>
 
+#include "kernel/compat.h"
 #include "kernel/switch/route.h"
 
 /* How often Linux is told which buckets are in use. */
@@ -38,6 +39,44 @@ static void spx_activity_report(struct work_struct *work)
 		spx_activity_schedule(sw);
 	}
 	spx_core_unlock(sw->sdev->core);
+}
+
+/* Credits a bucket's packets to the member that has it. Without memory, they are lost. */
+static void spx_bucket_collect(struct spx_switch *sw, u32 id, struct spx_object *object,
+			       unsigned int index)
+{
+	u64 packets = spx_bucket_take_packets(sw->sdev->node, id, index);
+	u32 member = object->hops[index].id;
+
+	if (!packets)
+		return;
+	packets += xa_to_value(xa_load(&object->packets, member));
+	xa_store(&object->packets, member, xa_mk_value(packets), GFP_KERNEL);
+}
+
+/*
+ * Starts a group's counts afresh, after giving them to any @request. Only resilient
+ * groups count, since the model shares the others among routes.
+ */
+static void spx_object_take_packets(struct spx_switch *sw, u32 id,
+				    const struct nh_notifier_info *request)
+{
+	struct spx_object *object = xa_load(&sw->router.objects, id);
+
+	if (!object || !object->resilient)
+		return;
+	for (unsigned int i = 0; i < object->paths.count; i++)
+		spx_bucket_collect(sw, id, object, i);
+	if (request)
+		spx_group_report_packets(request, &object->packets);
+	xa_destroy(&object->packets);
+}
+
+static void spx_object_free(struct spx_object *object)
+{
+	if (object)
+		xa_destroy(&object->packets);
+	kvfree(object);
 }
 
 static void spx_bucket_report(struct spx_switch *sw, u32 id, unsigned int index,
@@ -133,6 +172,7 @@ static const char *spx_object_replace(struct spx_switch *sw, const struct nh_not
 		return "out of memory";
 	}
 
+	xa_init(&object->packets);
 	object->paths.hops = object->hops;
 	object->resilient = info->type == NH_NOTIFIER_INFO_TYPE_RES_TABLE;
 	why = spx_object_read(info, &object->paths) ?: spx_object_offload(sw, info->id, object);
@@ -145,7 +185,7 @@ static const char *spx_object_replace(struct spx_switch *sw, const struct nh_not
 	old = xa_store(objects, info->id, object, GFP_KERNEL);
 	if (old)
 		spx_routes_update(sw, spx_route_uses_object, &info->id);
-	kvfree(old);
+	spx_object_free(old);
 	if (object->resilient)
 		spx_activity_schedule(sw);
 	return NULL;
@@ -155,7 +195,7 @@ static void spx_object_delete(struct spx_switch *sw, u32 id)
 {
 	nexthop_set_hw_flags(sw->sdev->net, id, false, false);
 	spx_resilient_remove(sw->sdev->node, id);
-	kvfree(xa_erase(&sw->router.objects, id));
+	spx_object_free(xa_erase(&sw->router.objects, id));
 }
 
 static const char *spx_bucket_replace(struct spx_switch *sw, u32 id,
@@ -178,6 +218,7 @@ static const char *spx_bucket_replace(struct spx_switch *sw, u32 id,
 	if (spx_bucket_set(sw->sdev->node, id, bucket->bucket_index, &translated, force))
 		return "an spx switch keeps a next-hop bucket in place while it is in use";
 
+	spx_bucket_collect(sw, id, object, bucket->bucket_index);
 	object->hops[bucket->bucket_index] = hop;
 	object->paths.stacked |= paths.stacked;
 	spx_bucket_report(sw, id, bucket->bucket_index, &translated);
@@ -207,6 +248,12 @@ static int spx_object_notify(struct notifier_block *block, unsigned long type, v
 		break;
 	case NEXTHOP_EVENT_RES_TABLE_PRE_REPLACE:
 		why = spx_object_read(info, &(struct spx_paths){});
+		/* Linux's own counts start again with the replacement. */
+		if (!why)
+			spx_object_take_packets(sw, info->id, NULL);
+		break;
+	case NEXTHOP_EVENT_HW_STATS_REPORT_DELTA:
+		spx_object_take_packets(sw, info->id, info);
 		break;
 	case NEXTHOP_EVENT_BUCKET_REPLACE:
 		why = spx_bucket_replace(sw, info->id, info->nh_res_bucket);
@@ -233,6 +280,6 @@ void spx_objects_stop(struct spx_switch *sw)
 	unregister_nexthop_notifier(sw->sdev->net, &sw->router.object_notifier);
 	cancel_delayed_work_sync(&sw->router.activity);
 	xa_for_each(&sw->router.objects, id, object)
-		kvfree(object);
+		spx_object_free(object);
 	xa_destroy(&sw->router.objects);
 }

@@ -14,6 +14,7 @@
 struct spx_hop {
 	struct spx_ip gateway;
 	int ifindex;
+	u32 id;				/* of its object, if Linux tells it */
 	u16 weight;
 	bool blackhole;
 	bool encapsulated;
@@ -35,6 +36,7 @@ struct spx_object {
 	struct spx_paths paths;
 	bool resilient;			/* its hops are its buckets */
 	bool offloaded;
+	struct xarray packets;		/* by member's id; counted, and not yet reported */
 	struct spx_hop hops[];
 };
 

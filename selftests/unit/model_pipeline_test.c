@@ -117,7 +117,7 @@ static void only_the_flows_of_a_replaced_bucket_move(void **state)
 {
 	struct spx_route_key key = { spx_ip4(HOST_IP(1)), 32, SPX_MAIN_TABLE };
 	struct spx_next_hop buckets[8], other = { spx_ip4(1), 3, 1 };
-	unsigned int before[64], moved = 0;
+	unsigned int before[64], moved = 0, counted = 0;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(buckets); i++)
 		buckets[i] = (struct spx_next_hop){ spx_ip4(1), 1 + i % 2, 1 };
@@ -125,6 +125,10 @@ static void only_the_flows_of_a_replaced_bucket_move(void **state)
 	assert_int_equal(spx_route_set_resilient(bench.sw, key, 1, &why), 0);
 	for (unsigned int i = 0; i < ARRAY_SIZE(before); i++)
 		before[i] = SEND(0, .dst_mac = PORT_MAC(0), .dst_port = i + 1);
+	for (unsigned int i = 0; i < ARRAY_SIZE(buckets); i++)
+		counted += spx_bucket_take_packets(bench.sw, 1, i);
+	assert_int_equal(counted, ARRAY_SIZE(before));
+	assert_int_equal(spx_bucket_take_packets(bench.sw, 1, 0), 0);
 
 	assert_int_equal(spx_bucket_set(bench.sw, 1, 0, &other, false), -EBUSY);
 	assert_true(spx_bucket_was_used(bench.sw, 1, 0));
