@@ -276,6 +276,32 @@ test_hops_come_and_go()
 	assert_eq "$(shares send_200_datagrams)" "0 201"
 }
 
+# has_hops COUNT PATTERN: among leaf0's routes of protocol 99.
+has_hops()
+{
+	[[ $(ip_on leaf0 -6 route show proto 99 | grep -c "nexthop.*$2") == "$1" ]]
+}
+
+# The kernel's fib_offload does this with more routes than an emulated CPU can add in time.
+test_burst_of_wide_routes()
+{
+	local hops
+
+	printf -v hops ' nexthop via fe80::10:%x dev swp2' {1..16}
+	leaf address add fe80::6/64 dev swp2 nodad
+	printf 'address add fe80::10:%x/64 dev swp1 nodad\n' {1..16} | ip_on spine0 -batch -
+	# shellcheck disable=SC2059 # the hops have no %
+	printf "route add 2001:db8:8:%x::/64 proto 99$hops\n" {1..256} | ip_on leaf0 -batch -
+	wait_for 20 has_hops $((256 * 16)) ' offload'
+	# shellcheck disable=SC2086 # a list of next hops
+	add_route offload 1 $hops
+	wait_for 5 shows '(offload.*){16}' leaf0 neighbour show fe80::10:0/112 dev swp2
+	assert_eq "$(shares send_200_datagrams)" "201 0"
+
+	ip_on leaf0 -6 route flush proto 99
+	has_hops 0 ''
+}
+
 test_next_hop_objects()
 {
 	defer leaf nexthop flush
@@ -495,4 +521,5 @@ run_tests test_ports test_idle_fabric_sleeps test_model_forwards_ping "ipv6 mode
 	test_next_hop_objects "ipv6 next_hop_objects" test_refusals test_unfit_route_is_reported \
 	test_unfit_appended_route_is_reported test_resilient_group test_priority_update \
 	test_gateway_is_resolved test_link_local_gateway test_dcb_app test_dcb_pfc \
-	test_pauses_are_counted test_carrier test_delete_under_traffic
+	test_pauses_are_counted test_carrier "ipv6 burst_of_wide_routes" \
+	test_delete_under_traffic
