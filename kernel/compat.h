@@ -37,10 +37,16 @@ static inline struct nlattr **spx_dump_attrs(struct netlink_callback *cb)
 /* Statistics of next-hop groups. @packets has a count, as a value, for each member's id. */
 #if SPX_KERNEL_BEFORE(6, 9)
 #define NEXTHOP_EVENT_HW_STATS_REPORT_DELTA	ULONG_MAX
-#define spx_next_hop_id(hop)			0
-#else
-#define spx_next_hop_id(hop)			((hop)->id)
 #endif
+
+static inline u32 spx_next_hop_id(const struct nh_notifier_single_info *hop)
+{
+#if SPX_KERNEL_BEFORE(6, 9)
+	return 0;
+#else
+	return hop->id;
+#endif
+}
 
 static inline void spx_group_report_packets(const struct nh_notifier_info *info,
 					    struct xarray *packets)
