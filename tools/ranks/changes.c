@@ -31,12 +31,9 @@ static GString *begin_at(obey_fn obey, const char *fabric, struct place place)
 
 static void put_params(GString *message, const struct spx_params *params)
 {
-	const bool *present = params->present;
-
-	for (; (present = memchr(present, true, params->present + __SPX_PARAM_COUNT - present));
-	     present++) {
-		put_number(message, present - params->present);
-		put_number(message, params->value[present - params->present]);
+	spx_for_each_param(id, params) {
+		put_number(message, id);
+		put_number(message, params->value[id]);
 	}
 	put_number(message, __SPX_PARAM_COUNT);
 }

@@ -133,8 +133,8 @@ bool world_join(GError **error)
 	mpi.init(NULL, NULL);
 	mpi.comm_rank(mpi.comm_world, &rank);
 	mpi.comm_size(mpi.comm_world, &size);
-	world = (struct world){ rank, size, g_new(GString *, size), g_new(struct reader, size) };
-	received = g_new(GString *, size);
+	world = (struct world){ rank, size, g_new0(GString *, size), g_new(struct reader, size) };
+	received = g_new0(GString *, size);
 	for (int i = 0; i < size; i++) {
 		world.out[i] = g_string_new(NULL);
 		received[i] = g_string_new(NULL);

@@ -16,8 +16,10 @@ struct world {
 
 extern struct world world;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @other */
 #define for_each_other_rank(other) \
 	for (u32 other = !world.rank; other < world.size; other += 1 + (other + 1 == world.rank))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Leaves the size at 1, and MPI alone, unless mpirun has started several ranks. */
 bool world_join(GError **error);
