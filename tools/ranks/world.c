@@ -135,7 +135,8 @@ bool world_join(GError **error)
 	mpi.comm_size(mpi.comm_world, &size);
 	world = (struct world){ rank, size, g_new0(GString *, size), g_new(struct reader, size) };
 	received = g_new0(GString *, size);
-	for (int i = 0; i < size; i++) {
+	g_assert(world.rank < world.size);
+	for (u32 i = 0; i < world.size; i++) {
 		world.out[i] = g_string_new(NULL);
 		received[i] = g_string_new(NULL);
 	}
