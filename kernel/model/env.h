@@ -49,6 +49,18 @@ typedef long long s64;
 
 #endif
 
+/* AddressSanitizer can be told what part of a block is out of bounds. */
+#if defined(__SANITIZE_ADDRESS__) && !defined(__KERNEL__)
+#include <sanitizer/asan_interface.h>
+#define SPX_POISONS			true
+#define spx_poison(start, size)		ASAN_POISON_MEMORY_REGION(start, size)
+#define spx_unpoison(start, size)	ASAN_UNPOISON_MEMORY_REGION(start, size)
+#else
+#define SPX_POISONS			false
+#define spx_poison(start, size)		do {} while (0)
+#define spx_unpoison(start, size)	do {} while (0)
+#endif
+
 #define spx_u128	unsigned __int128
 
 static_assert(sizeof(long) == 8, "the model divides 64-bit numbers freely");

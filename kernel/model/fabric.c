@@ -42,6 +42,9 @@ static void free_node(struct spx_node *node)
 
 static void destroy_ports(struct spx_node *node)
 {
+	/* A bridge tells its ports when it goes. */
+	if (node->kind == SPX_NODE_SWITCH)
+		spx_domains_destroy(spx_switch_of(node));
 	for (unsigned int i = 0; i < node->port_count; i++)
 		spx_port_destroy(&node->ports[i]);
 }

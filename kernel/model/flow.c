@@ -5,7 +5,6 @@
 #define MAX_DEPTH	128		/* as perftest's */
 #define DEPTH_BYTES	BIT_ULL(24)	/* of messages, posted ahead */
 #define MAX_LONG_DEPTH	8192		/* more, for long links */
-#define FIRST_UDP_PORT	0xc000
 /* What an MTU must hold besides the payload, as for any RoCE device. */
 #define ROCE_HEADERS	96
 
@@ -176,7 +175,7 @@ int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool
 		.av.src = address_of(sends ? src : dst),
 		.av.dst = address_of(sends ? dst : src),
 		.av.qpn = peer_qpn,
-		.av.udp_port = FIRST_UDP_PORT | spx_mix2(job->info.settings[SPX_JOB_SEED], index),
+		.av.udp_port = SPX_FIRST_UDP_PORT | spx_mix2(job->info.settings[SPX_JOB_SEED], index),
 		.av.tos = (dscp ? dscp - 1 : src->params[SPX_PARAM_DSCP]) << 2 | SPX_ECN_ECT0,
 		.av.ttl = SPX_DEFAULT_TTL,
 		.mtu = spx_flow_mtu(job, flow),

@@ -18,7 +18,6 @@
 #define SPX_US			(1000 * SPX_NS)
 #define SPX_MS			(1000 * SPX_US)
 #define SPX_SEC			(1000 * SPX_MS)
-#define SPX_PS_PER_MM		5ULL
 
 #define SPX_MAX_NODES		(1U << 20)
 #define SPX_MAX_SWITCH_PORTS	2048
@@ -75,7 +74,7 @@ struct spx_fabric_ops {
 	void *(*copy_frame)(void *frame);
 	/* Frees a frame given to spx_frame_send() that was not delivered. */
 	void (*free_frame)(void *frame);
-	/* No program reads the clock, so a step may take it further beyond an event. */
+	/* Allows steps of SPX_WINDOW. A program that reads the clock would see it overshoot. */
 	bool long_steps;
 };
 
@@ -159,9 +158,9 @@ void spx_port_tap(struct spx_port *port, bool tapped);
 struct spx_node *spx_port_node(const struct spx_port *port);
 unsigned int spx_port_index(const struct spx_port *port);
 struct spx_port *spx_port_peer(const struct spx_port *port);
-/* Carrier needs a link that is up, between enabled ports of nodes that are up. */
 /* To another port, or as an uplink */
 bool spx_port_cabled(const struct spx_port *port);
+/* Carrier needs a link that is up, between enabled ports of nodes that are up. */
 bool spx_port_carrier(const struct spx_port *port);
 /* The netdev's administrative state. Ports start enabled. */
 void spx_port_enable(struct spx_port *port, bool enabled);

@@ -15,7 +15,7 @@ struct spx_pool_block {
 bool spx_pool_grow(struct spx_fabric *fabric, bool compact)
 {
 	struct spx_pool_block *block = fabric->ops->alloc(sizeof(*block));
-	size_t stride = compact ? SPX_COMPACT_PACKET : FULL_STRIDE;
+	size_t stride = compact && !SPX_POISONS ? SPX_COMPACT_PACKET : FULL_STRIDE;
 	struct spx_pool *pool = &fabric->pool;
 
 	if (!block)
@@ -25,6 +25,8 @@ bool spx_pool_grow(struct spx_fabric *fabric, bool compact)
 	for (size_t i = BLOCK_BYTES / stride; i--;) {
 		struct spx_packet *packet = (struct spx_packet *)(block->bytes + i * stride);
 
+		if (compact)
+			spx_poison((u8 *)packet + SPX_COMPACT_PACKET, stride - SPX_COMPACT_PACKET);
 		packet->compact = compact;
 		packet->next = pool->free[compact];
 		pool->free[compact] = packet;
@@ -52,6 +54,7 @@ void spx_pool_destroy(struct spx_fabric *fabric)
 			if (!compact)
 				free_payloads(fabric, block);
 			fabric->pool.blocks[compact] = block->next;
+			spx_unpoison(block, sizeof(*block));
 			fabric->ops->free(block);
 		}
 	}

@@ -29,6 +29,7 @@
 #define SPX_NO_CLASS		SPX_CLASSES	/* a pause frame's */
 #define SPX_PROTOCOL_UDP	17
 #define SPX_ROCE_PORT		4791
+#define SPX_FIRST_UDP_PORT	0xc000		/* of the dynamic ones, for a source */
 #define SPX_DEFAULT_TTL		64
 #define SPX_CONTROL_TOS		(48 << 2)	/* of CNPs and probe replies */
 
@@ -151,7 +152,7 @@ struct spx_packet {
 			u32 peer;
 			bool express;
 		} probe;
-		struct spx_parsed parsed;
+		struct spx_parsed parsed;	/* only if spx_packet_is_parsed(): not compact */
 		struct {
 			u8 named;	/* the classes that a pause frame speaks of, */
 			u8 paused;	/* and those of them that are to stop */
@@ -177,6 +178,8 @@ struct spx_packet {
  */
 #define SPX_COMPACT_PACKET	offsetof(struct spx_packet, data.address)
 
+static_assert(SPX_COMPACT_PACKET == 96);
+static_assert(offsetof(struct spx_packet, data.payload) < SPX_COMPACT_PACKET);
 static_assert(offsetof(struct spx_packet, reply.rnr_timer) < SPX_COMPACT_PACKET);
 static_assert(offsetof(struct spx_packet, probe.express) < SPX_COMPACT_PACKET);
 

@@ -325,6 +325,12 @@ static inline u64 spx_port_wire_time(const struct spx_port *port, u32 frame_byte
 	return ((frame_bytes + SPX_FRAME_GAP) * port->byte_time) >> SPX_BYTE_TIME_SHIFT;
 }
 
+/* From when a frame begins to leave until the far node has it */
+static inline u64 spx_port_flight(const struct spx_port *port, u64 wire_time)
+{
+	return port->delay + spx_max(wire_time, port->pipeline);
+}
+
 /* A frame lasts under a millisecond, so a time from before the clock wrapped does not count. */
 static inline bool spx_port_busy(const struct spx_port *port, u64 now)
 {
@@ -465,8 +471,7 @@ static __always_inline void spx_port_send(struct spx_wheel *wheel, struct spx_po
 		spx_port_count_tx(port, packet);
 	else
 		return;
-	spx_cable_carry(wheel, port, packet,
-			wheel->now + port->delay + spx_max(wire_time, port->pipeline));
+	spx_cable_carry(wheel, port, packet, wheel->now + spx_port_flight(port, wire_time));
 }
 
 #endif /* SPX_MODEL_PORT_H */

@@ -3,7 +3,6 @@
 #include "kernel/model/scout.h"
 #include "kernel/model/watch.h"
 
-#define FIRST_UDP_PORT	0xc000
 #define MAX_PAYLOAD	4096
 
 static struct spx_scout *scout_of(const struct spx_node *node)
@@ -88,7 +87,7 @@ struct spx_packet *spx_scout_new(struct spx_fabric *fabric, const struct spx_tar
 	struct spx_av av = {
 		.src = spx_ip4(spx_host_address(src)),
 		.dst = spx_ip4(spx_host_address(dst)),
-		.udp_port = field[SPX_TARGET_UDP_PORT] ?: FIRST_UDP_PORT,
+		.udp_port = field[SPX_TARGET_UDP_PORT] ?: SPX_FIRST_UDP_PORT,
 		.tos = dscp << 2 | SPX_ECN_ECT0,
 		.ttl = SPX_DEFAULT_TTL,
 	};
@@ -219,8 +218,7 @@ static u64 visit_departure(struct spx_port *port, const struct spx_packet *packe
 	if (!at_host && (port->paused & BIT(packet->class)))
 		row.field[SPX_STEP_KIND] = SPX_STEP_PAUSED;
 	visit(&row, data);
-	return wait + port->delay +
-	       spx_max(spx_port_wire_time(port, packet->length), port->pipeline);
+	return wait + spx_port_flight(port, spx_port_wire_time(port, packet->length));
 }
 
 /* Only the process that runs a node knows its queues. */

@@ -218,7 +218,6 @@ void spx_switch_destroy(struct spx_switch *sw)
 {
 	const struct spx_fabric_ops *ops = spx_switch_ops(sw);
 
-	spx_domains_destroy(sw);
 	spx_route_flush(&sw->node, false);
 	spx_route_flush(&sw->node, true);
 	spx_table_destroy(ops, &sw->groups);

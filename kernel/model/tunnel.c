@@ -6,8 +6,6 @@
 #include "kernel/model/transit.h"
 #include "kernel/model/wire.h"
 
-#define FIRST_DYNAMIC_PORT	0xc000
-
 /* RFC 3168's full functionality, as in Linux: congestion so far is the inner header's to tell. */
 static u8 outer_tos(const struct spx_tunnel_config *config, const struct spx_packet *inner)
 {
@@ -22,7 +20,7 @@ void spx_tunnel_enter(struct spx_transit *transit, const struct spx_bridge_port 
 {
 	const struct spx_tunnel_config *config = &port->config.tunnel;
 	struct spx_packet *inner = transit->packet, *outer;
-	u16 src_port = inner->hash >> 16 | FIRST_DYNAMIC_PORT;
+	u16 src_port = inner->hash >> 16 | SPX_FIRST_UDP_PORT;
 
 	if (inner->kind == SPX_PACKET_TUNNEL) {
 		spx_transit_stop(transit, SPX_REASON_NESTED_TUNNEL);

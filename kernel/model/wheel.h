@@ -47,7 +47,7 @@ void spx_wheel_add(struct spx_wheel *wheel, struct spx_inbox *inbox);
 bool spx_wheel_next(const struct spx_wheel *wheel, u64 *slot);
 /* Moves the clock to the first slot that has nodes. False if it gets to @until first. */
 bool spx_wheel_skip(struct spx_wheel *wheel, u64 until);
-/* Begins a step. Its @end is that given, or sooner. */
+/* Begins a step that lasts until @end, or until the fine wheel has turned. */
 void spx_wheel_begin(struct spx_wheel *wheel, u64 end);
 /* Makes @open the nodes of the slot that has @time. */
 void spx_wheel_open(struct spx_wheel *wheel, u64 time);

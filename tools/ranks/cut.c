@@ -80,8 +80,8 @@ struct spx_packet *cut_take_packet(struct reader *reader, struct spx_fabric *mod
 void cut_send(struct cut *cut, u32 rank, struct spx_port *port, struct spx_packet *packet)
 {
 	struct crossing crossing = {
-		.arrival = spx_now(port->node) + port->delay +
-			   spx_max(spx_port_wire_time(port, packet->length), port->pipeline),
+		.arrival = spx_now(port->node) +
+			   spx_port_flight(port, spx_port_wire_time(port, packet->length)),
 		.node = port->node->index,
 		.port = port->index,
 	};
