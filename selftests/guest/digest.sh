@@ -81,4 +81,25 @@ test_tenants()
 	assert_eq "$(total intruders)" 0 "frames from Linux"
 }
 
-run_tests test_modes_loss_faults_and_background test_planes test_tenants
+# The last live run leaves its tables, which the simulator must then write again.
+test_own_traffic_across_sites()
+{
+	printf '%s\n' '0 0' '20000 1' >"$TEST_DIR/sizes"
+	printf '%s\n' 'Nodes 4' 'Connections 3' '0->2 id 1 start 5 size 90000 recv_done_trigger 1' \
+		'3->1 id 2 msg trigger 1 size 50000' '3->1 id 2 msg trigger 1 size 100' \
+		'trigger id 1 oneshot' 'failure switch_type TOR switch_id 0 link_id 1' \
+		>"$TEST_DIR/matrix"
+	same_reports 2 <<-EOT
+	fabric add lab clos leaves 1 spines 2 hosts 2 sites 2
+	run flows $TEST_DIR/matrix
+	link set h0 loss 2%
+	run poisson cdf $TEST_DIR/sizes count 200 csv $TEST_DIR/flows slowdown-csv $TEST_DIR/by-size
+	EOT
+	cat "$TEST_DIR/flows" "$TEST_DIR/by-size" >"$TEST_DIR/tables"
+	assert_eq "$(grep -c ,finished, "$TEST_DIR/tables")" 200 "the number of finished flows"
+	timeout $((100 * SLOWDOWN)) spx sim "$TEST_DIR/file" >/dev/null
+	cat "$TEST_DIR/flows" "$TEST_DIR/by-size" | diff - "$TEST_DIR/tables"
+}
+
+run_tests test_modes_loss_faults_and_background test_planes test_tenants \
+	test_own_traffic_across_sites
