@@ -44,7 +44,7 @@ test_times_and_slowdown()
 		(.[:3] | all(.slowdown >= 1 and .slowdown < 1.02)) and .[1].fct_us > .[0].fct_us + 2 and
 		(.[3:] | all(.slowdown > 1.8 and .slowdown < 2.2))'
 	assert_eq "$(cut -d, -f1-4,6 "$TEST_DIR/sizes.csv" | head -2 | xargs)" \
-		'job,min_bytes,max_bytes,flows,slowdown_p50 flows,1,1000,2,1.0001'
+		'job,min_bytes,max_bytes,flows,slowdown_p50 flows,1,1000,2,1.0000'
 }
 
 # test_ideal SHAPE...: a lone flow takes its ideal time, on any fabric.
@@ -113,6 +113,13 @@ test_a_failed_flow_fails_its_waiters()
 	assert_rows 'map(.state) == ["failed", "unstarted", "finished"]'
 }
 
+test_no_slowdown_without_a_path()
+{
+	matrix '0->2 start 0 size 100' '1->0 start 50 size 100'
+	sim "$SMALL" 'at 20us link set h2 down' "run flows $TEST_DIR/flows csv $TEST_DIR/flows.csv"
+	assert_rows 'map([.state, .slowdown]) == [["finished", ""], ["finished", 1]]'
+}
+
 test_start_unit()
 {
 	matrix '0->1 start 3000000 size 100'
@@ -177,7 +184,7 @@ test_bad_flows()
 
 	refused lines ': the file is empty' ''
 	refused lines ':2: Connections is 2, but the file has 1 flows' 'Nodes 4' 'Connections 2' "$flow"
-	refused lines ':1: Nodes and Connections must come before' "$flow"
+	refused lines ':2: Nodes and Connections must come before' 'Nodes 4' "$flow"
 	refused lines ':1: expected Nodes' 'My flows' 'Nodes 4'
 	refused lines ':3: there is no host 8' 'Nodes 9' 'Connections 1' '0->8 start 0 size 1'
 	refused matrix ':3: the destination' '0->4 start 0 size 1'
@@ -265,5 +272,6 @@ run_tests test_times_and_slowdown \
 	'test_ideal leaves 1 spines 1 hosts 2 sites 2 site-length 80km' \
 	test_triggers test_messages_share_a_connection test_endless_flows \
 	test_failures_last_for_the_run test_a_failed_flow_fails_its_waiters test_start_unit \
+	test_no_slowdown_without_a_path \
 	test_ns3_formats test_hosts_by_id_or_list test_files_as_people_save_them test_bad_flows \
 	test_bad_sizes_and_options test_limits test_poisson test_background_reports_to_wait

@@ -123,7 +123,7 @@ static void add_statistics(json_t *report, const GArray *flows, const u64 *ideal
 	}
 }
 
-/* Exact, and far quicker than printing a double. */
+/* In microseconds, exactly. */
 static void append_time(GString *out, bool known, u64 time)
 {
 	if (known)
@@ -154,8 +154,8 @@ static void write_flows(GString *out, const struct fabric *fabric, const char *j
 								"unstarted");
 		append_time(out, flow[SPX_FLOW_STARTED], start_of(flow));
 		append_time(out, finished, completion_time(flow));
-		append_time(out, finished && ideals[i], ideals[i]);
-		if (finished && ideals[i])
+		append_time(out, ideals[i], ideals[i]);
+		if (ideals[i])
 			g_string_append_printf(out, ",%.4f\n",
 					       (double)completion_time(flow) / ideals[i]);
 		else
@@ -192,7 +192,7 @@ static void write_sizes(GString *out, const char *job, const json_t *rows)
 bool completion_report(struct fabric *fabric, const char *job, const GArray *flows, json_t *report,
 		       struct tables *tables, GError **error)
 {
-	g_autofree u64 *ideals = g_new(u64, flows->len);
+	g_autofree u64 *ideals = g_new0(u64, flows->len);
 
 	if (!ideal_times(fabric, flows, ideals, error))
 		return false;

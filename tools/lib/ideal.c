@@ -22,7 +22,14 @@ struct survey {
 /* A flow's frames, with their gaps */
 struct frames {
 	u64 all;
-	u64 largest;
+	u64 first;
+	u64 last;
+};
+
+/* There and back, without the time on a host's own cable, if the data is one of its frames */
+struct trips {
+	u64 first;
+	u64 last;
 };
 
 static void note_latency(const struct node_info *node, void *data)
@@ -73,7 +80,8 @@ static struct frames frames_of(const u64 *flow)
 
 	return (struct frames){
 		.all = size + spx_div_up(size, mtu) * extra + SPX_RETH,
-		.largest = spx_min(size, mtu) + extra,
+		.first = spx_min(size, mtu) + extra,
+		.last = (size - 1) % mtu + 1 + extra,
 	};
 }
 
@@ -90,7 +98,17 @@ static void aim(struct survey *survey, const struct node *host)
 		return;
 	memcpy(survey->goals, goals, sizeof(goals));
 	survey->goal_count = count;
-	paths_search(survey->paths, goals, count);
+	if (count)
+		paths_search(survey->paths, goals, count);
+}
+
+static bool leads_to(const struct survey *survey, const struct port *port, const struct node *dst)
+{
+	if (!is_up(port))
+		return false;
+	if (fabric_node(survey->fabric, port->peer_node)->kind == SPX_NODE_HOST)
+		return port->peer_node == dst->index;
+	return survey->goal_count && paths_reach(survey->paths, port->peer_node);
 }
 
 /* The port by which the switch @node sends to @dst, for which the survey is aimed. */
@@ -106,21 +124,23 @@ static u32 way_on(const struct survey *survey, const struct node *node, const st
 	return dst->ports[port].peer_port;
 }
 
-/* There and back from @src's @port, but for the time that the flow takes to leave. */
-static bool round_trip(struct survey *survey, const struct node *src, u32 port,
-		       const struct node *dst, u64 frame, u64 *time, GError **error)
+/* Lowers @best to what the way from @src's @port takes. */
+static bool walk(struct survey *survey, const struct node *src, u32 port, const struct node *dst,
+		 struct frames frames, struct trips *best, GError **error)
 {
 	const u64 ack = SPX_ROCE_FRAME + SPX_AETH + SPX_FRAME_GAP;
 	const struct delays *delays = delays_of(survey, src, error);
 	const struct node *node = src;
+	struct trips trips = {};
+	u64 both;
 
 	if (!delays)
 		return false;
-	*time = 2 * delays->latency + wire_time(ack, src->ports[port].speed);
+	both = 2 * delays->latency + wire_time(ack, src->ports[port].speed);
 	for (;; port = way_on(survey, node, dst)) {
 		u64 speed = node->ports[port].speed;
 
-		*time += 2 * delays->millimetres[port] * SPX_PS_PER_MM;
+		both += 2 * SPX_PS_PER_MM * delays->millimetres[port];
 		node = fabric_node(survey->fabric, node->ports[port].peer_node);
 		delays = delays_of(survey, node, error);
 		if (!delays)
@@ -128,35 +148,42 @@ static bool round_trip(struct survey *survey, const struct node *src, u32 port,
 		if (node == dst)
 			break;
 		/* A switch's pipeline starts at a frame's first bit, but waits for its last. */
-		*time += spx_max(wire_time(frame, speed), delays->latency) +
-			 spx_max(wire_time(ack, speed), delays->latency);
+		trips.first += spx_max(wire_time(frames.first, speed), delays->latency);
+		trips.last += spx_max(wire_time(frames.last, speed), delays->latency);
+		both += spx_max(wire_time(ack, speed), delays->latency);
 	}
-	*time += 2 * delays->latency;
+	both += 2 * delays->latency;
+	best->first = spx_min(best->first, both + trips.first);
+	best->last = spx_min(best->last, both + trips.last);
 	return true;
 }
 
+/*
+ * Either the first frame travels, and all then queue for the receiver's cables; or
+ * all but the last leave by the sender's, and that one then travels.
+ */
 static bool ideal_time(struct survey *survey, const u64 *flow, u64 *time, GError **error)
 {
 	const struct node *src = fabric_node(survey->fabric, flow[SPX_FLOW_SRC]);
 	const struct node *dst = fabric_node(survey->fabric, flow[SPX_FLOW_DST]);
-	u64 sending = 0, receiving = 0, quickest = ~0ULL, trip;
 	struct frames frames = frames_of(flow);
+	struct trips trips = { ~0ULL, ~0ULL };
+	u64 sending = 0, receiving = 0;
 
 	aim(survey, dst);
 	for (u32 i = 0; i < dst->port_count; i++)
 		receiving += is_up(&dst->ports[i]) ? dst->ports[i].speed : 0;
 	for (u32 i = 0; i < src->port_count; i++) {
-		const struct port *port = &src->ports[i];
-
-		if (!is_up(port) ||
-		    (port->peer_node != dst->index && !paths_reach(survey->paths, port->peer_node)))
+		if (!leads_to(survey, &src->ports[i], dst))
 			continue;
-		if (!round_trip(survey, src, i, dst, frames.largest, &trip, error))
+		if (!walk(survey, src, i, dst, frames, &trips, error))
 			return false;
-		sending += port->speed;
-		quickest = spx_min(quickest, trip);
+		sending += src->ports[i].speed;
 	}
-	*time = sending ? quickest + wire_time(frames.all, spx_min(sending, receiving)) : 0;
+	if (sending)
+		*time = spx_max(trips.first + wire_time(frames.all, receiving),
+				trips.last + wire_time(frames.all - frames.last, sending) +
+				wire_time(frames.last, receiving));
 	return true;
 }
 
@@ -167,7 +194,7 @@ static gint compare_keys(gconstpointer a, gconstpointer b)
 	return (*x > *y) - (*x < *y);
 }
 
-/* The flows' indices are the low halves. Those to the hosts of one switch come together. */
+/* Finished flows' indices, as low halves. Those to the hosts of one switch come together. */
 static GArray *order_by_goal(const struct fabric *fabric, const GArray *flows)
 {
 	GArray *order = g_array_new(false, false, sizeof(u64));
@@ -176,6 +203,8 @@ static GArray *order_by_goal(const struct fabric *fabric, const GArray *flows)
 		const struct node *dst = fabric_node(fabric, flow_at(flows, i)[SPX_FLOW_DST]);
 		u64 goals = 0, key;
 
+		if (flow_at(flows, i)[SPX_FLOW_STATE] != SPX_FLOW_FINISHED)
+			continue;
 		for (u32 port = 0; port < dst->port_count; port++)
 			goals = spx_mix2(goals, dst->ports[port].peer_node);
 		key = goals << 32 | i;

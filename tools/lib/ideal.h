@@ -6,8 +6,8 @@
 #include "tools/lib/fabric.h"
 
 /*
- * Gives @times, for each of a job's @flows, the time from its start to its last
- * acknowledgment: at line rate, on a shortest path that is up now. 0 if there is none.
+ * Gives zeroed @times, for each finished one of a job's @flows, the time from its start to
+ * its last acknowledgment: at line rate, on a shortest path that is up now, if there is one.
  */
 bool ideal_times(struct fabric *fabric, const GArray *flows, u64 *times, GError **error);
 
