@@ -8,6 +8,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/../guest/lib.sh"
 
 # shellcheck disable=SC2034
 SMALL='fabric add lab clos leaves 2 spines 2 hosts 2'
+# Other projects' files, which are no part of this one.  Tests skip without them.
+# shellcheck disable=SC2034
+SAMPLES=${SPX_SAMPLES:-$TOP/../shared/samples}
 
 # sim LINE...: simulate these lines, with JSON output.
 sim()

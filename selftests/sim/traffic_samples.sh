@@ -4,6 +4,11 @@
 # Other simulators' files of flows and sizes, and htsim's results on its benchmark matrices.
 source "$(dirname "$0")/lib.sh"
 
+need_samples()
+{
+	[[ -d $SAMPLES/bench ]] || skip "there is no $SAMPLES; set SPX_SAMPLES"
+}
+
 # reading SHAPE FILE OPTIONS CONDITION
 reading()
 {
