@@ -34,8 +34,8 @@ test_any_cpu_gives_the_same_output()
 	printf '%s\n' '0 0' '50000 1' >"$TEST_DIR/sizes"
 	printf '%s\n' 'fabric add lab clos leaves 4 spines 2 hosts 4 seed 5' \
 		'link set leaf0:swp5 loss 1%' 'at 20us link set leaf1:swp5 down' \
-		'run permutation size 1M sample 10us' "run poisson cdf $TEST_DIR/sizes count 300 csv -" \
-		stats >"$TEST_DIR/lab"
+		'run permutation size 1M sample 10us' \
+		"run poisson cdf $TEST_DIR/sizes count 300 csv -" stats >"$TEST_DIR/lab"
 	for run in {0..9}; do
 		timeout 60 taskset -c "${cpus[run % ${#cpus[@]}]}" spx sim "$TEST_DIR/lab" \
 			>"$TEST_DIR/out$run" 2>&1
@@ -79,7 +79,8 @@ test_every_mode()
 	for ar in on off; do
 		for transport in selective go-back-n; do
 			for cc in rtt dcqcn none; do
-				file+=("switch set all ar $ar" "host set all cc $cc transport $transport"
+				file+=("switch set all ar $ar"
+				       "host set all cc $cc transport $transport"
 				       'run permutation size 256K')
 			done
 		done

@@ -41,7 +41,8 @@ test_times_and_slowdown()
 		["htsim", "us", 5, 5, 9000200, 9000200] and
 		(.by_size | map([.max_bytes, .flows])) == [[1e3, 2], [1e6, 1], [1e7, 2]]'
 	assert_rows 'map(.start_us) == [0, 20.5, 50, 100, 100] and
-		(.[:3] | all(.slowdown >= 1 and .slowdown < 1.02)) and .[1].fct_us > .[0].fct_us + 2 and
+		(.[:3] | all(.slowdown >= 1 and .slowdown < 1.02)) and
+		.[1].fct_us > .[0].fct_us + 2 and
 		(.[3:] | all(.slowdown > 1.8 and .slowdown < 2.2))'
 	assert_eq "$(cut -d, -f1-4,6 "$TEST_DIR/sizes.csv" | head -2 | xargs)" \
 		'job,min_bytes,max_bytes,flows,slowdown_p50 flows,1,1000,2,1.0000'
@@ -101,7 +102,8 @@ test_failures_last_for_the_run()
 	assert_json "$(head -1 <<<"$out")" '[.failed_links, .drops, .finished_flows] == [1, 0, 1]'
 	assert_json "$(sed -n 2p <<<"$out")" '.[0].tx_packets == 0 and .[1].tx_packets > 50'
 	assert_json "$out" '.[0].tx_packets > 30'
-	assert_refused 'flows:4: there is no uplink 0 on spine1' "$SMALL" "run flows $TEST_DIR/flows"
+	assert_refused 'flows:4: there is no uplink 0 on spine1' "$SMALL" \
+		"run flows $TEST_DIR/flows"
 }
 
 test_a_failed_flow_fails_its_waiters()
@@ -137,6 +139,7 @@ test_ns3_formats()
 	lines 2 '0 2 3 100 5000 2' '1 3 1 100 7000 2.000001' '2 0 3 100 1 3' 'src dst and so on'
 	assert_json "$(run_flows)" '[.format, .bytes] == ["hpcc", 12000] and .goodput_gbps > 10'
 	assert_rows 'map(.start_us) == [2000000, 2000001]'
+	assert_refused "give a longer 'sample'" "$SMALL" "run flows $TEST_DIR/flows sample 1us"
 	lines 1 '0 2 3 5000 2.5'
 	assert_json "$(run_flows)" '[.format, .bytes] == ["conweave", 5000]'
 	lines 2 '0 2 3 50 2.0 9.5' '1 3 3 10000000 2.0 2.0001'
@@ -145,6 +148,8 @@ test_ns3_formats()
 		.[1].delivered_bytes > 4.5e6 and .[1].delivered_bytes < 5e6'
 	lines 1 '0 2 3 50 2 10'
 	assert_json "$(run_flows format ns3-rdma)" '.bytes == 50000'
+	lines '2 0 2 3 100' '5000 2 1 3 3 100 7000' '2 and prose'
+	assert_json "$(run_flows format hpcc)" '.bytes == 12000'
 }
 
 test_hosts_by_id_or_list()
@@ -183,7 +188,8 @@ test_bad_flows()
 	local flow='0->1 start 0 size 1'
 
 	refused lines ': the file is empty' ''
-	refused lines ':2: Connections is 2, but the file has 1 flows' 'Nodes 4' 'Connections 2' "$flow"
+	refused lines ':2: Connections is 2, but the file has 1 flows' \
+		'Nodes 4' 'Connections 2' "$flow"
 	refused lines ':2: Nodes and Connections must come before' 'Nodes 4' "$flow"
 	refused lines ':1: expected Nodes' 'My flows' 'Nodes 4'
 	refused lines ':3: there is no host 8' 'Nodes 9' 'Connections 1' '0->8 start 0 size 1'
@@ -221,7 +227,8 @@ test_bad_sizes_and_options()
 	assert_refused 'the file of flows is missing' "$SMALL" 'run flows'
 	assert_refused "takes no 'size'" "$SMALL" 'run flows file size 1M'
 	assert_refused 'belong to flows and poisson' "$SMALL" "run pair csv $TEST_DIR/new"
-	assert_refused 'name the CSV files there' "$SMALL" "run flows f background csv $TEST_DIR/new"
+	assert_refused 'name the CSV files there' "$SMALL" \
+		"run flows f background csv $TEST_DIR/new"
 	[[ ! -e $TEST_DIR/new ]] || fail "a refused run left its file"
 }
 
@@ -232,7 +239,8 @@ test_limits()
 	refused lines ':1: the count of flows' 99999999999
 	refused lines ':1: the count is 4194304, but' 4194304
 	lines '100 100'
-	assert_refused "more than a run's 4194304" "$SMALL" "run poisson cdf $TEST_DIR/flows duration 1s"
+	assert_refused "more than a run's 4194304" "$SMALL" \
+		"run poisson cdf $TEST_DIR/flows duration 1s"
 	truncate -s 257M "$TEST_DIR/flows"
 	assert_refused 'larger than the limit of 256M' "$SMALL" "run flows $TEST_DIR/flows"
 	assert_refused 'larger than the limit of 1M' "$SMALL" "run poisson cdf $TEST_DIR/flows"
@@ -244,13 +252,15 @@ test_poisson()
 	local slow='link set h2-h3 speed 100G' run="run poisson cdf $TEST_DIR/flows" out
 
 	lines '0 0' '1000 0' '9000 0.5' '9000 0.75' '113000 1'
-	assert_json "$(sim "$SMALL" "$slow" "$run load 0.4 duration 5ms csv $TEST_DIR/flows.csv")" '
+	out=$(sim "$SMALL" "$slow" "$run load 0.4 duration 5ms csv $TEST_DIR/flows.csv")
+	assert_json "$out" '
 		.cdf_mean_bytes == 20000 and (.flows / 12500 - 1 | fabs) < 0.03 and
 		(.bytes / 250e6 - 1 | fabs) < 0.05 and .finished_flows == .flows'
 	assert_rows 'def share(f): (map(select(f)) | length) / length;
 		all(.size_bytes >= 1000 and .src != .dst and .start_us < 5000 and .slowdown >= 1) and
 		(share(.size_bytes == 9000) - 0.25 | fabs) < 0.02 and
-		(share(.src == "h0") - 0.4 | fabs) < 0.02 and (share(.src == "h3") - 0.1 | fabs) < 0.02 and
+		(share(.src == "h0") - 0.4 | fabs) < 0.02 and
+		(share(.src == "h3") - 0.1 | fabs) < 0.02 and
 		([range(1; length) as $i | .[$i].start_us - .[$i - 1].start_us] |
 		 share(. > 0.4) - (-1 | exp) | fabs) < 0.02'
 	out=$(sim "$SMALL" "$run count 50" "$run count 50" "$run count 50 seed 2" | jq -s .)
@@ -263,7 +273,7 @@ test_background_reports_to_wait()
 	sim "$SMALL" "run poisson cdf $TEST_DIR/flows count 3 name mice background" \
 		'run pair size 1M name elephant background' "wait csv $TEST_DIR/flows.csv"
 	assert_rows 'map([.job, .flow]) == [["mice", 1], ["mice", 2], ["mice", 3]]'
-	assert_eq "$(sim "$SMALL" "run poisson cdf $TEST_DIR/flows count 3 csv -" 2>/dev/null | wc -l)" 4
+	assert_eq "$(sim "$SMALL" "run poisson cdf $TEST_DIR/flows count 3 csv -" | wc -l)" 4
 }
 
 run_tests test_times_and_slowdown \

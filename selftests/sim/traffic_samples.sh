@@ -46,7 +46,7 @@ test_sizes()
 		".cdf_mean_bytes == $2 and .finished_flows == 20"
 }
 
-# test_htsim TOPOLOGY MATRIX MICROSECONDS: within 10%, with the settings of Documentation/traffic.md.
+# test_htsim TOPOLOGY MATRIX MICROSECONDS: within 10%, set as in Documentation/traffic.md.
 test_htsim()
 {
 	need_samples

@@ -34,7 +34,8 @@ static bool read_point(struct text *text, GArray *cdf, GError **error)
 		return text_fail(text, error, "the size falls from %.10g to %.10g", last.size,
 				 point.size);
 	if (point.share < last.share)
-		return text_fail(text, error, "the share falls from %g to %g; it must be cumulative",
+		return text_fail(text, error,
+				 "the share falls from %g to %g; it must be cumulative",
 				 last.share, point.share);
 	g_array_append_val(cdf, point);
 	return true;

@@ -51,7 +51,9 @@ static void add_flow(struct group *group, const u64 *flow, u64 ideal)
 /* The least value that @percent of the sorted @values do not exceed. */
 static json_t *percentile(const GArray *values, u64 percent)
 {
-	return report_real(g_array_index(values, double, spx_div_up(values->len * percent, 100) - 1));
+	u32 rank = spx_div_up(values->len * percent, 100);
+
+	return report_real(g_array_index(values, double, rank - 1));
 }
 
 static json_t *summary(GArray *values)

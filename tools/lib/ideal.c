@@ -35,9 +35,10 @@ struct trips {
 static void note_latency(const struct node_info *node, void *data)
 {
 	struct delays *delays = data;
+	bool host = node->kind == SPX_NODE_HOST;
 
-	delays->latency = node->params.value[node->kind == SPX_NODE_HOST ? SPX_PARAM_NIC_LATENCY :
-									   SPX_PARAM_SWITCH_LATENCY];
+	delays->latency =
+		node->params.value[host ? SPX_PARAM_NIC_LATENCY : SPX_PARAM_SWITCH_LATENCY];
 }
 
 static void note_length(const struct port_info *port, void *data)

@@ -9,7 +9,8 @@
 #include "tools/lib/traffic.h"
 
 #define NOTE_FORMAT	"hosts %u qps %u size %llu round %llu background %d"
-#define TRAFFIC_FORMAT	" last-start %llu format %u unit %u endless %u triggers %u failures %u mean %lf"
+#define TRAFFIC_FORMAT \
+	" last-start %llu format %u unit %u endless %u triggers %u failures %u mean %lf"
 
 /* Over pairs of hosts, however many QPs join each. */
 struct pair_summary {
@@ -152,7 +153,8 @@ static void add_bandwidths(json_t *report, const struct spx_job_info *job,
 	double passes = facts->pattern->passes * (facts->hosts - 1.0) / facts->hosts;
 
 	json_object_set_new(report, "busbw_gbps", passes > 0 ? report_real(bus) : json_null());
-	json_object_set_new(report, "algbw_gbps", passes > 0 ? report_real(bus / passes) : json_null());
+	json_object_set_new(report, "algbw_gbps",
+			    passes > 0 ? report_real(bus / passes) : json_null());
 	json_object_set_new(report, "goodput_gbps", report_real(gbps(bytes, time)));
 	json_object_set_new(report, "rounds", report_real(rounds));
 	json_object_set_new(report, "step_us",

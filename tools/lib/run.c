@@ -16,6 +16,15 @@
 		    .choices = (list) },							\
 	  .value = (where) }
 
+static bool check_samples(const struct run *run, u64 time, GError **error)
+{
+	u64 interval = run->settings[SPX_JOB_SAMPLE];
+
+	return !interval || time / interval <= SPX_MAX_SAMPLES ||
+	       fail(error, "a series has at most %u samples; give a longer 'sample'",
+		    SPX_MAX_SAMPLES);
+}
+
 static bool check_options(const struct run *run, const char *cdf, GError **error)
 {
 	const struct pattern *pattern = run->workload.pattern;
@@ -40,11 +49,7 @@ static bool check_options(const struct run *run, const char *cdf, GError **error
 		return fail(error, "'csv' and 'slowdown-csv' belong to flows and poisson");
 	if (tables_wanted(&run->tables) && run->facts.background)
 		return fail(error, "a background run reports to 'wait'; name the CSV files there");
-	if (settings[SPX_JOB_SAMPLE] &&
-	    settings[SPX_JOB_DURATION] / settings[SPX_JOB_SAMPLE] > SPX_MAX_SAMPLES)
-		return fail(error, "a series has at most %u samples; give a longer 'sample'",
-			    SPX_MAX_SAMPLES);
-	return true;
+	return check_samples(run, settings[SPX_JOB_DURATION], error);
 }
 
 /* Its load and duration are those of the arrivals. Each flow then runs freely, to its end. */
@@ -207,7 +212,7 @@ static bool plan_traffic(const struct fabric *fabric, struct run *run, const GAr
 	if (run->failures->len && run->facts.background)
 		return text_fail_at(text, 0, error,
 				    "its failures take links down, so it cannot run in the background");
-	return true;
+	return settings[SPX_JOB_DURATION] || check_samples(run, run->facts.last_start, error);
 }
 
 static bool check_flows(const struct fabric *fabric, struct run *run, GError **error)

@@ -78,5 +78,6 @@ bool tiers_find_uplink(const struct tiers *tiers, u32 tier, u64 number, u64 link
 			return true;
 		}
 	}
-	return fail(error, "there is no uplink %llu on %s, which has %u", link, node->name, uplinks);
+	return fail(error, "there is no uplink %llu on %s, which has %u", link, node->name,
+		    uplinks);
 }

@@ -60,7 +60,8 @@ bool traffic_decimal(const struct text *text, const char *what, const char *word
 bool traffic_time(double number, u64 unit, u64 *time, GError **error)
 {
 	if (number * unit > SPX_MAX_TIME)
-		return fail(error, "%g s is later than the limit of a day", number * unit / SPX_SEC);
+		return fail(error, "%g s is later than the limit of a day",
+			    number * unit / SPX_SEC);
 	*time = llround(number * unit);
 	return true;
 }

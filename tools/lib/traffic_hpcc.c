@@ -12,6 +12,7 @@
 #define MAX_PORT		65535
 #define NS3_RDMA_PAYLOAD	1000	/* its default PACKET_PAYLOAD_SIZE */
 #define MAX_WORDS		6
+#define ACROSS_LINES		"; with 'format', line ends do not matter"
 
 static unsigned int words_of(enum traffic_format format)
 {
@@ -69,21 +70,25 @@ static bool read_amount(enum traffic_format format, const struct text *text, cha
 		text_fail(text, error, "the flow stops before it starts"));
 }
 
-static bool read_flow(struct traffic *traffic, struct text *text, GError **error)
+static bool take_line(struct traffic *traffic, struct text *text, char **words, GError **error)
 {
 	unsigned int count = text_word_count(text);
-	struct flow flow = {};
-	char *words[MAX_WORDS];
-	u64 src, dst, priority;
 
 	for (unsigned int i = 0; i < MAX_WORDS; i++)
 		words[i] = text_word(text);
 	if (traffic->format == FORMAT_AUTO)
 		traffic->format = guess_format(words, count);
-	if (count != words_of(traffic->format))
-		return text_fail(text, error, "a flow in %s format has %u words, not %u",
-				 traffic_formats[traffic->format], words_of(traffic->format),
-				 count);
+	return count == words_of(traffic->format) ||
+	       text_fail(text, error, "a flow in %s format has %u words, not %u" ACROSS_LINES,
+			 traffic_formats[traffic->format], words_of(traffic->format), count);
+}
+
+static bool read_flow(struct traffic *traffic, const struct text *text, char **words,
+		      GError **error)
+{
+	struct flow flow = {};
+	u64 src, dst, priority;
+
 	if (!text_number(text, "the source", words[0], 0, U32_MAX, &src, error) ||
 	    !text_number(text, "the destination", words[1], 0, U32_MAX, &dst, error) ||
 	    !text_number(text, "the priority", words[2], 0, SPX_CLASSES - 1, &priority, error) ||
@@ -97,23 +102,29 @@ static bool read_flow(struct traffic *traffic, struct text *text, GError **error
 	return true;
 }
 
+/* ns-3 reads word by word. Only the lines tell the formats apart, or show a missing word. */
 bool traffic_read_hpcc(struct traffic *traffic, struct text *text, GError **error)
 {
+	bool by_line = traffic->format == FORMAT_AUTO;
 	unsigned int header = text->line;
+	char *words[MAX_WORDS] = {};
 	u64 count;
 
-	if (text_word_count(text) > 1)
+	if (by_line && text_word_count(text) > 1)
 		return text_fail(text, error,
 				 "a file of flows begins with htsim's 'Nodes', or with a count alone");
 	if (!text_number(text, "the count of flows", text_word(text), 1, SPX_MAX_FLOWS, &count,
 			 error))
 		return false;
 	while (traffic->flows->len < count) {
-		if (!text_next_line(text))
+		if (!*text->words && !text_next_line(text))
 			return text_fail_at(text, header, error,
 					    "the count is %llu, but the file has %u flows", count,
 					    traffic->flows->len);
-		if (!read_flow(traffic, text, error))
+		for (unsigned int i = 0; !by_line && i < words_of(traffic->format); i++)
+			words[i] = text_token(text);
+		if ((by_line && !take_line(traffic, text, words, error)) ||
+		    !read_flow(traffic, text, words, error))
 			return false;
 	}
 	return true;

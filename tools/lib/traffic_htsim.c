@@ -147,8 +147,8 @@ static bool share_connection(struct matrix *matrix, struct flow_line *line, GErr
 	field[SPX_FLOW_SHARES] = opener;
 	if (flow_at(flows, opener - 1)[SPX_FLOW_SRC] != field[SPX_FLOW_SRC] ||
 	    flow_at(flows, opener - 1)[SPX_FLOW_DST] != field[SPX_FLOW_DST])
-		return text_fail(matrix->text, error, "connection %llu joins other hosts on line %u",
-				 line->id,
+		return text_fail(matrix->text, error,
+				 "connection %llu joins other hosts on line %u", line->id,
 				 g_array_index(matrix->origins, struct origin, opener - 1).line);
 	return true;
 }
@@ -288,7 +288,8 @@ static bool check_counts(const struct matrix *matrix, GError **error)
 	if (!matrix->declared_at[CONNECTIONS])
 		return text_fail_at(matrix->text, 0, error, "the file has no Connections");
 	for (enum header header = CONNECTIONS; header < HEADER_COUNT; header++)
-		if (matrix->declared_at[header] && matrix->found[header] != matrix->declared[header])
+		if (matrix->declared_at[header] &&
+		    matrix->found[header] != matrix->declared[header])
 			return text_fail_at(matrix->text, matrix->declared_at[header], error,
 					    "%s is %llu, but the file has %u %s",
 					    headers[header].word, matrix->declared[header],
@@ -299,21 +300,24 @@ static bool check_counts(const struct matrix *matrix, GError **error)
 static bool chain_flows(const struct matrix *matrix, GError **error)
 {
 	GArray *flows = matrix->traffic->flows;
+	const struct trigger *trigger;
 	u32 stuck;
 
 	for (u32 number = 1; number <= matrix->triggers->len; number++) {
-		const struct trigger *trigger = trigger_at(matrix->triggers, number);
-
+		trigger = trigger_at(matrix->triggers, number);
 		if (!trigger->defined)
 			return text_fail_at(matrix->text, trigger->line, error,
 					    "trigger %llu is not defined", trigger->id);
 	}
 	matrix->traffic->triggers = matrix->triggers->len;
 	stuck = triggers_resolve(matrix->triggers, flows);
-	return stuck == NO_INDEX ||
-	       text_fail_at(matrix->text, g_array_index(matrix->origins, struct origin, stuck).line,
-			    error, "the flow can never start: trigger %llu does not fire often enough",
-			    trigger_at(matrix->triggers, flow_at(flows, stuck)[SPX_FLOW_WAITS])->id);
+	if (stuck == NO_INDEX)
+		return true;
+	trigger = trigger_at(matrix->triggers, flow_at(flows, stuck)[SPX_FLOW_WAITS]);
+	return text_fail_at(matrix->text, g_array_index(matrix->origins, struct origin, stuck).line,
+			    error,
+			    "the flow can never start: trigger %llu does not fire often enough",
+			    trigger->id);
 }
 
 /* The file does not say, but mostly only one unit makes sense. If all are 0, any does. */

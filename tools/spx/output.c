@@ -13,7 +13,8 @@ static bool take_stdout(struct output *output, bool is_text, GError **error)
 	static bool taken;
 
 	if (taken)
-		return fail(error, "another capture, sample or table has standard output; name a file");
+		return fail(error,
+			    "another capture, sample or table has standard output; name a file");
 	if (!is_text && isatty(STDOUT_FILENO))
 		return fail(error,
 			    "a capture is not text; name a file, or pipe it to 'tshark -r -'");
