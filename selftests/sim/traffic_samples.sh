@@ -58,11 +58,12 @@ test_htsim()
 		".finished_flows == .flows and .drops == 0 and (.finish_us / $3 - 1 | fabs) < 0.1"
 }
 
+# perm1024's figure is from an htsim whose receiver holds enough packets out of order.
 run_tests test_htsim_matrices test_hpcc_flows \
 	'test_sizes WebSearch_distribution.txt 1711250' \
 	'test_sizes FbHdp_distribution.txt 120420.75' \
 	'test_sizes websearch_fraction.txt 1711222.5' \
 	'test_htsim ls128.topo perm128.cm 60.61' \
-	'test_htsim ls1058.topo perm1024.cm 70.59' \
+	'test_htsim ls1058.topo perm1024.cm 56.00' \
 	'test_htsim ls128.topo incast64.cm 2653.99' \
 	'test_htsim ls128.topo a2a128.cm.gz 704.98'
