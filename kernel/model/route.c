@@ -123,7 +123,9 @@ int spx_route_set(struct spx_node *node, struct spx_route_key key, enum spx_rout
 		return install(spx_switch_of(node), key,
 			       spx_lone_hop(hops->interface, hops->gateway.low), why);
 	group = spx_group_get(spx_switch_of(node), action, hops, hop_count);
-	return group ? install(spx_switch_of(node), key, (uintptr_t)group, why) : spx_no_memory(why);
+	if (!group)
+		return spx_no_memory(why);
+	return install(spx_switch_of(node), key, (uintptr_t)group, why);
 }
 
 int spx_route_set_resilient(struct spx_node *node, struct spx_route_key key, u32 id,

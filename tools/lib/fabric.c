@@ -82,8 +82,9 @@ static struct fabric_plan plan_of_note(const char *note)
 static void grow_ports(struct node *node, u32 count)
 {
 	node->ports = g_renew(struct port, node->ports, count);
-	while (node->port_count < count)
-		node->ports[node->port_count++] = (struct port){ .peer_node = NO_INDEX, .parts = 1 };
+	for (u32 i = node->port_count; i < count; i++)
+		node->ports[i] = (struct port){ .peer_node = NO_INDEX, .parts = 1 };
+	node->port_count = count;
 }
 
 struct node *fabric_record_node(struct fabric *fabric, const struct node_info *info)

@@ -28,11 +28,22 @@ struct graph {
 	u32 edge_count;
 };
 
-#define for_each_edge(edge, graph, node)						\
-	for (struct edge *edge = (graph)->edges + (graph)->vertices[node].first_edge,	\
-	     *edge##_end = edge + (graph)->vertices[node].edge_count;			\
-	     edge < edge##_end; edge++)							\
+/* The next edge of @node that leads on: the first after NULL, and NULL after the last. */
+static inline struct edge *edge_after(const struct graph *graph, u32 node, struct edge *edge)
+{
+	struct edge *first = graph->edges + graph->vertices[node].first_edge;
+	const struct edge *end = first + graph->vertices[node].edge_count;
+
+	for (edge = edge ? edge + 1 : first; edge < end; edge++)
 		if (edge->to != NO_INDEX)
+			return edge;
+	return NULL;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @it */
+#define for_each_edge(it, graph, node) \
+	for (struct edge *it = edge_after(graph, node, NULL); it; it = edge_after(graph, node, it))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void graph_init(struct graph *graph, const struct fabric *fabric);
 void graph_destroy(struct graph *graph);
