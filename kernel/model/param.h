@@ -102,9 +102,11 @@ static inline enum spx_param spx_params_from(const struct spx_params *params, en
 	return found ? found - params->present : __SPX_PARAM_COUNT;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @id */
 #define spx_for_each_param(id, params)							\
 	for (enum spx_param id = spx_params_from(params, 0); id < __SPX_PARAM_COUNT;	\
 	     id = spx_params_from(params, id + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
  * From SPX_PARAM_CC_FIRST to _LAST, the answer depends on the algorithm @cc.

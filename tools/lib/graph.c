@@ -23,7 +23,7 @@ static void add_edges(struct graph *graph, const struct fabric *fabric, const st
 	for (u32 i = 0; i < node->port_count; i++) {
 		const struct port *port = &node->ports[i];
 
-		edges[i] = (struct edge){ .to = NO_INDEX };
+		edges[i].to = NO_INDEX;
 		if (!leads_on(fabric, node, port))
 			continue;
 		edges[i].to = port->peer_node;
@@ -109,7 +109,7 @@ void graph_init(struct graph *graph, const struct fabric *fabric)
 		};
 		graph->edge_count += node->port_count;
 	}
-	graph->edges = g_new(struct edge, graph->edge_count);
+	graph->edges = g_new0(struct edge, graph->edge_count);
 	for (u32 i = 0; i < graph->switches->len; i++)
 		add_edges(graph, fabric,
 			  fabric_node(fabric, g_array_index(graph->switches, u32, i)), bundles);

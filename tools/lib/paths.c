@@ -96,14 +96,14 @@ static u32 meeting_point(const struct way *ways, u32 a, u32 b)
 /* The smallest weights in the ratio of @shares, or the nearest that fit. */
 static void set_weights(struct next_hop *hops, const u32 *shares, u32 count)
 {
-	u32 divisor = shares[0], largest = shares[0];
+	u32 divisor = 0, largest = 0;
 
-	for (u32 i = 1; i < count; i++) {
+	for (u32 i = 0; i < count; i++) {
 		if (shares[i] != divisor)
 			divisor = gcd(shares[i], divisor);
 		largest = spx_max(largest, shares[i]);
 	}
-	if (largest == divisor)
+	if (!divisor || largest == divisor)
 		return;
 	for (u32 i = 0; i < count; i++) {
 		if (largest / divisor <= MAX_WEIGHT)

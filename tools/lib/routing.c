@@ -241,7 +241,7 @@ static bool is_plain(const struct destination *destination)
 
 static void catch_up(struct routing *routing, u32 ordinal)
 {
-	if (routing->lasts[ordinal] != routing->last)
+	if (routing->last && routing->lasts[ordinal] != routing->last)
 		route_table_extend(&routing->main.tables[ordinal], last_address(routing->last));
 }
 
