@@ -4,6 +4,8 @@
  * the switches, and for each link `a b rate delay error_rate`. The counts rule, since
  * files often go on with links that are not wanted, and with prose.
  */
+#include <stdio.h>
+
 #include "tools/lib/topology.h"
 
 #define HPCC_WORDS	3	/* nodes switches links */
@@ -63,24 +65,40 @@ static bool read_roles(struct text *text, const struct header *header, u8 *roles
 	return true;
 }
 
-/* Hosts come first. @indexes gets the node of each id. */
-static void add_nodes(struct topology *topology, const u8 *roles, u32 count, u32 *indexes)
+/* The links' ends are ids until now. Hosts come first, and those with cables are h0, h1... */
+static void add_nodes(struct topology *topology, const u8 *roles, u32 count)
 {
-	static const char * const prefixes[] = {
-		[ROLE_HOST] = "h", [ROLE_SWITCH] = "switch", [ROLE_NVSWITCH] = "nvswitch",
-	};
+	g_autofree u32 *indexes = g_new(u32, count);
+	g_autofree bool *cabled = g_new0(bool, count);
+	u32 hosts = 0;
 
+	for (u32 i = 0; i < topology->links->len; i++) {
+		const struct topology_end *ends = topology_link(topology, i)->ends;
+
+		for (int side = 0; side < 2; side++)
+			cabled[ends[side].node] |= roles[ends[!side].node] != ROLE_HOST;
+	}
 	for (enum role role = ROLE_HOST; role <= ROLE_NVSWITCH; role++) {
 		for (u32 id = 0; id < count; id++) {
 			char name[SPX_NAME_SIZE];
 
 			if (roles[id] != role)
 				continue;
+			if (role != ROLE_HOST)
+				sprintf(name, role == ROLE_SWITCH ? "switch%u" : "nvswitch%u", id);
+			else if (cabled[id])
+				sprintf(name, "h%u", hosts++);
+			else
+				sprintf(name, "id %u", id);
 			indexes[id] = topology->nodes->len;
-			g_snprintf(name, sizeof(name), "%s%u", prefixes[role],
-				   role == ROLE_HOST ? indexes[id] : id);
 			topology_add_node(topology, name, role, 0)->id = id;
 		}
+	}
+	for (u32 i = 0; i < topology->links->len; i++) {
+		struct topology_end *ends = topology_link(topology, i)->ends;
+
+		for (int side = 0; side < 2; side++)
+			ends[side].node = indexes[ends[side].node];
 	}
 }
 
@@ -151,7 +169,7 @@ static bool parse_loss(struct text *text, const char *word, u32 *loss, GError **
 }
 
 static bool read_link(struct topology *topology, struct text *text, const struct header *header,
-		      const u32 *indexes, GError **error)
+		      GError **error)
 {
 	struct topology_link *link;
 	const char *words[5];
@@ -173,7 +191,7 @@ static bool read_link(struct topology *topology, struct text *text, const struct
 					    "a link has 5 words, 'a b rate delay error_rate', and this has %u; are the header's counts right?",
 					    i);
 	}
-	link = topology_add_link(topology, indexes[ids[0]], indexes[ids[1]], line);
+	link = topology_add_link(topology, ids[0], ids[1], line);
 	return parse_rate(text, words[2], &link->speed, error) &&
 	       parse_delay(text, words[3], &link->length, error) &&
 	       parse_loss(text, words[4], &link->loss, error);
@@ -181,7 +199,6 @@ static bool read_link(struct topology *topology, struct text *text, const struct
 
 bool topology_read_hpcc(struct topology *topology, struct text *text, GError **error)
 {
-	g_autofree u32 *indexes = NULL;
 	g_autofree u8 *roles = NULL;
 	struct header header = {};
 
@@ -189,14 +206,12 @@ bool topology_read_hpcc(struct topology *topology, struct text *text, GError **e
 	    !topology_check_size(topology, text->line, header.nodes, header.links, error))
 		return false;
 	roles = g_malloc(header.nodes);
-	indexes = g_new(u32, header.nodes);
 	if (!read_roles(text, &header, roles, error))
 		return false;
-	add_nodes(topology, roles, header.nodes, indexes);
-
 	for (u64 i = 0; i < header.links; i++)
-		if (!read_link(topology, text, &header, indexes, error))
+		if (!read_link(topology, text, &header, error))
 			return false;
+	add_nodes(topology, roles, header.nodes);
 	while (text_next_line(text))
 		topology_remark(topology, LEFT_SURPLUS_LINE, NULL);
 	return true;
