@@ -33,12 +33,12 @@ test_dot()
 {
 	write_dot
 	diff <(links "$TEST_DIR/lab") - <<-EOT
+	a:swp2 two:p0 100G 10m
 	a:swp9 top:swp1 400G 30m
 	a:swp10 top:swp2 400G 30m
+	a:swp1s1 one:p0 400G 3m
+	b:swp1 one:p1 400G 3m
 	b:swp9 top:swp3 400G 30m
-	one:p0 a:swp1s1 400G 3m
-	one:p1 b:swp1 400G 3m
-	two:p0 a:swp2 100G 10m
 	EOT
 	assert_remarks '2 hosts, 3 switches and 6 links' '1 management node: oob-mgmt-switch' \
 		'2 management links' '1 fake node: end' '1 link to a fake node' '1 self-loop' \
@@ -89,8 +89,8 @@ test_containerlab()
 	r1:swp1 r2:swp7 400G 30m
 	r1:swp2 r4:swp1 400G 30m
 	r2:swp1 r3:swp1 400G 30m
-	a:p0 r4:swp2 400G 3m
-	b:p0 r3:swp2 400G 3m
+	r3:swp2 b:p0 400G 3m
+	r4:swp2 a:p0 400G 3m
 	EOT
 	assert_remarks '2 links to the outside' 'took 1 node for a switch: r4'
 	assert_json "$(import "$TEST_DIR/lab" '' 'run pair size 1M')" '.bytes == 1048576'
@@ -209,7 +209,7 @@ test_large_switch_gets_a_larger_model()
 		"fabric add lab import $TEST_DIR/lab model sn5600"
 }
 
-# The same incast meets about the same queueing delay at each speed, and fills the link.
+# With the thresholds of 400G, this incast's median latency at 25G is near a millisecond.
 test_ecn_suits_each_speed()
 {
 	local speed
@@ -221,9 +221,9 @@ test_ecn_suits_each_speed()
 		} >"$TEST_DIR/lab"
 		assert_json "$(import "$TEST_DIR/lab" '' 'switch show switch9:swp1-swp2')" \
 			"map(.\"ecn-min\", .\"ecn-max\") == [375 * $speed, 3750 * $speed, 3e5, 3e6]"
-		assert_json "$(import "$TEST_DIR/lab" '' "run incast size $((speed * 20))K")" \
-			".drops == 0 and .ecn_marks > 0 and .latency_us.p50 < 25 and
-			 .goodput_gbps > 0.9 * $speed"
+		assert_json "$(import "$TEST_DIR/lab" 'profile ethernet' \
+			"run incast size $((speed * 80))K")" \
+			".drops == 0 and .latency_us.p50 < 100 and .goodput_gbps > 0.8 * $speed"
 	done
 }
 

@@ -161,7 +161,7 @@ test_limits_of_dot()
 
 	bad "$expands" "graph { {$(echo a{1..5000})} -- {$(echo b{1..5000})} }"
 	bad "$expands" "graph { $(echo a{1..5000},) a -- $(echo b{1..5000},) b }"
-	bad "$expands" 'graph {' a{1..9000} "a [$(echo k{1..9000}=1)]" '}'
+	bad "for a file of its size" 'graph {' a{1..9000} "a [$(echo k{1..9000}=1)]" '}'
 	bad "$expands" 'graph {' "node [os=$(printf 'x%.0s' {1..9000})]" a{1..9000} '}'
 	{ echo -n 'graph ' && head -c 1M /dev/zero | tr '\0' '{'; } |
 		refused "t:1: subgraphs nest deeper than the limit of 32"
