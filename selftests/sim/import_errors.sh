@@ -110,6 +110,7 @@ test_hpcc()
 	bad "t:2: switch 0 comes twice" '3 2 2' '0 0'
 	bad "t:3: the file ends after 1 of the 2 links" '3 1 2' 0 '0 1 1Gbps 1us 0'
 	bad "t:3: a node's id 3 is out of range" '3 1 1' 0 '0 3 1Gbps 1us 0'
+	bad "t:11: the host h0 has 9 cables" '2 1 9' 0 '0 1 '{1..9}'Gbps 1us 0'
 	bad "t:3: a link has 5 words" '3 1 2' 0 '0 1 1Gbps 1us' '0 2 1Gbps 1us'
 	bad "t:3: a link's rate is like 100Gbps, not '100GB/S'" '2 1 1' 0 '0 1 100GB/S 1us 0'
 	bad "t:3: the rate 1Mbps is out of range" '2 1 1' 0 '0 1 1Mbps 1us 0'
@@ -151,6 +152,7 @@ test_limits_of_yaml()
 		lines+=("a$i: &a$i {<<: *a$((i - 1))}")
 	done
 	bad "nests deeper than the limit of 64" "${lines[@]}"
+	bad "more %TAG directives than the limit" '%TAG !'{1..99}'! x' '---' 'name: lab'
 	{ echo -n 'topology: ' && head -c 5M /dev/zero | tr '\0' '['; } |
 		refused "t:1: it nests deeper than the limit of 64"
 }

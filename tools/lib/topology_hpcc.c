@@ -95,10 +95,12 @@ static void add_nodes(struct topology *topology, const u8 *roles, u32 count)
 		}
 	}
 	for (u32 i = 0; i < topology->links->len; i++) {
-		struct topology_end *ends = topology_link(topology, i)->ends;
+		struct topology_link *link = topology_link(topology, i);
 
-		for (int side = 0; side < 2; side++)
-			ends[side].node = indexes[ends[side].node];
+		for (struct topology_end *end = link->ends; end < link->ends + 2; end++) {
+			end->node = indexes[end->node];
+			topology_node(topology, end->node)->line = link->line;
+		}
 	}
 }
 

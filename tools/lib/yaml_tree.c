@@ -7,6 +7,7 @@
 
 #define MAX_DEPTH	64
 #define MAX_VALUES	(1U << 21)
+#define MAX_TAGS	64
 #define MAX_SCALAR	1024	/* the rest, of a script or a configuration, is not kept */
 #define MERGE_KEY	"<<"
 
@@ -181,6 +182,19 @@ static bool read_stream(struct reader *reader, GError **error)
 	return false;
 }
 
+/* libyaml holds each against all before it, within one event. */
+static bool check_tag_directives(const struct text *text, GError **error)
+{
+	u32 count = 0;
+
+	for (const char *tag = text->bytes; (tag = strstr(tag, "%TAG")); tag++)
+		if (++count > MAX_TAGS)
+			return text_fail_at(text, 0, error,
+					    "it has more %%TAG directives than the limit of %u",
+					    MAX_TAGS);
+	return true;
+}
+
 static void free_value(void *value)
 {
 	g_free(((struct tree_value *)value)->items);
@@ -196,7 +210,7 @@ bool yaml_tree_read(const struct text *text, struct yaml_tree *tree, GError **er
 		.values = g_ptr_array_new_with_free_func(free_value),
 		.strings = g_string_chunk_new(65536),
 	};
-	if (!load_libyaml(&reader, error))
+	if (!check_tag_directives(text, error) || !load_libyaml(&reader, error))
 		return false;
 	if (!reader.parser_initialize(&reader.parser))
 		return fail_code(error, ENOMEM, "out of memory");
