@@ -2,6 +2,7 @@
 #include "tools/lib/address.h"
 #include "tools/lib/args.h"
 #include "tools/lib/build.h"
+#include "tools/lib/host_id.h"
 #include "tools/lib/params.h"
 #include "tools/lib/places.h"
 #include "tools/lib/switch_model.h"
@@ -40,6 +41,16 @@ bool build_node_params(const struct fabric *fabric, enum spx_node_kind kind,
 	return profile_params(fabric->plan.profile, node_scope(kind), params, error);
 }
 
+static bool check_host_id(const struct fabric *fabric, const struct spx_params *params,
+			  GError **error)
+{
+	const struct node *twin = host_with_id(fabric->hosts_by_id,
+					       params_get_or(params, SPX_PARAM_HOST_ID, SPX_AUTO));
+
+	return !twin || fail_code(error, EEXIST, "%s has the id %u; give another", twin->name,
+				  twin->id);
+}
+
 static bool address_host(struct fabric *fabric, struct spx_params *params, GError **error)
 {
 	u32 subnet;
@@ -66,7 +77,8 @@ bool build_node(struct fabric *fabric, const char *name, const struct node_info 
 		return fail_code(error, EEXIST,
 				 "fabric %s already has a node '%s'; choose another name",
 				 fabric->name, name);
-	if (kind == SPX_NODE_HOST && !address_host(fabric, &info.params, error))
+	if (kind == SPX_NODE_HOST && (!check_host_id(fabric, &info.params, error) ||
+				      !address_host(fabric, &info.params, error)))
 		return false;
 	if (kind == SPX_NODE_SWITCH && address_has_loopbacks(fabric) &&
 	    !address_check_loopbacks(fabric, fabric->switch_count + 1, error))

@@ -27,6 +27,7 @@ struct fabric *fabric_view_new(struct session *session, struct backend *be, cons
 	fabric->uplinks = g_ptr_array_new_with_free_func(g_free);
 	fabric->tenants = g_ptr_array_new_with_free_func(tenant_free);
 	fabric->subnets = g_hash_table_new(NULL, NULL);
+	fabric->hosts_by_id = g_hash_table_new(NULL, NULL);
 	fabric->new_interfaces = g_array_new(false, false, sizeof(struct place));
 	return fabric;
 }
@@ -36,6 +37,7 @@ void fabric_view_free(struct fabric *fabric)
 	g_array_unref(fabric->new_interfaces);
 	g_ptr_array_unref(fabric->uplinks);
 	g_ptr_array_unref(fabric->tenants);
+	g_hash_table_unref(fabric->hosts_by_id);
 	g_hash_table_unref(fabric->subnets);
 	g_hash_table_unref(fabric->nodes_by_name);
 	g_ptr_array_unref(fabric->nodes);
@@ -102,6 +104,8 @@ struct node *fabric_record_node(struct fabric *fabric, const struct node_info *i
 		node->address = params_get_or(&info->params, SPX_PARAM_ADDRESS, 0);
 		node->home_address = node->address;
 		node->id = params_get_or(&info->params, SPX_PARAM_HOST_ID, SPX_AUTO);
+		if (node->id != NO_INDEX)
+			g_hash_table_insert(fabric->hosts_by_id, GUINT_TO_POINTER(node->id), node);
 		node->cc = params_get_or(&info->params, SPX_PARAM_CC, param_default(SPX_PARAM_CC));
 	} else {
 		node->model = params_get_or(&info->params, SPX_PARAM_SWITCH_MODEL, 0);
@@ -183,6 +187,7 @@ bool fabric_load(struct fabric *fabric, GError **error)
 	fabric->params = info.params;
 
 	g_hash_table_remove_all(fabric->nodes_by_name);
+	g_hash_table_remove_all(fabric->hosts_by_id);
 	g_hash_table_remove_all(fabric->subnets);
 	g_ptr_array_set_size(fabric->uplinks, 0);
 	g_ptr_array_set_size(fabric->tenants, 0);

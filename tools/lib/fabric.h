@@ -66,6 +66,7 @@ struct fabric {
 	GPtrArray *uplinks;		/* owns the ports' */
 	GPtrArray *tenants;		/* struct tenant */
 	GHashTable *subnets;		/* the /31s in use, by their even address */
+	GHashTable *hosts_by_id;	/* those that were given one */
 	u32 next_subnet[2];		/* by enum address_pool; all before it are in use */
 
 	/* What fabric_commit() has to do */

@@ -44,6 +44,7 @@ static bool refuse_syntax(const struct reader *reader, GError **error)
 {
 	const yaml_parser_t *parser = &reader->parser;
 	const char *next = reader->text->bytes, *end;
+	const char *problem = parser->problem ?: "out of memory";
 	u32 line = 1;
 
 	/* An error in the bytes has an offset, and any other a line. */
@@ -57,7 +58,10 @@ static bool refuse_syntax(const struct reader *reader, GError **error)
 	if (next[strspn(next, " ")] == '\t')
 		return text_fail_at(reader->text, line, error,
 				    "YAML does not allow a tab in the indentation; use spaces");
-	return text_fail_at(reader->text, line, error, "%s%s%s", parser->problem ?: "out of memory",
+	if (strstr(reader->text->bytes, "{{"))
+		return text_fail_at(reader->text, line, error,
+				    "%s; if this is a template, render it first", problem);
+	return text_fail_at(reader->text, line, error, "%s%s%s", problem,
 			    parser->context ? " " : "", parser->context ?: "");
 }
 
