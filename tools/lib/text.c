@@ -10,13 +10,28 @@ const char *input_name(const char *path)
 	return strcmp(path, "-") ? path : "standard input";
 }
 
+/* Web pages turn them into no-break spaces. g_string_replace() would take quadratic time. */
+static void restore_spaces(char *bytes)
+{
+	char *to = strstr(bytes, NO_BREAK_SPACE);
+	size_t length = strlen(NO_BREAK_SPACE);
+
+	if (!to)
+		return;
+	for (const char *from = to; *from; to++) {
+		bool is_space = !strncmp(from, NO_BREAK_SPACE, length);
+
+		*to = is_space ? ' ' : *from;
+		from += is_space ? length : 1;
+	}
+	*to = '\0';
+}
+
 struct text *text_new(const char *name, char *bytes)
 {
 	struct text *text = g_new(struct text, 1);
 
-	/* Web pages turn spaces into these. */
-	for (char *space = bytes; (space = strstr(space, NO_BREAK_SPACE));)
-		memset(space, ' ', strlen(NO_BREAK_SPACE));
+	restore_spaces(bytes);
 	*text = (struct text){
 		.name = name,
 		.bytes = bytes,
