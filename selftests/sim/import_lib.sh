@@ -41,7 +41,7 @@ assert_exports()
 # assert_reads_as_saved FILE [no-tabs]: as editors and people save it, it gives the same fabric.
 assert_reads_as_saved()
 {
-	local expected filter filters=(
+	local expected actual filter filters=(
 		"sed 's/\r*$/\r/'" "tr -d '\r' | tr '\n' '\r'" "sed '1s/^/\xef\xbb\xbf/'"
 		"iconv -t UTF-16" "gzip" "tr a-z A-Z" "tr A-Z a-z" "sed G" "sed 's/\r*$/  /'"
 		"sed '1i # A title, with 3 spines'" "sed 's/ /\xc2\xa0/g'"
@@ -52,7 +52,7 @@ assert_reads_as_saved()
 	expected=$(import "$1" '' 'fabric export')
 	for filter in "${filters[@]}"; do
 		eval "$filter" <"$1" >"$TEST_DIR/variant"
-		[[ ${expected,,} == "$(import "$TEST_DIR/variant" '' 'fabric export' | tr A-Z a-z)" ]] ||
-			fail "$1 reads differently after: $filter"
+		actual=$(import "$TEST_DIR/variant" '' 'fabric export')
+		[[ ${actual,,} == "${expected,,}" ]] || fail "$1 reads differently after: $filter"
 	done
 }

@@ -47,7 +47,8 @@ u64 address_link_order(const struct fabric *fabric, struct place place)
 {
 	const struct port *port = fabric_port(fabric, place);
 
-	if (fabric_node(fabric, place.node)->kind == SPX_NODE_HOST || !port->address || port->uplink)
+	if (fabric_node(fabric, place.node)->kind == SPX_NODE_HOST || !port->address ||
+	    port->uplink)
 		return 0;
 	return BIT_ULL(32) + (u32)(port->address - address_in_pool(fabric, POOL_LINKS, 0));
 }

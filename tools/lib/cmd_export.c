@@ -32,10 +32,10 @@ static bool profile_of(const struct fabric *fabric, enum spx_node_kind kind,
 	struct spx_params set = {};
 	u64 cc;
 
+	if (kind == SPX_NODE_HOST)
+		spx_params_put(&set, SPX_PARAM_MTU, SPX_HOST_MTU);
 	if (!profile_params(fabric->plan.profile, node_scope(kind), &set, error))
 		return false;
-	if (kind == SPX_NODE_HOST)
-		spx_params_put(&set, SPX_PARAM_MTU, params_get_or(&set, SPX_PARAM_MTU, SPX_HOST_MTU));
 	cc = params_get_or(&set, SPX_PARAM_CC, param_default(SPX_PARAM_CC));
 	for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++)
 		if (spx_param_info(id, cc))
@@ -69,8 +69,8 @@ static void export_node(const struct node_info *info, void *data)
 		g_string_append_printf(out, "planes %u address %s", node->port_count,
 				       unit_format(SPX_UNIT_ADDRESS, node->home_address).text);
 	else
-		g_string_append_printf(out, "model %s ports %u", switch_model_name(node->model).text,
-				       node->cages);
+		g_string_append_printf(out, "model %s ports %u",
+				       switch_model_name(node->model).text, node->cages);
 	host_id_print(out, node);
 	for (u32 cage = 0; cage < node->cages; cage++) {
 		if (port_parts(node, cage) == 1)

@@ -126,7 +126,8 @@ const struct command_info commands[] = {
 		.execute = cmd_switch_unsplit,
 	}, {
 		.name = "host add",
-		.usage = "NAME [planes P] [address ADDRESS] [id N] [netns init] [PARAMETER VALUE]...",
+		.usage = "NAME [planes P] [address ADDRESS] [id N] [netns init]\n"
+			 "        [PARAMETER VALUE]...",
 		.help =
 			"Add a host with P ports [1], from p0, set to the fabric's profile. Its address\n"
 			"is odd: the gateway has the one below. 'spx host set help' lists the parameters.\n"

@@ -118,7 +118,7 @@ static void *resize(void *state, void *block, size_t old_size, size_t size)
 	parser.allocated -= malloc_usable_size(block);
 	block = parser.allocated + size <= parser.budget ? realloc(block, size ?: 1) : NULL;
 	if (!block)
-		finish("the graph expands past the limit for a file of its size; write its edges one by one");
+		finish("it expands past the limit for a file of its size; list edges one by one");
 	parser.allocated += malloc_usable_size(block);
 	if (size > old_size)
 		memset((char *)block + old_size, 0, size - old_size);
@@ -197,7 +197,7 @@ static void find_spellings(int type, struct spellings *spellings)
 			if (!same_word(symbol->name, parser.attributes[i]))
 				continue;
 			if (spellings->count == ARRAY_SIZE(spellings->symbols))
-				finish("attributes are spelled in too many ways; use small letters");
+				finish("attributes have too many spellings; use lower case");
 			spellings->symbols[spellings->count] = symbol;
 			spellings->indexes[spellings->count++] = i;
 		}

@@ -82,6 +82,7 @@ static bool set_port(const struct import *import, struct fabric *fabric,
 		     const struct topology_end *end, GError **error)
 {
 	const struct node *node = fabric_node(fabric, end->node);
+	const char *topic = node->kind == SPX_NODE_HOST ? "host set" : "switch set";
 	u32 speed = node->ports[end->port].speed;
 	bool scaled = node->kind == SPX_NODE_SWITCH && speed != param_default(SPX_PARAM_SPEED) &&
 		      !topology_node(import->topology, end->node)->exact;
@@ -92,8 +93,7 @@ static bool set_port(const struct import *import, struct fabric *fabric,
 	params = (struct spx_params){};
 	if (scaled)
 		scale_ecn(&params, speed);
-	return parse_settings(end->settings, node->kind == SPX_NODE_HOST ? "host set" : "switch set",
-			      port_scope(node->kind), &params, error) &&
+	return parse_settings(end->settings, topic, port_scope(node->kind), &params, error) &&
 	       fabric_call(fabric, set, end->node, end->port, &params, error);
 }
 
@@ -104,7 +104,7 @@ static bool add_link(const struct import *import, struct fabric *fabric,
 	u32 speed = import_link_speed(import, link);
 	struct spx_params params = {};
 
-	if (link->settings && !parse_settings(link->settings, "link add", SPX_ON_LINK, &params, error))
+	if (!parse_settings(link->settings, "link add", SPX_ON_LINK, &params, error))
 		return false;
 	if (speed)
 		spx_params_put(&params, SPX_PARAM_SPEED, speed);

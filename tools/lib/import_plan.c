@@ -72,7 +72,8 @@ static bool parse_splits(struct topology_node *node, const char *list, GError **
 		u64 cage = g_ascii_strncasecmp(end, "swp", 3) ? 0 :
 			   g_ascii_strtoull(end + 3, &end, 10);
 
-		if (!cage || cage > node->ports || (strcmp(end, ":2") != 0 && strcmp(end, ":4") != 0))
+		if (!cage || cage > node->ports ||
+		    (strcmp(end, ":2") != 0 && strcmp(end, ":4") != 0))
 			return fail(error,
 				    "split takes a list like swp1:2,swp3:4, within 'ports', not '%s'",
 				    *item);
