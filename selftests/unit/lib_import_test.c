@@ -246,8 +246,8 @@ static void every_format_gives_the_network_and_carries_traffic(void **state)
 static void damage(GString *file)
 {
 	static const char * const pieces[] = {
-		"{", "}", "[", "]", "\"", ":", ",", "\n", " ", "-", "--", "0", "7", "*x", "&x ", "#",
-		"=", "<", "@", "s1", "4294967296", "\u00e9",
+		"{", "}", "[", "]", "\"", ":", ",", "\n", " ", "-", "--", "0", "7", "*x", "&x ",
+		"#", "=", "<", "@", "s1", "4294967296", "\u00e9",
 	};
 	u32 at = roll(file->len);
 

@@ -60,7 +60,8 @@ static bool add_node(struct topology *topology, const struct dot_item *item, GEr
 	/* DOT reads leaf-1 as the two nodes leaf and -1. */
 	if (*item->names[0] == '-')
 		return topology_fail(topology, item->line, error,
-				     "a name with '%s' in it needs quotation marks", item->names[0]);
+				     "a name with '%s' in it needs quotation marks",
+				     item->names[0]);
 	if (index == UNSTATED)
 		node = topology_add_node(topology, item->names[0], role, item->line);
 	else

@@ -92,7 +92,7 @@ static bool read_key(struct tree *tree, const char *word, struct section *sectio
 		return text_fail(text, error, "'%s' is no key of an htsim topology%s", word,
 				 same_word(word, "Connections") ?
 				 "; a connection matrix is for 'run flows'" : "");
-	if ((key < SPEED) != (section == &tree->header))
+	if (section == &tree->header ? key >= SPEED : key < SPEED)
 		return text_fail(text, error, "%s belongs %s 'Tier' line", keys[key].name,
 				 key < SPEED ? "before the first" : "after a");
 	if (section->lines[key])

@@ -37,7 +37,7 @@ static const char *scan_number(const char *name, const char *prefix, u64 *number
 static bool take(struct panel *panel, struct topology_end *end, u64 cage, u64 part, u32 parts)
 {
 	if (cage >= panel->size || part >= parts || (panel->taken[cage] & BIT(part)) ||
-	    (panel->parts[cage] && (panel->parts[cage] > 1) != (parts > 1)))
+	    (parts > 1 ? panel->parts[cage] == 1 : panel->parts[cage] > 1))
 		return false;
 	panel->parts[cage] = spx_max(panel->parts[cage], parts);
 	panel->taken[cage] |= BIT(part);
