@@ -90,7 +90,7 @@ static void find_twins(struct graph *graph)
 
 void graph_init(struct graph *graph, const struct fabric *fabric)
 {
-	g_autofree u32 *bundles = g_new(u32, fabric->nodes->len);
+	g_autofree u32 *bundles = g_new0(u32, fabric->nodes->len);
 
 	*graph = (struct graph){
 		.switches = g_array_new(false, false, sizeof(u32)),
