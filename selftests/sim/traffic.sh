@@ -247,6 +247,7 @@ test_limits()
 }
 
 # Two hosts at 400G and two at 100G offer 40% of that for 5 ms: 250 MB, in 12,500 flows.
+# shellcheck disable=SC2016
 test_poisson()
 {
 	local slow='link set h2-h3 speed 100G' run="run poisson cdf $TEST_DIR/flows" out

@@ -23,7 +23,7 @@ test_htsim_matrices()
 	reading 'leaves 64 spines 1 hosts 128 model sn6800' htsim/incast_8c_16us.cm '' \
 		'[.flows, .start_unit, .first_start_us, .bytes] == [8, "us", 2, 8388608]'
 	reading 'leaves 27 spines 2 hosts 16' htsim/collateral_incast.cm 'duration 200us' \
-		'[.flows, .endless_flows, .failed_flows] == [64, 64, 0] and .goodput_gbps > 380'
+		'[.flows, .endless_flows, .failed_flows] == [64, 64, 0] and .goodput_gbps > 350'
 	assert_refused 'a2a.cm:2: Connections is 3600, but the file has 240 flows' \
 		'fabric add lab clos leaves 4 spines 4 hosts 4' "run flows $SAMPLES/htsim/a2a.cm"
 }

@@ -5,7 +5,7 @@
 #include "tools/lib/traffic.h"
 
 /* Shares that a script has added up may miss their total by this part of it. */
-#define ROUNDING	1e-6
+#define ROUNDING	0.000001
 
 struct point {
 	double size;

@@ -7,8 +7,8 @@
 #include "tools/lib/switch_model.h"
 
 #define PLAN_KEYWORD	" plan clos"
-#define FIVE_NUMBERS	",%llu,%llu,%llu,%llu,%llu"
-#define PLAN_FORMAT	PLAN_KEYWORD FIVE_NUMBERS FIVE_NUMBERS FIVE_NUMBERS
+#define PLAN_FORMAT \
+	PLAN_KEYWORD ",%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu"
 #define MAX_PLANNED	BIT_ULL(21)	/* above any count or speed, and safe to multiply */
 
 /* Nodes are numbered hosts first, and then plane by plane in this order. */

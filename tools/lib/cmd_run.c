@@ -102,7 +102,11 @@ bool cmd_run(struct command *cmd, GError **error)
 bool cmd_wait(struct command *cmd, GError **error)
 {
 	struct tables tables = {};
-	const struct keyword keywords[] = { TABLE_KEYWORDS(&tables), {} };
+	const struct keyword keywords[] = {
+		KEYWORD_TABLE(TABLE_FLOWS, &tables),
+		KEYWORD_TABLE(TABLE_SIZES, &tables),
+		{}
+	};
 	bool ok = args_parse(&cmd->args, keywords, error) && tables_open(&tables, cmd, error) &&
 		  runner_prepare(cmd->fabric, error) &&
 		  run_and_report(cmd, ALL_JOBS, &tables, error);

@@ -65,7 +65,7 @@ static json_t *summary(GArray *values)
 	g_array_sort(values, compare_reals);
 	for (u32 i = 0; i < values->len; i++)
 		sum += g_array_index(values, double, i);
-	return json_pack("{so so so so so}", "mean", report_real(sum / values->len),
+	return json_pack("{so, so, so, so, so}", "mean", report_real(sum / values->len),
 			 "p50", percentile(values, 50), "p95", percentile(values, 95),
 			 "p99", percentile(values, 99), "max", percentile(values, 100));
 }

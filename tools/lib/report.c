@@ -222,7 +222,8 @@ static json_t *build_report(const struct fabric *fabric, const struct spx_job_in
 	add_bandwidths(report, job, &facts);
 	json_object_set_new(report, "flow_gbps",
 			    json_pack("{so, so, so, so}", "min", report_real(pairs.min),
-				      "p01", report_real(pairs.p01), "mean", report_real(pairs.mean),
+				      "p01", report_real(pairs.p01),
+				      "mean", report_real(pairs.mean),
 				      "max", report_real(pairs.max)));
 	json_object_set_new(report, "jain", report_real(pairs.jain));
 	json_object_set_new(report, "latency_us",

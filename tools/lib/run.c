@@ -108,7 +108,8 @@ bool run_parse(struct command *cmd, struct run *run, GError **error)
 		KEYWORD_CHOICE("start-unit", start_units, &run->traffic.start_unit),
 		KEYWORD_TEXT("cdf", &cdf),
 		KEYWORD_COUNT("count", 1, SPX_MAX_FLOWS, &run->traffic.count),
-		TABLE_KEYWORDS(&run->tables),
+		KEYWORD_TABLE(TABLE_FLOWS, &run->tables),
+		KEYWORD_TABLE(TABLE_SIZES, &run->tables),
 		{}
 	};
 
@@ -232,10 +233,10 @@ static bool check_flows(const struct fabric *fabric, struct run *run, GError **e
 
 bool run_plan(struct command *cmd, struct run *run, GError **error)
 {
-	size_t limit = run->workload.pattern->input == INPUT_CDF ? MAX_CDF_FILE : MAX_FLOW_FILE;
-	const struct fabric *fabric = cmd->fabric;
 	auto_text struct text *text = NULL;
+	size_t limit = run->workload.pattern->input == INPUT_CDF ? MAX_CDF_FILE : MAX_FLOW_FILE;
 	g_autoptr(GArray) places = NULL;
+	const struct fabric *fabric = cmd->fabric;
 
 	run->flows = g_array_new(false, false, sizeof(struct flow));
 	run->failures = g_array_new(false, false, sizeof(struct place));

@@ -20,9 +20,7 @@ struct tables {
 	GString *rows[TABLE_COUNT];
 };
 
-#define TABLE_KEYWORDS(tables)								\
-	KEYWORD_TEXT(table_keywords[TABLE_FLOWS], &(tables)->paths[TABLE_FLOWS]),	\
-	KEYWORD_TEXT(table_keywords[TABLE_SIZES], &(tables)->paths[TABLE_SIZES])
+#define KEYWORD_TABLE(table, tables)	KEYWORD_TEXT(table_keywords[table], &(tables)->paths[table])
 
 static inline bool tables_wanted(const struct tables *tables)
 {

@@ -17,10 +17,11 @@ static void fire(struct rehearsal *run, u32 trigger)
 	u32 *waiter = &run->waiter[trigger];
 
 	run->firings[trigger]++;
-	for (; *waiter != NO_INDEX &&
-	       flow_at(run->flows, *waiter)[SPX_FLOW_FIRINGS] <= run->firings[trigger];
-	     *waiter = run->next_waiter[*waiter])
+	while (*waiter != NO_INDEX &&
+	       flow_at(run->flows, *waiter)[SPX_FLOW_FIRINGS] <= run->firings[trigger]) {
 		run->started[run->count++] = *waiter;
+		*waiter = run->next_waiter[*waiter];
+	}
 }
 
 static u32 first_stuck(const GArray *flows, u32 triggers)
