@@ -54,6 +54,23 @@ test_plain_graphviz()
 	assert_remarks '3 hosts, 5 switches and 7 links' 'took 5 nodes for switches: spine9, u, v'
 }
 
+test_names_with_both_kinds_of_word()
+{
+	echo 'graph { "gpu-spine1" -- {"gpu-leaf1" "gpu-leaf2"}; "gpu-leaf1" -- "server-leaf1"
+		{"gpu-leaf1" "gpu-leaf2"} -- "leaf1-gpu" }' >"$TEST_DIR/lab"
+	assert_json "$(import "$TEST_DIR/lab" '' 'host show')" \
+		'map(.name) == ["server-leaf1", "leaf1-gpu"]'
+
+	cat >"$TEST_DIR/lab" <<-'EOT'
+	topology:
+	  nodes:
+	    a: {kind: linux, image: "cumulus/host:frr"}
+	    b: {kind: linux, image: "lab/frr:8"}
+	  links: [{endpoints: ["a:eth1", "b:eth1"]}]
+	EOT
+	assert_json "$(import "$TEST_DIR/lab" '' 'host show')" 'map(.name) == ["a"]'
+}
+
 test_containerlab()
 {
 	cat >"$TEST_DIR/lab" <<-'EOT'

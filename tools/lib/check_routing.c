@@ -86,7 +86,8 @@ static void report_fault(struct inspection *in, const struct fault *fault)
 	switch (field[SPX_FAULT_REASON]) {
 	case SPX_REASON_TTL:
 		finding_add(in, place, "loop",
-			    "%s leave by this port and come back in a routing loop; %s",
+			    "%s leave by this port and come back in a routing loop, or need "
+			    "more hops than their TTL allows; %s",
 			    what->str, remedy);
 		break;
 	case SPX_REASON_BLACKHOLE_ROUTE:

@@ -72,6 +72,18 @@ static GHashTable *traits_by_name(const struct tree_value *map, GPtrArray *owner
 	return table;
 }
 
+/* Its publisher and its tag say nothing. */
+static bool is_router_image(const char *image)
+{
+	g_autofree char *name = g_path_get_basename(image);
+
+	name[strcspn(name, ":@")] = '\0';
+	for (const char * const *router = router_images; *router; router++)
+		if (strcasestr(name, *router))
+			return true;
+	return false;
+}
+
 static enum role role_of(const struct traits *traits)
 {
 	if (*traits->role)
@@ -81,10 +93,7 @@ static enum role role_of(const struct traits *traits)
 	/* containerlab takes ${KIND} from its environment. */
 	if (!is_listed(traits->kind, general_kinds) && !strchr(traits->kind, '$'))
 		return ROLE_SWITCH;
-	for (const char * const *image = router_images; *image; image++)
-		if (strcasestr(traits->image, *image))
-			return ROLE_SWITCH;
-	return ROLE_UNKNOWN;
+	return is_router_image(traits->image) ? ROLE_SWITCH : ROLE_UNKNOWN;
 }
 
 static bool add_node(struct lab *lab, const struct tree_value *name, const struct tree_value *map,

@@ -110,16 +110,29 @@ static bool mark_repeats(struct topology *topology, const struct topology_node *
 	return true;
 }
 
-/* Whether a run of letters in @name, as in "dc1-leaf03", is one of @words. */
-static bool has_word(const char *name, const char * const *words)
+/* Where the last run of letters in @name, as in "dc1-leaf03", that is one of @words ends; or 0. */
+static size_t last_word(const char *name, const char * const *words)
 {
-	for (size_t length; *name; name += length ?: 1) {
-		length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z);
+	size_t end = 0;
+
+	for (size_t at = 0, length; name[at]; at += length ?: 1) {
+		length = strspn(name + at, G_CSET_a_2_z G_CSET_A_2_Z);
 		for (const char * const *word = words; *word; word++)
-			if (strlen(*word) == length && !g_ascii_strncasecmp(name, *word, length))
-				return true;
+			if (strlen(*word) == length &&
+			    !g_ascii_strncasecmp(name + at, *word, length))
+				end = at + length;
 	}
-	return false;
+	return end;
+}
+
+/* "gpu-leaf1" is a leaf and "leaf1-gpu2" a host. So is "gpu2-leaf1", if it has just one cable. */
+static enum role role_by_name(const struct topology_node *node)
+{
+	size_t host = last_word(node->name, host_names), sw = last_word(node->name, switch_names);
+
+	if (host > sw || (host && node->end_count == 1))
+		return ROLE_HOST;
+	return sw ? ROLE_SWITCH : ROLE_UNKNOWN;
 }
 
 /* Hosts are cabled only to switches, and a switch with one cable would be of no use. */
@@ -141,12 +154,11 @@ static void guess_roles(struct topology *topology)
 	for (u32 i = 0; i < topology->nodes->len; i++) {
 		struct topology_node *node = topology_node(topology, i);
 
-		if (node->role == ROLE_UNKNOWN && has_word(node->name, host_names)) {
-			node->role = ROLE_HOST;
-		} else if (node->role == ROLE_UNKNOWN && has_word(node->name, switch_names)) {
-			node->role = ROLE_SWITCH;
+		if (node->role != ROLE_UNKNOWN)
+			continue;
+		node->role = role_by_name(node);
+		if (node->role == ROLE_SWITCH)
 			topology_remark(topology, GUESSED_SWITCH, node->name);
-		}
 	}
 	/* All at once, so that the order of the file does not matter. */
 	for (u32 i = 0; i < topology->nodes->len; i++) {

@@ -126,7 +126,8 @@ bool world_join(GError **error)
 
 	if (!counts_several("OMPI_COMM_WORLD_SIZE"))
 		return !counts_several("PMI_SIZE") ||
-		       fail(error, "another MPI has started these ranks; use Open MPI's mpirun");
+		       fail(error, "another MPI has started these ranks; use Open MPI's mpirun, "
+				   "or unset PMI_SIZE to run each alone");
 	if (!openmpi_load(&mpi, error))
 		return false;
 
