@@ -274,7 +274,8 @@ test_export_edges()
 		"leaves out tenants"
 }
 
-run_tests test_dot test_plain_graphviz test_containerlab test_htsim test_hpcc \
+run_tests test_dot test_plain_graphviz test_names_with_both_kinds_of_word \
+	test_containerlab test_htsim test_hpcc \
 	"test_hpcc '7 2 1 5'" test_rates test_ids_survive test_simai test_options \
 	test_large_switch_gets_a_larger_model test_ecn_suits_each_speed \
 	'test_export profile ethernet rails 2' 'test_export planes 2 speed 200G' \
