@@ -175,7 +175,8 @@ int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool
 		.av.src = address_of(sends ? src : dst),
 		.av.dst = address_of(sends ? dst : src),
 		.av.qpn = peer_qpn,
-		.av.udp_port = SPX_FIRST_UDP_PORT | spx_mix2(job->info.settings[SPX_JOB_SEED], index),
+		.av.udp_port = SPX_FIRST_UDP_PORT |
+			       spx_mix2(job->info.settings[SPX_JOB_SEED], index),
 		.av.tos = (dscp ? dscp - 1 : src->params[SPX_PARAM_DSCP]) << 2 | SPX_ECN_ECT0,
 		.av.ttl = SPX_DEFAULT_TTL,
 		.mtu = spx_flow_mtu(job, flow),
