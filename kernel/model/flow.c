@@ -107,6 +107,11 @@ static enum spx_status flow_place(void *owner, const struct spx_segment *segment
 	return SPX_OK;
 }
 
+bool spx_flow_has_retried(const struct spx_qp *source)
+{
+	return source->retransmits || source->peer->paths[source->peer->turn].misses;
+}
+
 void spx_flow_finish(struct spx_job *job, struct spx_flow *flow, enum spx_flow_state state)
 {
 	flow->state = state;
@@ -154,10 +159,14 @@ u32 spx_roce_mtu(const struct spx_node *host)
 	return 1U << spx_highest_bit(spx_min(host->params[SPX_PARAM_ROCE_MTU], fits));
 }
 
-u32 spx_flow_mtu(const struct spx_job *job, const struct spx_flow *flow)
+void spx_flows_choose_mtus(struct spx_job *job)
 {
-	return spx_min(spx_roce_mtu(job->fabric->nodes[flow->src]),
-		       spx_roce_mtu(job->fabric->nodes[flow->dst]));
+	for (u32 i = 0; i < job->flow_count; i++) {
+		struct spx_flow *flow = &job->flows[i];
+
+		flow->mtu = spx_min(spx_roce_mtu(job->fabric->nodes[flow->src]),
+				    spx_roce_mtu(job->fabric->nodes[flow->dst]));
+	}
 }
 
 static struct spx_ip address_of(const struct spx_node *host)
@@ -179,7 +188,7 @@ int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool
 			       spx_mix2(job->info.settings[SPX_JOB_SEED], index),
 		.av.tos = (dscp ? dscp - 1 : src->params[SPX_PARAM_DSCP]) << 2 | SPX_ECN_ECT0,
 		.av.ttl = SPX_DEFAULT_TTL,
-		.mtu = spx_flow_mtu(job, flow),
+		.mtu = flow->mtu,
 		.psn = psn,
 	};
 	struct spx_qp_limits limits = {

@@ -33,6 +33,9 @@ static int check_settings(const u64 *settings, const char **why)
 		return spx_refuse(why, -ERANGE, "a job has at most 4294967295 rounds");
 	if (!settings[SPX_JOB_ROUNDS] && !settings[SPX_JOB_DURATION])
 		return spx_refuse(why, -EINVAL, "a job needs a number of rounds or a duration");
+	if (settings[SPX_JOB_SCHEDULED] &&
+	    (settings[SPX_JOB_LOAD] || settings[SPX_JOB_COMPUTE] || settings[SPX_JOB_ROUNDS] > 1))
+		return spx_refuse(why, -EINVAL, "a scheduled job has no load, compute or rounds");
 	for (enum spx_job_setting id = SPX_JOB_COMPUTE; id <= SPX_JOB_SAMPLE; id++)
 		if (settings[id] > SPX_MAX_TIME)
 			return spx_refuse(why, -ERANGE, "a job's times are at most a day");
@@ -92,6 +95,14 @@ static bool is_host(const struct spx_fabric *fabric, u64 index)
 	return index < fabric->node_count && fabric->nodes[index]->kind == SPX_NODE_HOST;
 }
 
+static int check_unscheduled(const u64 *flow, const char **why)
+{
+	for (enum spx_flow_field id = SPX_FLOW_START; id <= SPX_FLOW_FIRES_ARRIVED; id++)
+		if (flow[id])
+			return spx_refuse(why, -EINVAL, "only a scheduled job's flows have a plan");
+	return 0;
+}
+
 int spx_job_add_flow(struct spx_job *job, const u64 flow[__SPX_FLOW_FIELD_COUNT], const char **why)
 {
 	u64 size = flow[SPX_FLOW_SIZE], messages = flow[SPX_FLOW_MESSAGES];
@@ -115,7 +126,8 @@ int spx_job_add_flow(struct spx_job *job, const u64 flow[__SPX_FLOW_FIELD_COUNT]
 		return spx_no_memory(why);
 
 	job->flows = flows;
-	err = spx_job_is_scheduled(job) ? spx_schedule_add(job, flow, why) : 0;
+	err = spx_job_is_scheduled(job) ? spx_schedule_add(job, flow, why) :
+					  check_unscheduled(flow, why);
 	if (err)
 		return err;
 	flows[job->flow_count++] = (struct spx_flow){
@@ -197,6 +209,7 @@ static int prepare(struct spx_job *job, const char **why)
 
 	if (err)
 		return err;
+	spx_flows_choose_mtus(job);
 	if (spx_job_is_scheduled(job))
 		return spx_schedule_prepare(job, why);
 	return spx_flows_connect(job) ? spx_no_memory(why) : 0;
@@ -253,7 +266,7 @@ static bool is_cut_off(const struct spx_job *job, u32 index)
 	const struct spx_qp *qp = spx_job_is_scheduled(job) ? spx_transfer_source(job, index) :
 							      flow->connection->source;
 
-	return qp && !flow->bytes && (qp->retransmits || qp->peer->paths[qp->peer->turn].misses);
+	return qp && !flow->bytes && spx_flow_has_retried(qp);
 }
 
 static void merge(struct spx_job *job)
@@ -301,13 +314,17 @@ void spx_jobs_reap(struct spx_fabric *fabric)
 {
 	fabric->reap_at = fabric->wheel.now + SPX_MAX_TIME;
 	for (struct spx_job *job = first_job(fabric); job; job = spx_job_after(job)) {
+		bool stuck = false;
+
 		if (state_of(job) != SPX_JOB_RUNNING)
 			continue;
-		if (spx_job_is_scheduled(job))
+		if (spx_job_is_scheduled(job)) {
+			stuck = spx_schedule_watch(job);
 			spx_triggers_apply(job);
-		if (spx_job_age(job) < job->ends_after)
+		}
+		if (spx_job_age(job) < job->ends_after && !stuck)
 			end_after(job, job->ends_after);
-		else if (job->ends_after == job->info.settings[SPX_JOB_DURATION])
+		else if (job->ends_after == job->info.settings[SPX_JOB_DURATION] && !stuck)
 			end(job, SPX_FLOW_UNFINISHED);
 		else
 			end(job, SPX_FLOW_FAILED);
@@ -378,7 +395,7 @@ bool spx_job_flow(const struct spx_job *job, u32 index, u64 fields[__SPX_FLOW_FI
 	fields[SPX_FLOW_MESSAGES] = flow->messages;
 	fields[SPX_FLOW_AFTER] = flow->after;
 	fields[SPX_FLOW_LEAD] = flow->lead;
-	fields[SPX_FLOW_MTU] = spx_flow_mtu(job, flow);
+	fields[SPX_FLOW_MTU] = flow->mtu;
 	fields[SPX_FLOW_STATE] = flow->state;
 	fields[SPX_FLOW_BYTES] = flow->bytes;
 	fields[SPX_FLOW_ELAPSED] = flow->state == SPX_FLOW_FINISHED ? flow->last_delivery :

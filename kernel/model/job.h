@@ -36,6 +36,7 @@ struct spx_flow {
 	u32 messages;
 	u32 after;
 	u32 lead;
+	u16 mtu;		/* as it was at the job's start, for both ends */
 	u8 state;
 	struct spx_connection *connection;
 };
@@ -47,6 +48,8 @@ struct spx_job {
 	u64 ends_after;
 	u64 last_finish;
 	u32 unfinished;
+	u32 active;		/* if scheduled: unfinished flows that wait for no trigger, */
+	u32 active_elsewhere;	/* and those of the other slices */
 	struct spx_flow *flows;
 	u32 flow_count;
 	u32 flow_capacity;
@@ -79,13 +82,14 @@ void spx_jobs_reap(struct spx_fabric *fabric);
 void spx_job_over(struct spx_job *job, u64 elapsed);
 bool spx_jobs_use(const struct spx_fabric *fabric, const struct spx_node *node);
 
-u32 spx_flow_mtu(const struct spx_job *job, const struct spx_flow *flow);
+void spx_flows_choose_mtus(struct spx_job *job);
 /* Connects one end of flow @index to the QP @peer_qpn. @dscp is as the job's setting. */
 int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool sends,
 			 u32 peer_qpn, u32 psn, u8 dscp);
 void spx_flow_close_end(struct spx_job *job, struct spx_qp *qp);
 void spx_flow_count_delivery(struct spx_job *job, struct spx_flow *flow,
 			     const struct spx_segment *segment);
+bool spx_flow_has_retried(const struct spx_qp *source);
 void spx_flow_finish(struct spx_job *job, struct spx_flow *flow, enum spx_flow_state state);
 /* As a QP's failed(), which has nothing to add to the failed request's completion. */
 void spx_flow_qp_failed(void *owner, enum spx_status status, bool responder);

@@ -4,6 +4,8 @@
 #include "kernel/model/schedule.h"
 
 #define SEVERAL_HOSTS	U32_MAX
+/* By then a firing has been applied, and all slices have heard what it started. */
+#define SETTLING	(2 * SPX_TRIGGER_DELAY)
 
 static_assert(SPX_TRIGGER_DELAY > SPX_WINDOW, "no host may have run past a trigger's effect");
 
@@ -24,6 +26,7 @@ struct spx_schedule {
 	u32 sender_count;
 	struct trigger *triggers;	/* by number */
 	struct spx_heap firings;	/* its memory goes on with the senders' heaps */
+	u64 last_firing;		/* of those */
 };
 
 static int check_sharing(const struct spx_job *job, const u64 *fields, const char **why)
@@ -43,6 +46,10 @@ int spx_schedule_add(struct spx_job *job, const u64 *fields, const char **why)
 {
 	struct spx_plan *plans;
 
+	if (fields[SPX_FLOW_AFTER] || fields[SPX_FLOW_LEAD])
+		return spx_refuse(why, -EINVAL, "a scheduled flow follows triggers, not a flow");
+	if (fields[SPX_FLOW_MESSAGES] > spx_max(fields[SPX_FLOW_SIZE], 1))
+		return spx_refuse(why, -EINVAL, "a scheduled flow has no empty messages");
 	if (fields[SPX_FLOW_START] > SPX_MAX_TIME || fields[SPX_FLOW_STOP] > SPX_MAX_TIME)
 		return spx_refuse(why, -ERANGE, "a flow's times are at most a day");
 	if (fields[SPX_FLOW_DSCP] > 64)
@@ -113,6 +120,7 @@ static void release(struct spx_job *job, u32 index, u64 elapsed)
 
 	if (job->fabric->nodes[job->flows[index].src]->remote)
 		return;
+	job->active++;
 	spx_heap_push(&sender->due, spx_max(elapsed, job->plans[index].start), index);
 	await_first(sender);
 }
@@ -129,6 +137,7 @@ static void release_waiters(struct spx_job *job, struct trigger *trigger, u64 el
 
 void spx_trigger_log(struct spx_job *job, u32 trigger, u64 elapsed)
 {
+	job->schedule->last_firing = spx_max(job->schedule->last_firing, elapsed);
 	spx_heap_push(&job->schedule->firings, elapsed + SPX_TRIGGER_DELAY, trigger);
 	spx_job_look_at(job, elapsed + SPX_TRIGGER_DELAY);
 }
@@ -159,6 +168,18 @@ void spx_triggers_apply(struct spx_job *job)
 	}
 	if (firings->count)
 		spx_job_look_at(job, firings->items[0].time);
+}
+
+bool spx_schedule_watch(struct spx_job *job)
+{
+	u64 settled = spx_max(job->last_finish, job->schedule->last_firing) + SETTLING;
+
+	if (job->active || job->active_elsewhere)
+		return false;
+	if (spx_job_age(job) >= settled)
+		return true;
+	spx_job_look_at(job, settled);
+	return false;
 }
 
 static void involve(struct trigger *trigger, u32 host)
@@ -239,6 +260,8 @@ void spx_schedule_start(struct spx_job *job)
 	for (u32 i = 0; i < job->flow_count; i++)
 		if (!job->plans[i].waits)
 			release(job, i, 0);
+	if (!job->fabric->slice)
+		spx_schedule_watch(job);
 }
 
 void spx_schedule_cancel(struct spx_job *job)

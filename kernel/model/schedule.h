@@ -55,7 +55,12 @@ void spx_schedule_describe(const struct spx_job *job, u32 index, u64 *fields);
 /* Does all that can fail. */
 int spx_schedule_prepare(struct spx_job *job, const char **why);
 void spx_schedule_start(struct spx_job *job);
-/* Undoes those two, and closes all connections. */
+/*
+ * Whether all flows that are left wait for triggers which nothing can fire any more.
+ * If that may soon be so, it has the job looked at then. Slices must just have met.
+ */
+bool spx_schedule_watch(struct spx_job *job);
+/* Undoes the preparation and the start, and closes all connections. */
 void spx_schedule_cancel(struct spx_job *job);
 
 /* @trigger may be 0, for none. */
@@ -68,7 +73,7 @@ void spx_triggers_apply(struct spx_job *job);
 /* Gives both ends of each connection their QP numbers. */
 void spx_transfers_number(struct spx_job *job);
 void spx_transfer_start(struct spx_job *job, u32 index);
-/* The QP that is sending flow @index, or NULL. */
+/* The QP on which flow @index is the next to complete, or NULL. */
 const struct spx_qp *spx_transfer_source(const struct spx_job *job, u32 index);
 void spx_transfers_close(struct spx_job *job);
 

@@ -2,12 +2,15 @@
 /*
  * The connections of a scheduled job. The source opens when a flow starts, and the
  * sink when a packet comes: a WRITE's key names the job and the flow.
- * Each closes when its flows are done. If the last acknowledgment was lost, the
- * repeated packet opens the sink again, for just long enough to be answered.
+ * Each closes when its flows are done or stopped. If the last acknowledgment was lost,
+ * the repeated packet opens the sink again, for just long enough to be answered.
+ * A sink cannot know that its source has failed, and then stays until the job ends.
  */
 #include "kernel/model/schedule.h"
 
 #define MAX_DEPTH	128
+/* After a flow's stop, its sink waits so long for what is still on its way. */
+#define LINGER		(10 * SPX_MS)
 
 /* A place among the messages of a connection's flows. */
 struct cursor {
@@ -55,6 +58,9 @@ static void finish(struct spx_job *job, u32 index, enum spx_flow_state state)
 {
 	job->plans[index].completed = spx_job_age(job);
 	spx_flow_finish(job, &job->flows[index], state);
+	job->active--;
+	if (!job->fabric->slice)
+		spx_schedule_watch(job);
 }
 
 /* What it still has to send has failed, or has met its stop. */
@@ -64,6 +70,8 @@ static void close_source(struct spx_timer *timer)
 	struct spx_plan *opener = opener_of(end);
 	struct spx_job *job = end->job;
 
+	if (opener->stop && !end->qp->requester.acked && spx_flow_has_retried(end->qp))
+		opener->broken = true;
 	for (u32 i = end->completing.flow; i != SPX_NO_FLOW; i = job->plans[i].next_queued)
 		finish(job, i, opener->broken ? SPX_FLOW_FAILED : SPX_FLOW_STOPPED);
 	close_half(&opener->source);
@@ -145,7 +153,8 @@ static enum spx_status transfer_place(void *owner, const struct spx_segment *seg
 		return SPX_REMOTE_INVALID;
 	flow = &job->flows[index];
 	spx_flow_count_delivery(job, flow, segment);
-	if ((segment->flags & SPX_MSG_LAST) && flow->size && flow->bytes == flow->size) {
+	/* Only once, whatever comes: the schedule has room for one firing. */
+	if (segment->length && flow->bytes == flow->size) {
 		spx_trigger_fire(job, job->plans[index].fires_arrived);
 		if (!--opener_of(end)->sink.flows_left)
 			close_after(end, spx_job_age(job));
@@ -208,7 +217,7 @@ void spx_transfer_start(struct spx_job *job, u32 index)
 		end->posting.flow = index;
 	end->last_flow = index;
 	if (plan->stop)
-		close_after(end, plan->stop);
+		close_after(end, spx_max(plan->stop, spx_job_age(job)));
 	post_messages(end);
 }
 
@@ -242,15 +251,16 @@ struct spx_qp *spx_transfer_accept(struct spx_nic *nic, const struct spx_packet 
 	end = open_half(job, opener, false);
 	if (end && !sink->flows_left)
 		close_after(end, spx_job_age(job));
+	else if (end && job->plans[opener].stop)
+		close_after(end, spx_max(job->plans[opener].stop, spx_job_age(job)) + LINGER);
 	return end ? end->qp : NULL;
 }
 
 const struct spx_qp *spx_transfer_source(const struct spx_job *job, u32 index)
 {
-	const struct spx_plan *plan = &job->plans[index];
-	const struct spx_endpoint *end = job->plans[plan->opener].source.open;
+	const struct spx_endpoint *end = job->plans[job->plans[index].opener].source.open;
 
-	return plan->started && end ? end->qp : NULL;
+	return end && end->completing.flow == index ? end->qp : NULL;
 }
 
 void spx_transfers_number(struct spx_job *job)

@@ -220,6 +220,21 @@ test_scheduled_flows()
 	assert_eq "$(wc -l <alone/flows.csv)" 301 "the number of lines"
 }
 
+test_flows_that_wait_in_vain()
+{
+	printf '%s\n' 'Nodes 16' 'Connections 4' '0->5 start 0 size 100 send_done_trigger 1' \
+		'9->4 start 0 size 50000 recv_done_trigger 2' '13->1 trigger 1 size 100' \
+		'14->8 trigger 2 size 100' 'trigger id 1 oneshot' 'trigger id 2 oneshot' \
+		>"$TEST_DIR/triggers.cm"
+	assert_alike '2 4' -j <<-EOT
+	fabric add lab $RACKS
+	host set h0 ack-timeout 50us retries 1
+	link set h5 down
+	run flows ../triggers.cm csv triggers.csv
+	EOT
+	assert_reports 'all(.failed_flows == 2 and .finished_flows == 2 and .time_us < 200)'
+}
+
 # pick VARIABLE CHOICE...
 pick()
 {
@@ -374,6 +389,7 @@ test_without_open_mpi()
 }
 
 run_tests test_patterns_and_profiles test_shapes test_faults test_pauses \
-	test_tenants_and_background test_changes test_scheduled_flows test_random_files \
+	test_tenants_and_background test_changes test_scheduled_flows \
+	test_flows_that_wait_in_vain test_random_files \
 	test_observations test_metrics test_following_drops test_errors 'test_interrupt INT' \
 	'test_interrupt TERM' 'test_death 0' 'test_death 1' test_without_open_mpi

@@ -194,6 +194,7 @@ static void bad_plans_are_refused(void **state)
 		{ SPX_FLOW_DSCP, 65 }, { SPX_FLOW_SHARES, 1 }, { SPX_FLOW_SHARES, 2 },
 		{ SPX_FLOW_WAITS, SPX_MAX_TRIGGERS + 1 }, { SPX_FLOW_FIRINGS, BIT_ULL(32) },
 		{ SPX_FLOW_FIRES_ACKED, ~0ULL }, { SPX_FLOW_FIRES_ARRIVED, ~0ULL },
+		{ SPX_FLOW_MESSAGES, 2 }, { SPX_FLOW_AFTER, 1 }, { SPX_FLOW_LEAD, 1 },
 	};
 	u64 flow[__SPX_FLOW_FIELD_COUNT] = {
 		[SPX_FLOW_DST] = 1, [SPX_FLOW_SIZE] = 1, [SPX_FLOW_MESSAGES] = 1,
@@ -217,6 +218,110 @@ static void bad_plans_are_refused(void **state)
 	rig_destroy(&rig);
 }
 
+static void what_a_job_would_ignore_is_refused(void **state)
+{
+	static const u32 settings[] = { SPX_JOB_LOAD, SPX_JOB_ROUNDS, SPX_JOB_COMPUTE };
+	u64 flow[__SPX_FLOW_FIELD_COUNT] = { [SPX_FLOW_DST] = 1, [SPX_FLOW_MESSAGES] = 1 };
+	const char *why;
+	u32 id;
+
+	build();
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		u64 good = rig.settings[settings[i]];
+
+		rig.settings[settings[i]] = SPX_ONE / 2;
+		assert_int_equal(spx_job_add(rig.fabric, "", "", rig.settings, &id, &why), -EINVAL);
+		rig.settings[settings[i]] = good;
+	}
+	rig.settings[SPX_JOB_SCHEDULED] = false;
+	for (id = SPX_FLOW_START; id <= SPX_FLOW_FIRES_ARRIVED; id++) {
+		flow[id] = 1;
+		assert_int_equal(add_flow(flow), -EINVAL);
+		flow[id] = 0;
+	}
+	assert_int_equal(add_flow(flow), 0);
+	rig_destroy(&rig);
+}
+
+/* Mostly values that are accepted, in combinations that spx never sends. */
+static void add_raw_flow(u64 *dice)
+{
+	u64 flow[__SPX_FLOW_FIELD_COUNT] = {};
+
+	for (u32 id = SPX_FLOW_SRC; id < SPX_FLOW_STATE; id++) {
+		bool rare = id == SPX_FLOW_AFTER || id == SPX_FLOW_LEAD || id == SPX_FLOW_SHARES;
+
+		if (!rig_below(dice, 100))
+			flow[id] = spx_mix(*dice) >> rig_below(dice, 64);
+		else if (!rig_below(dice, rare ? 8 : 2) || id <= SPX_FLOW_MESSAGES)
+			flow[id] = rig_below(dice, 4);
+	}
+	flow[SPX_FLOW_SIZE] <<= rig_below(dice, 2) * 14;
+	flow[SPX_FLOW_MESSAGES] <<= rig_below(dice, 2) * 6;
+	flow[SPX_FLOW_START] *= 3 * SPX_US;
+	flow[SPX_FLOW_STOP] *= 4 * SPX_US;
+	add_flow(flow);
+}
+
+static void any_plan_is_refused_or_runs_to_an_end(void **state)
+{
+	u32 finished = 0, stopped = 0;
+
+	for (u64 seed = 0; seed < 10 * SEEDS; seed++) {
+		u64 dice = spx_mix(seed);
+		const char *why;
+
+		build();
+		rig.settings[SPX_JOB_DURATION] = 40 * SPX_US;
+		rig_set_port(rig.host[0], 0, SPX_PARAM_LOSS, seed % 3 * SPX_ONE / 20);
+		for (u32 i = 0; i <= seed % 20; i++)
+			add_raw_flow(&dice);
+		if (!spx_jobs_start(rig.fabric, &why)) {
+			rig_finish(&rig);
+			rig_drain(&rig);
+			finished += rig_flows_in(&rig, SPX_FLOW_FINISHED);
+			stopped += rig_flows_in(&rig, SPX_FLOW_STOPPED);
+			assert_int_equal(open_qps(), 0);
+		}
+		rig_destroy(&rig);
+	}
+	assert_true(finished > SEEDS && stopped > SEEDS);
+}
+
+static void a_stopped_flow_closes_its_sink(void **state)
+{
+	u64 flow[__SPX_FLOW_FIELD_COUNT] = {
+		[SPX_FLOW_DST] = 3, [SPX_FLOW_MESSAGES] = 1, [SPX_FLOW_STOP] = 20 * SPX_US,
+	};
+
+	build();
+	assert_int_equal(add_flow(flow), 0);
+	flow[SPX_FLOW_START] = SPX_SEC;
+	assert_int_equal(add_flow(flow), 0);
+	rig_start(&rig);
+	rig_advance(&rig, 20 * SPX_MS);
+	assert_int_equal(rig_flows_in(&rig, SPX_FLOW_STOPPED), 1);
+	assert_int_equal(open_qps(), 0);
+	rig_destroy(&rig);
+}
+
+static void both_ends_keep_the_mtu_of_the_start(void **state)
+{
+	u64 flow[__SPX_FLOW_FIELD_COUNT] = {
+		[SPX_FLOW_DST] = 3, [SPX_FLOW_SIZE] = 40960, [SPX_FLOW_MESSAGES] = 1,
+	};
+
+	build();
+	assert_int_equal(add_flow(flow), 0);
+	rig_start(&rig);
+	rig_advance(&rig, 100 * SPX_NS);
+	rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_ROCE_MTU, 1024);
+	rig_finish(&rig);
+	assert_int_equal(rig_flows_in(&rig, SPX_FLOW_FINISHED), 1);
+	assert_int_equal(rig.results[SPX_RESULT_PACKETS], 10);
+	rig_destroy(&rig);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -225,6 +330,10 @@ int main(void)
 		cmocka_unit_test(a_flow_has_qps_only_while_it_runs),
 		cmocka_unit_test(allocations_may_fail),
 		cmocka_unit_test(bad_plans_are_refused),
+		cmocka_unit_test(what_a_job_would_ignore_is_refused),
+		cmocka_unit_test(any_plan_is_refused_or_runs_to_an_end),
+		cmocka_unit_test(a_stopped_flow_closes_its_sink),
+		cmocka_unit_test(both_ends_keep_the_mtu_of_the_start),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,6 +19,7 @@ static const enum spx_job_result sums[] = {
 /* Of the flows whose source is the rank's */
 struct progress {
 	u64 finished;
+	u64 active;
 	u64 last_finish;
 	u64 ends_after;
 };
@@ -66,6 +67,7 @@ static struct progress progress_of(const struct spx_job *job)
 {
 	return (struct progress){
 		.finished = job->flow_count - job->unfinished,
+		.active = job->active,
 		.last_finish = job->last_finish,
 		.ends_after = job->ends_after,
 	};
@@ -113,9 +115,14 @@ static void take_progress(struct spx_job *job)
 		const struct progress *other = take_item(&world.in[rank], struct progress);
 
 		all.finished += other->finished;
+		all.active += other->active;
 		all.last_finish = spx_max(all.last_finish, other->last_finish);
 		all.ends_after = spx_min(all.ends_after, other->ends_after);
 	}
+	job->last_finish = all.last_finish;
+	job->active_elsewhere = all.active - job->active;
+	if (job->schedule)
+		spx_schedule_watch(job);
 	if (all.finished == job->flow_count)
 		all.ends_after = spx_min(all.ends_after, all.last_finish + LONGEST_STEP);
 	if (all.ends_after < job->ends_after) {
