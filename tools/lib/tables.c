@@ -11,14 +11,16 @@ static const char * const headings[TABLE_COUNT] = {
 	"job,min_bytes,max_bytes,flows,slowdown_mean,slowdown_p50,slowdown_p95,slowdown_p99,slowdown_max,fct_mean_us,fct_p50_us,fct_p95_us,fct_p99_us,fct_max_us\n",
 };
 
-void tables_find_paths(char **words, const char *paths[TABLE_COUNT])
+void tables_find_paths(char **words, const char *paths[TABLE_COUNT], const char **input)
 {
 	struct args args = { .next = words };
 	const char *keyword, *value;
 
 	if (args_accept(&args, "run")) {
-		args_accept(&args, "flows");
-		args_next(&args);
+		if (args_accept(&args, "flows"))
+			*input = args_next(&args);
+		else
+			args_next(&args);
 	} else if (!args_accept(&args, "wait")) {
 		return;
 	}
@@ -26,6 +28,8 @@ void tables_find_paths(char **words, const char *paths[TABLE_COUNT])
 		if (same_word(keyword, "background"))
 			continue;
 		value = args_next(&args);
+		if (same_word(keyword, "cdf"))
+			*input = value;
 		for (enum table table = 0; table < TABLE_COUNT; table++)
 			if (same_word(keyword, table_keywords[table]))
 				paths[table] = value;
@@ -34,9 +38,6 @@ void tables_find_paths(char **words, const char *paths[TABLE_COUNT])
 
 bool tables_open(struct tables *tables, struct command *cmd, GError **error)
 {
-	if (tables->paths[TABLE_FLOWS] &&
-	    !g_strcmp0(tables->paths[TABLE_FLOWS], tables->paths[TABLE_SIZES]))
-		return fail(error, "the two tables need a file each");
 	for (enum table table = 0; table < TABLE_COUNT; table++) {
 		if (!tables->paths[table])
 			continue;

@@ -27,8 +27,8 @@ static inline bool tables_wanted(const struct tables *tables)
 	return tables->paths[TABLE_FLOWS] || tables->paths[TABLE_SIZES];
 }
 
-/* For the client, which opens them: finds the @paths in any command's @words. */
-void tables_find_paths(char **words, const char *paths[TABLE_COUNT]);
+/* For the client, which opens them: finds the @paths in any command's @words, and its @input. */
+void tables_find_paths(char **words, const char *paths[TABLE_COUNT], const char **input);
 /* Takes the request's files for the paths. */
 bool tables_open(struct tables *tables, struct command *cmd, GError **error);
 /* Replaces the files' contents. Other sessions get turns meanwhile. */

@@ -228,7 +228,9 @@ enum outcome client_execute_file(struct client *client, const char *path,
 		const struct script_line *line = &g_array_index(lines, struct script_line, i);
 		struct step step;
 
-		if (!prepare(&step, line, defaults, error)) {
+		if (!prepare(&step, line, defaults, error) ||
+		    !outputs_spare(step.outputs, path, error)) {
+			clear_step(&step);
 			g_prefix_error(error, "%s:%u: ", input_name(path), step.number);
 			return OUTCOME_ERROR;
 		}

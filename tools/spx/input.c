@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -48,6 +49,21 @@ static bool read_bytes(const char *path, size_t limit, GString *bytes, GError **
 	return ok || fail_in(error, "cannot read %s: ", input_name(path));
 }
 
+/* A FIFO or a terminal can keep us waiting, and Ctrl-C must end that. */
+static bool read_interruptibly(const char *path, size_t limit, GString *bytes, GError **error)
+{
+	struct sigaction usual, breaking;
+	bool ok;
+
+	sigaction(SIGINT, NULL, &usual);
+	breaking = usual;
+	breaking.sa_flags &= ~SA_RESTART;
+	sigaction(SIGINT, &breaking, NULL);
+	ok = read_bytes(path, limit, bytes, error);
+	sigaction(SIGINT, &usual, NULL);
+	return ok;
+}
+
 char *input_read(const char *path, size_t limit, GError **error)
 {
 	g_autoptr(GString) bytes = g_string_new(NULL);
@@ -55,7 +71,7 @@ char *input_read(const char *path, size_t limit, GError **error)
 	gsize length;
 	char *from, *to;
 
-	if (!read_bytes(path, limit, bytes, error))
+	if (!read_interruptibly(path, limit, bytes, error))
 		return NULL;
 
 	length = bytes->len;

@@ -5,6 +5,7 @@
 
 #include "tools/lib/help.h"
 #include "tools/lib/tables.h"
+#include "tools/lib/text.h"
 #include "tools/spx/output.h"
 
 /* All else that spx and its programs print then goes to standard error. */
@@ -44,9 +45,39 @@ bool output_is_recording(char **words)
 	return words[0] && (same_word(words[0], "sample") || same_word(words[0], "capture"));
 }
 
+static bool writes_to(const struct output *output, const struct stat *file)
+{
+	struct stat status;
+
+	return output->file && !fstat(fileno(output->file), &status) && S_ISREG(status.st_mode) &&
+	       status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
+bool outputs_spare(const struct output *outputs, const char *input, GError **error)
+{
+	struct stat status;
+
+	if (strcmp(input, "-") ? stat(input, &status) : fstat(STDIN_FILENO, &status))
+		return true;
+	for (unsigned int i = 0; i < REQUEST_FILES; i++)
+		if (writes_to(&outputs[i], &status))
+			return fail(error, "the output would overwrite %s; name another file",
+				    input_name(input));
+	return true;
+}
+
+static bool check_distinct(const struct output *outputs, GError **error)
+{
+	struct stat status;
+
+	static_assert(REQUEST_FILES == 2, "there is one pair to compare");
+	return !outputs[1].file || fstat(fileno(outputs[1].file), &status) ||
+	       !writes_to(&outputs[0], &status) || fail(error, "the two tables need a file each");
+}
+
 bool outputs_open(struct output *outputs, struct request *request, GError **error)
 {
-	const char *paths[REQUEST_FILES] = {};
+	const char *paths[REQUEST_FILES] = {}, *input = NULL;
 	char **words = request->words;
 	unsigned int count = 0;
 
@@ -56,7 +87,7 @@ bool outputs_open(struct output *outputs, struct request *request, GError **erro
 	if (output_is_recording(words))
 		paths[0] = words[2];
 	else
-		tables_find_paths(words, paths);
+		tables_find_paths(words, paths, &input);
 	for (unsigned int i = 0; i < REQUEST_FILES; i++) {
 		struct output *output = &outputs[count];
 
@@ -69,7 +100,10 @@ bool outputs_open(struct output *outputs, struct request *request, GError **erro
 		}
 		request->files[count++] = output->file;
 	}
-	return true;
+	if (check_distinct(outputs, error) && (!input || outputs_spare(outputs, input, error)))
+		return true;
+	outputs_close(outputs);
+	return false;
 }
 
 void outputs_close(struct output *outputs)

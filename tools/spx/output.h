@@ -19,6 +19,8 @@ bool output_is_recording(char **words);
  * their contents. "-" takes over standard output.
  */
 bool outputs_open(struct output *outputs, struct request *request, GError **error);
+/* Fails if one of @outputs is the file @input, by whatever name. */
+bool outputs_spare(const struct output *outputs, const char *input, GError **error);
 void outputs_close(struct output *outputs);
 /* Opens a zeroed @output on a @path, which must outlive it. */
 bool output_open_path(struct output *output, const char *path, GError **error);
