@@ -98,6 +98,7 @@ test_headroom()
 	mended spine0:swp1 headroom "$FABRIC" 'switch set spine0:swp1 headroom 256K' \
 		'link set spine0:swp1 length 2km'
 	mended leaf1:swp3 headroom "$FABRIC" 'switch set leaf1:swp3 buffer3-size 32K'
+	mended leaf0 headroom "$FABRIC" 'link set leaf0:swp3-swp4 length 80km'
 }
 
 test_pause_storm_is_traced_to_its_nic()

@@ -312,6 +312,40 @@ static void check_headroom(struct inspection *in, const struct end *end)
 	}
 }
 
+/* Priorities that share a buffer share its headroom. */
+static u64 headroom_of(const struct end *end)
+{
+	u64 sizes[SPX_CLASSES] = {}, sum = 0;
+
+	for (u32 priority = 0; priority < SPX_CLASSES; priority++) {
+		u64 buffer = end->params.value[SPX_PARAM_PRIO_BUFFERS + priority];
+
+		if (buffer == SPX_AUTO)
+			buffer = end->params.value[SPX_PARAM_PRIO_TCS + priority];
+		sizes[buffer] = MAX(sizes[buffer],
+				    end->stats->classes[priority][SPX_CLASS_STAT_HEADROOM]);
+	}
+	for (u32 buffer = 0; buffer < SPX_CLASSES; buffer++)
+		sum += sizes[buffer];
+	return sum;
+}
+
+/*
+ * The model grants any headroom besides the buffer, out of which a real switch takes it.
+ * A buffer that is set low, to provoke pauses, leaves the switch its memory.
+ */
+static void check_total_headroom(struct inspection *in, const struct node *node)
+{
+	u64 buffer = VALUE(&in->node_params[node->index], BUFFER), total = 0;
+
+	for_each_end_of(end, in, node->index)
+		total += headroom_of(end);
+	if (total > MAX(buffer, param_default(SPX_PARAM_BUFFER)))
+		finding_add(in, (struct place){ node->index, NO_INDEX }, "headroom",
+			    "its ports have %llu bytes of headroom in all, more than its buffer of %llu; give it fewer, slower or shorter lossless links, or use 'spx switch set %s buffer %lluM'",
+			    total, buffer, node->name, spx_div_up(total, BIT_ULL(20)));
+}
+
 static void check_adaptive_routing(struct inspection *in)
 {
 	struct spx_params profile = profile_of(in);
@@ -342,5 +376,8 @@ void check_settings(struct inspection *in)
 			check_roce_class(in, end);
 	for_each_end(end, in)
 		check_headroom(in, end);
+	for (u32 i = 0; i < in->fabric->nodes->len; i++)
+		if (fabric_node(in->fabric, i)->kind == SPX_NODE_SWITCH)
+			check_total_headroom(in, fabric_node(in->fabric, i));
 	check_adaptive_routing(in);
 }
