@@ -6,7 +6,7 @@
 #include "kernel/model/qp.h"
 
 #define MIN_RING	64
-/* In one report. The later gaps have to wait for the next. */
+/* In one report, and more for long links. The later gaps have to wait for the next. */
 #define MAX_NAKS	32
 /* Then the sender is gone, or will have to send it all again. */
 #define MAX_SILENCES	6
@@ -75,8 +75,8 @@ void spx_reorder_watch(struct spx_qp *qp, struct spx_reorder *reorder)
 static void list_gaps(struct spx_qp *qp, const struct spx_reorder *reorder, u32 psn,
 		      struct spx_fifo *naks)
 {
+	u64 room = MAX_NAKS + spx_long_haul_bytes(&qp->nic->node) / spx_qp_mtu(qp) / 64;
 	struct spx_packet *nak = NULL;
-	unsigned int count = 0;
 
 	for (; spx_psn_before(psn, reorder->overdue); psn++) {
 		const struct spx_packet *held = *place_of(reorder, psn);
@@ -87,7 +87,7 @@ static void list_gaps(struct spx_qp *qp, const struct spx_reorder *reorder, u32 
 			continue;
 		}
 		if (!nak || psn - nak->psn >= 64) {
-			if (count++ == MAX_NAKS)
+			if (!room--)
 				return;
 			nak = spx_qp_reply(qp, SPX_PACKET_GAP_NAK, SPX_GAP_NAK_FRAME);
 			if (!nak)

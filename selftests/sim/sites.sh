@@ -51,6 +51,13 @@ test_losses_are_repaired_selectively()
 		'run pair hosts h0,h4 size 256M')" '.drops > 10 and .retransmits < 3 * .drops'
 }
 
+# Half of all packets are lost. Each further round of NAKs would add milliseconds.
+test_a_failed_link_is_repaired_in_one_round()
+{
+	assert_json "$(sim "$SITES site-length 80km" 'at 100us link set spine0:swp3 down' \
+		'run pair hosts h0,h4 size 32M')" '.drops > 4000 and .time_us < 7000'
+}
+
 test_a_set_window_holds()
 {
 	assert_json "$(sim "$SITES" 'host set all window 128' 'run pair hosts h0,h4 size 16M')" \
@@ -73,4 +80,5 @@ run_tests test_cabling \
 	'test_allreduce 400 all profile ethernet' \
 	'test_allreduce 400 all site-length 80km' \
 	test_pauses_lose_nothing test_no_time_out_is_spurious test_losses_are_repaired_selectively \
-	test_a_set_window_holds test_a_shortened_link_leaves_no_trace
+	test_a_failed_link_is_repaired_in_one_round test_a_set_window_holds \
+	test_a_shortened_link_leaves_no_trace
