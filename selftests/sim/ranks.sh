@@ -232,7 +232,7 @@ test_flows_that_wait_in_vain()
 	link set h5 down
 	run flows ../triggers.cm csv triggers.csv
 	EOT
-	assert_reports 'all(.failed_flows == 2 and .finished_flows == 2 and .time_us < 200)'
+	assert_json "$(<alone/output)" '[.failed_flows, .finished_flows] == [2, 2] and .time_us < 200'
 }
 
 # pick VARIABLE CHOICE...

@@ -86,6 +86,7 @@ test_endless_flows()
 	matrix '1->0 start 0 size 0' '2->0 start 900 size 100'
 	assert_refused "1 of its flows are endless; add 'duration T'" "$SMALL" \
 		"run flows $TEST_DIR/flows"
+	assert_refused "add 'duration T'" "$SMALL" "run flows $TEST_DIR/flows timeout 1ms"
 	assert_json "$(run_flows duration 500us)" '.goodput_gbps > 385 and
 		[.endless_flows, .unstarted_flows, .failed_flows, .fct_us] == [1, 1, 0, null]'
 	assert_rows 'map([.state, .fct_us]) == [["unfinished", ""], ["unstarted", ""]]'
@@ -111,8 +112,63 @@ test_a_failed_flow_fails_its_waiters()
 	matrix '0->2 id 1 start 0 size 100 send_done_trigger 1' '1->3 id 2 trigger 1 size 100' \
 		'1->0 start 0 size 100' 'trigger id 1 oneshot'
 	assert_json "$(sim_failing "$SMALL" 'link set h2 down' \
-		"run flows $TEST_DIR/flows csv $TEST_DIR/flows.csv")" '.failed_flows == 2'
+		"run flows $TEST_DIR/flows csv $TEST_DIR/flows.csv")" '
+		.failed_flows == 2 and .stalled == false'
 	assert_rows 'map(.state) == ["failed", "unstarted", "finished"]'
+}
+
+test_a_stop_hides_no_failure()
+{
+	lines 1 '0 2 3 50 0.0 0.002'
+	sim_failing "$SMALL" 'link set h2 down' "run flows $TEST_DIR/flows csv $TEST_DIR/flows.csv"
+	assert_rows 'map(.state) == ["failed"]'
+}
+
+test_a_queued_message_has_not_failed()
+{
+	matrix '0->2 id 1 msg start 0 size 100000000' '0->2 id 1 msg start 1 size 100'
+	assert_json "$(sim "$SMALL" 'link set h2 loss 1%' "run flows $TEST_DIR/flows duration 300us")" \
+		'.retransmits > 0 and .failed_flows == 0'
+}
+
+test_times_count_from_zero()
+{
+	local run="run flows $TEST_DIR/flows"
+
+	lines 1 '0 2 3 100 5000 2'
+	assert_refused "starts at 2s, and 'duration'" "$SMALL" "$run duration 1ms"
+	assert_refused "starts at 2s, and 'timeout'" "$SMALL" "$run timeout 2s"
+	assert_json "$(run_flows sample 10us)" '.series | map([.t_us, .gbps]) == [[2000010, 4]]'
+}
+
+test_tables_overwrite_no_input()
+{
+	cd "$TEST_DIR"
+	lines '5000 100'
+	ln flows alias
+	assert_refused 'would overwrite flows' "$SMALL" 'run flows flows csv alias'
+	assert_refused 'would overwrite flows' "$SMALL" 'run poisson slowdown-csv ./flows cdf flows'
+	assert_refused 'a file each' "$SMALL" 'run poisson cdf flows csv new slowdown-csv ./new'
+	assert_eq "$(<flows)" '5000 100'
+	[[ ! -e new ]] || fail "a refused run left its file"
+	lines "$SMALL" 'wait csv alias'
+	assert_contains "$(spx sim flows 2>&1)" 'flows:2: the output would overwrite flows'
+}
+
+test_interrupt_ends_the_wait_for_a_file()
+{
+	local pid
+
+	cd "$TEST_DIR"
+	mkfifo fifo
+	lines "$SMALL" 'run flows fifo'
+	timeout 20 spx sim flows 2>errors &
+	pid=$!
+	exec 3>fifo
+	sleep 0.2
+	kill -INT $pid
+	wait $pid || true
+	assert_contains "$(<errors)" 'cannot read fifo: Interrupted'
 }
 
 test_no_slowdown_without_a_path()
@@ -147,6 +203,7 @@ test_ns3_formats()
 	assert_rows 'map(.state) == ["finished", "stopped"] and .[0].size_bytes == 50000 and
 		.[1].delivered_bytes > 4.5e6 and .[1].delivered_bytes < 5e6'
 	lines 1 '0 2 3 50 2 10'
+	assert_refused "add 'format hpcc' or 'format ns3-rdma'" "$SMALL" "run flows $TEST_DIR/flows"
 	assert_json "$(run_flows format ns3-rdma)" '.bytes == 50000'
 	lines '2 0 2 3 100' '5000 2 1 3 3 100 7000' '2 and prose'
 	assert_json "$(run_flows format hpcc)" '.bytes == 12000'
@@ -191,7 +248,8 @@ test_bad_flows()
 	refused lines ':2: Connections is 2, but the file has 1 flows' \
 		'Nodes 4' 'Connections 2' "$flow"
 	refused lines ':2: Nodes and Connections must come before' 'Nodes 4' "$flow"
-	refused lines ':1: expected Nodes' 'My flows' 'Nodes 4'
+	refused lines ":1: a file of flows begins with htsim's 'Nodes', or with a count" 'My flows' 1
+	refused lines ':2: expected Nodes' 'Nodes 4' 'My flows'
 	refused lines ':3: there is no host 8' 'Nodes 9' 'Connections 1' '0->8 start 0 size 1'
 	refused matrix ':3: the destination' '0->4 start 0 size 1'
 	refused matrix ':3: the flow goes from host 1 to itself' '1->1 start 0 size 1'
@@ -208,9 +266,9 @@ test_bad_flows()
 		'trigger id 3 oneshot'
 	refused matrix ':4: connection 1 joins other hosts on line 3' "$flow id 1 msg" \
 		'0->2 start 0 size 1 id 1 msg'
-	refused lines ':1: the count is 2, but the file has 1 flows' 2 '0 1 3 100 1 2'
-	refused lines ':3: a flow in hpcc format has 6 words, not 5' 2 '0 1 3 100 1 2' '0 1 3 1 2'
-	refused lines ':2: fabric lab has no host with the id 4' 1 '0 4 3 100 1 2'
+	refused lines ':1: the count is 2, but the file has 1 flows' 2 '0 1 3 100 9 2'
+	refused lines ':3: a flow in hpcc format has 6 words, not 5' 2 '0 1 3 100 9 2' '0 1 3 1 2'
+	refused lines ':2: fabric lab has no host with the id 4' 1 '0 4 3 100 9 2'
 	refused lines ':2: the flow stops before it starts' 1 '0 1 3 70000 2.0 1.0'
 }
 
@@ -224,6 +282,7 @@ test_bad_sizes_and_options()
 	refused lines ':1: a line has bytes and a share, not 3 words' '6 1 1'
 	refused lines ":1: the size takes a number" 'bytes percent' '10 100'
 	assert_refused "add 'cdf FILE'" "$SMALL" 'run poisson'
+	assert_refused "add 'cdf FILE'" "$SMALL" 'run poisson sizes.txt load 0.5'
 	assert_refused 'the file of flows is missing' "$SMALL" 'run flows'
 	assert_refused "takes no 'size'" "$SMALL" 'run flows file size 1M'
 	assert_refused 'belong to flows and poisson' "$SMALL" "run pair csv $TEST_DIR/new"
@@ -281,8 +340,11 @@ run_tests test_times_and_slowdown \
 	'test_ideal leaves 2 spines 2 hosts 2 speed 25G' \
 	'test_ideal leaves 1 spines 1 hosts 2 pods 2 cores 1 planes 2' \
 	'test_ideal leaves 1 spines 1 hosts 2 sites 2 site-length 80km' \
+	'test_ideal leaves 2 spines 1 hosts 2 uplink-speed 100G' \
 	test_triggers test_messages_share_a_connection test_endless_flows \
 	test_failures_last_for_the_run test_a_failed_flow_fails_its_waiters test_start_unit \
-	test_no_slowdown_without_a_path \
+	test_no_slowdown_without_a_path test_a_stop_hides_no_failure \
+	test_a_queued_message_has_not_failed test_times_count_from_zero \
+	test_tables_overwrite_no_input test_interrupt_ends_the_wait_for_a_file \
 	test_ns3_formats test_hosts_by_id_or_list test_files_as_people_save_them test_bad_flows \
 	test_bad_sizes_and_options test_limits test_poisson test_background_reports_to_wait

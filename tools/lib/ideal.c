@@ -30,6 +30,7 @@ struct frames {
 struct trips {
 	u64 first;
 	u64 last;
+	u64 bare;	/* without what the data's time on any one cable can hide */
 };
 
 static void note_latency(const struct node_info *node, void *data)
@@ -133,7 +134,7 @@ static bool walk(struct survey *survey, const struct node *src, u32 port, const 
 	const struct delays *delays = delays_of(survey, src, error);
 	const struct node *node = src;
 	struct trips trips = {};
-	u64 both;
+	u64 both, longest = 0;
 
 	if (!delays)
 		return false;
@@ -151,25 +152,37 @@ static bool walk(struct survey *survey, const struct node *src, u32 port, const 
 		/* A switch's pipeline starts at a frame's first bit, but waits for its last. */
 		trips.first += spx_max(wire_time(frames.first, speed), delays->latency);
 		trips.last += spx_max(wire_time(frames.last, speed), delays->latency);
+		trips.bare += delays->latency;
+		longest = spx_max(longest, delays->latency);
 		both += spx_max(wire_time(ack, speed), delays->latency);
 	}
 	both += 2 * delays->latency;
 	best->first = spx_min(best->first, both + trips.first);
 	best->last = spx_min(best->last, both + trips.last);
+	best->bare = spx_min(best->bare, both + trips.bare - longest);
 	return true;
+}
+
+/* What the switches can carry of that which leaves a host's @port. */
+static u64 capacity_from(const struct survey *survey, const struct port *port)
+{
+	if (fabric_node(survey->fabric, port->peer_node)->kind == SPX_NODE_HOST)
+		return port->speed;
+	return spx_min(port->speed, paths_capacity(survey->paths, port->peer_node));
 }
 
 /*
  * Either the first frame travels, and all then queue for the receiver's cables; or
- * all but the last leave by the sender's, and that one then travels.
+ * all but the last leave by the sender's, and that one then travels; or all queue
+ * for slower links in between.
  */
 static bool ideal_time(struct survey *survey, const u64 *flow, u64 *time, GError **error)
 {
 	const struct node *src = fabric_node(survey->fabric, flow[SPX_FLOW_SRC]);
 	const struct node *dst = fabric_node(survey->fabric, flow[SPX_FLOW_DST]);
 	struct frames frames = frames_of(flow);
-	struct trips trips = { ~0ULL, ~0ULL };
-	u64 sending = 0, receiving = 0;
+	struct trips trips = { ~0ULL, ~0ULL, ~0ULL };
+	u64 sending = 0, between = 0, receiving = 0;
 
 	aim(survey, dst);
 	for (u32 i = 0; i < dst->port_count; i++)
@@ -180,11 +193,14 @@ static bool ideal_time(struct survey *survey, const u64 *flow, u64 *time, GError
 		if (!walk(survey, src, i, dst, frames, &trips, error))
 			return false;
 		sending += src->ports[i].speed;
+		between += capacity_from(survey, &src->ports[i]);
 	}
 	if (sending)
 		*time = spx_max(trips.first + wire_time(frames.all, receiving),
 				trips.last + wire_time(frames.all - frames.last, sending) +
 				wire_time(frames.last, receiving));
+	if (between && between < spx_min(sending, receiving))
+		*time = spx_max(*time, trips.bare + wire_time(frames.all, between));
 	return true;
 }
 

@@ -7,7 +7,7 @@
 
 /*
  * Gives zeroed @times, for each finished one of a job's @flows, the time from its start to
- * its last acknowledgment: at line rate, on a shortest path that is up now, if there is one.
+ * its last acknowledgment: as fast as the shortest paths that are up now allow, if any are.
  */
 bool ideal_times(struct fabric *fabric, const GArray *flows, u64 *times, GError **error);
 

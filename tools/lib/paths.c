@@ -285,6 +285,11 @@ bool paths_reach(const struct paths *paths, u32 node)
 	return paths->ways[node].distance != UNREACHED;
 }
 
+u32 paths_capacity(const struct paths *paths, u32 node)
+{
+	return paths->ways[node].capacity;
+}
+
 u32 paths_next_hops(const struct paths *paths, u32 node, const struct next_hop **hops)
 {
 	*hops = hops_of(paths, node);

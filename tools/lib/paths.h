@@ -18,6 +18,8 @@ void paths_search(struct paths *paths, const u32 *goals, u32 count);
 /* The switches whose way may differ from the search before, among them the goals of both. */
 const GArray *paths_changed(const struct paths *paths);
 bool paths_reach(const struct paths *paths, u32 node);
+/* In Mb/s, from a @node that reaches the goals; U32_MAX from one of them. */
+u32 paths_capacity(const struct paths *paths, u32 node);
 /* Returns how many @node has: none if it is a goal or cut off. They last until the next search. */
 u32 paths_next_hops(const struct paths *paths, u32 node, const struct next_hop **hops);
 

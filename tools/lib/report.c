@@ -124,11 +124,14 @@ static struct pair_summary summarise(const GArray *flows, u32 qps, bool schedule
 	return summary;
 }
 
-static json_t *series(const GArray *samples, u64 interval)
+/* From the interval in which the first flow starts */
+static json_t *series(const GArray *samples, u64 interval, const GArray *flows)
 {
 	json_t *points = json_array();
 
-	for (u32 i = 0; i < samples->len; i++) {
+	if (!interval)
+		return points;
+	for (u64 i = traffic_first_start(flows) / interval; i < samples->len; i++) {
 		json_t *end = report_us((i + 1.0) * interval);
 		json_t *rate = report_real(gbps(g_array_index(samples, u64, i), interval));
 
@@ -171,11 +174,8 @@ static void add_traffic(json_t *report, const struct spx_job_info *job,
 			const struct job_facts *facts, const GArray *flows)
 {
 	const u64 *results = job->results;
-	u64 first = ~0ULL;
+	u64 first = traffic_first_start(flows);
 
-	for (u32 i = 0; i < flows->len; i++)
-		if (!flow_at(flows, i)[SPX_FLOW_WAITS])
-			first = spx_min(first, flow_at(flows, i)[SPX_FLOW_START]);
 	json_object_set_new(report, "goodput_gbps",
 			    report_real(gbps(results[SPX_RESULT_BYTES],
 					     (double)results[SPX_RESULT_ELAPSED] - first)));
@@ -238,7 +238,8 @@ static json_t *build_report(const struct fabric *fabric, const struct spx_job_in
 	add_count(report, "reordered", results[SPX_RESULT_REORDERED]);
 	add_count(report, "intruders", results[SPX_RESULT_INTRUDERS]);
 	json_object_set_new(report, "interrupted", json_boolean(interrupted));
-	json_object_set_new(report, "series", series(samples, job->settings[SPX_JOB_SAMPLE]));
+	json_object_set_new(report, "series",
+			    series(samples, job->settings[SPX_JOB_SAMPLE], flows));
 	json_object_set_new(report, "digest", json_sprintf("%016llx", results[SPX_RESULT_DIGEST]));
 	if (facts.pattern->input)
 		add_traffic(report, job, &facts, flows);

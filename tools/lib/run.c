@@ -10,6 +10,7 @@
 #define NO_DSCP		(~0ULL)
 #define POISSON_LOAD	(SPX_ONE / 10 * 3)	/* as HPCC's generator */
 #define POISSON_FLOWS	10000
+#define NO_CDF		"poisson needs the sizes of its flows; add 'cdf FILE'"
 
 #define KEYWORD_CHOICE(word, list, where)						\
 	{ .info = { .name = (word), .unit = SPX_UNIT_CHOICE, .max = ARRAY_SIZE(list) - 1,	\
@@ -40,7 +41,7 @@ static bool check_options(const struct run *run, const char *cdf, GError **error
 	if (pattern->input != INPUT_CDF && (cdf || traffic->count))
 		return fail(error, "'cdf' and 'count' belong to poisson");
 	if (pattern->input == INPUT_CDF && !cdf)
-		return fail(error, "poisson needs the sizes of its flows; add 'cdf FILE'");
+		return fail(error, NO_CDF);
 	if (pattern->input && (run->workload.size || run->workload.qps))
 		return fail(error, "%s takes no 'size' or 'qps'; its file decides", pattern->name);
 	if (pattern->input == INPUT_FLOWS && settings[SPX_JOB_LOAD])
@@ -82,6 +83,13 @@ static void fill_in_defaults(struct run *run)
 	settings[SPX_JOB_SCHEDULED] = workload->pattern->input != INPUT_NONE;
 }
 
+static bool has_word(char **words, const char *word)
+{
+	while (*words && !same_word(*words, word))
+		words++;
+	return *words;
+}
+
 bool run_parse(struct command *cmd, struct run *run, GError **error)
 {
 	const char *pattern = args_need(&cmd->args, "the pattern", error), *cdf = NULL;
@@ -121,6 +129,9 @@ bool run_parse(struct command *cmd, struct run *run, GError **error)
 		if (!run->path)
 			return false;
 	}
+	/* Before a bare file's name is taken for an unknown option */
+	if (workload->pattern->input == INPUT_CDF && !has_word(cmd->args.next, "cdf"))
+		return fail(error, NO_CDF);
 	workload->seed = cmd->fabric->params.value[SPX_PARAM_SEED];
 	run->name = workload->pattern->name;
 	if (!args_parse(&cmd->args, keywords, error) ||
@@ -189,6 +200,17 @@ static void describe_traffic(struct run *run)
 	facts->cdf_mean = traffic->cdf_mean;
 }
 
+static bool check_end(const struct run *run, const char *keyword, u64 end, const struct text *text,
+		      GError **error)
+{
+	u64 first = traffic_first_start(run->flows);
+
+	return !end || end > first ||
+	       text_fail_at(text, 0, error,
+			    "the first flow starts at %s, and '%s' counts from 0; give a longer one",
+			    unit_format(SPX_UNIT_TIME, first).text, keyword);
+}
+
 static bool plan_traffic(const struct fabric *fabric, struct run *run, const GArray *places,
 			 struct text *text, GError **error)
 {
@@ -207,7 +229,10 @@ static bool plan_traffic(const struct fabric *fabric, struct run *run, const GAr
 	for (u32 i = 0; settings[SPX_JOB_DSCP] && i < run->flows->len; i++)
 		flow_at(run->flows, i)[SPX_FLOW_DSCP] = 0;
 
-	if (run->facts.endless && !settings[SPX_JOB_DURATION] && !settings[SPX_JOB_TIMEOUT])
+	if (!check_end(run, "duration", settings[SPX_JOB_DURATION], text, error) ||
+	    !check_end(run, "timeout", settings[SPX_JOB_TIMEOUT], text, error))
+		return false;
+	if (run->facts.endless && !settings[SPX_JOB_DURATION])
 		return text_fail_at(text, 0, error, "%u of its flows are endless; add 'duration T'",
 				    run->facts.endless);
 	if (run->failures->len && run->facts.background)

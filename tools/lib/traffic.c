@@ -66,6 +66,16 @@ bool traffic_time(double number, u64 unit, u64 *time, GError **error)
 	return true;
 }
 
+u64 traffic_first_start(const GArray *flows)
+{
+	u64 first = SPX_MAX_TIME;
+
+	for (u32 i = 0; i < flows->len; i++)
+		if (!flow_at(flows, i)[SPX_FLOW_WAITS])
+			first = spx_min(first, flow_at(flows, i)[SPX_FLOW_START]);
+	return first;
+}
+
 /* An htsim file begins with a word, and the others with their count. */
 bool traffic_read_flows(struct traffic *traffic, struct text *text, GError **error)
 {

@@ -52,8 +52,13 @@ struct traffic {
 
 bool traffic_read_flows(struct traffic *traffic, struct text *text, GError **error);
 bool traffic_poisson(struct traffic *traffic, struct text *cdf, GError **error);
+/* Of the flows that wait for no trigger; 0 for those of a pattern. */
+u64 traffic_first_start(const GArray *flows);
 
 /* For the formats */
+
+#define NO_HEADING \
+	"a file of flows begins with htsim's 'Nodes', or with a count alone; put '#' before a title"
 
 bool traffic_read_htsim(struct traffic *traffic, struct text *text, GError **error);
 bool traffic_read_hpcc(struct traffic *traffic, struct text *text, GError **error);

@@ -19,17 +19,19 @@ static unsigned int words_of(enum traffic_format format)
 	return format == FORMAT_CONWEAVE ? 5 : 6;
 }
 
-/* Where HPCC has a port and a size, ns3-rdma has a count of packets and a time. */
+/*
+ * Where HPCC has a port and a size, ns3-rdma has a count of packets and a time.
+ * FORMAT_AUTO if both make sense.
+ */
 static enum traffic_format guess_format(char **words, unsigned int count)
 {
-	if (count == words_of(FORMAT_CONWEAVE))
-		return FORMAT_CONWEAVE;
-	if (count == MAX_WORDS &&
-	    (g_ascii_strtod(words[3], NULL) > MAX_PORT ||
-	     (strchr(words[4], '.') &&
-	      g_ascii_strtod(words[4], NULL) < g_ascii_strtod(words[5], NULL))))
+	if (count != MAX_WORDS)
+		return count == words_of(FORMAT_CONWEAVE) ? FORMAT_CONWEAVE : FORMAT_HPCC;
+	if (g_ascii_strtod(words[3], NULL) > MAX_PORT)
 		return FORMAT_NS3_RDMA;
-	return FORMAT_HPCC;
+	if (g_ascii_strtod(words[4], NULL) >= g_ascii_strtod(words[5], NULL))
+		return FORMAT_HPCC;
+	return strchr(words[4], '.') ? FORMAT_NS3_RDMA : FORMAT_AUTO;
 }
 
 static bool read_time(const struct text *text, const char *what, const char *word, u64 *time,
@@ -78,6 +80,10 @@ static bool take_line(struct traffic *traffic, struct text *text, char **words, 
 		words[i] = text_word(text);
 	if (traffic->format == FORMAT_AUTO)
 		traffic->format = guess_format(words, count);
+	if (traffic->format == FORMAT_AUTO)
+		return text_fail(text, error,
+				 "'%s' can be a size or a start; add 'format hpcc' or 'format ns3-rdma'",
+				 words[4]);
 	return count == words_of(traffic->format) ||
 	       text_fail(text, error, "a flow in %s format has %u words, not %u" ACROSS_LINES,
 			 traffic_formats[traffic->format], words_of(traffic->format), count);
@@ -111,8 +117,7 @@ bool traffic_read_hpcc(struct traffic *traffic, struct text *text, GError **erro
 	u64 count;
 
 	if (by_line && text_word_count(text) > 1)
-		return text_fail(text, error,
-				 "a file of flows begins with htsim's 'Nodes', or with a count alone");
+		return text_fail(text, error, NO_HEADING);
 	if (!text_number(text, "the count of flows", text_word(text), 1, SPX_MAX_FLOWS, &count,
 			 error))
 		return false;

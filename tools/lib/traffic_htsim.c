@@ -278,6 +278,8 @@ static bool read_line(struct matrix *matrix, GError **error)
 			return read_header(matrix, header, error) &&
 			       (!*text->words ||
 				text_fail(text, error, "unexpected '%s'", text->words));
+	if (!matrix->declared_at[NODES] && !matrix->declared_at[CONNECTIONS])
+		return text_fail(text, error, NO_HEADING);
 	return text_fail(text, error,
 			 "expected Nodes, Connections, a flow like 0->1, a trigger or a failure, not '%s'",
 			 word);
