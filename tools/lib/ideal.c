@@ -195,11 +195,12 @@ static bool ideal_time(struct survey *survey, const u64 *flow, u64 *time, GError
 		sending += src->ports[i].speed;
 		between += capacity_from(survey, &src->ports[i]);
 	}
-	if (sending)
-		*time = spx_max(trips.first + wire_time(frames.all, receiving),
-				trips.last + wire_time(frames.all - frames.last, sending) +
-				wire_time(frames.last, receiving));
-	if (between && between < spx_min(sending, receiving))
+	if (!between || !sending || !receiving)
+		return true;
+	*time = spx_max(trips.first + wire_time(frames.all, receiving),
+			trips.last + wire_time(frames.all - frames.last, sending) +
+			wire_time(frames.last, receiving));
+	if (between < spx_min(sending, receiving))
 		*time = spx_max(*time, trips.bare + wire_time(frames.all, between));
 	return true;
 }
