@@ -57,8 +57,8 @@ typedef long long s64;
 #define spx_unpoison(start, size)	ASAN_UNPOISON_MEMORY_REGION(start, size)
 #else
 #define SPX_POISONS			false
-#define spx_poison(start, size)		do {} while (0)
-#define spx_unpoison(start, size)	do {} while (0)
+#define spx_poison(start, size)		((void)(start), (void)(size))
+#define spx_unpoison(start, size)	((void)(start), (void)(size))
 #endif
 
 #define spx_u128	unsigned __int128
