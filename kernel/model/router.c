@@ -324,7 +324,7 @@ void spx_switch_receive(struct spx_port *in, struct spx_packet *packet)
 {
 	struct spx_switch *sw = spx_switch_of(in->node);
 	struct spx_ip address = spx_ip4(packet->dst);
-	struct spx_port *out = NULL;
+	struct spx_port *out;
 	unsigned int to;
 	u64 target = 0;
 
@@ -336,9 +336,8 @@ void spx_switch_receive(struct spx_port *in, struct spx_packet *packet)
 		return;
 	}
 	to = follow(sw, target, packet, &address, true);
-	if (likely(to < sw->node.port_count))
-		out = &sw->node.ports[to];
-	if (unlikely(!out || out == in || out->odd_switching || too_long(packet, out->mtu) ||
+	out = to < sw->node.port_count ? &sw->node.ports[to] : in;
+	if (unlikely(out == in || out->odd_switching || too_long(packet, out->mtu) ||
 		     !spx_ip_equal(out->neighbour.address, address))) {
 		leave_slowly(in, packet, to, address);
 		return;

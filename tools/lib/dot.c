@@ -48,6 +48,7 @@ static bool read_item(struct reader *reader, struct dot_item *item, GError **err
 {
 	char **fields = reader->fields;
 
+	g_assert(reader->field_count >= FIXED_FIELDS);
 	for (u32 i = 0; i < reader->field_count; i++) {
 		ssize_t length = getdelim(&fields[i], &reader->sizes[i], '\0', reader->in);
 

@@ -118,7 +118,7 @@ void text_locate(const struct text *text, unsigned int line, GError **error)
 
 	/* It may quote a word as long as the file. */
 	if (g_utf8_strlen(message, -1) > MAX_QUOTED + 3)
-		strcpy(g_utf8_offset_to_pointer(message, MAX_QUOTED), "...");
+		memcpy(g_utf8_offset_to_pointer(message, MAX_QUOTED), "...", sizeof("..."));
 	if (line)
 		g_prefix_error(error, "%s:%u: ", text->name, line);
 	else

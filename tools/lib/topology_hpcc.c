@@ -4,6 +4,7 @@
  * the switches, and for each link `a b rate delay error_rate`. The counts rule, since
  * files often go on with links that are not wanted, and with prose.
  */
+#include <math.h>
 #include <stdio.h>
 
 #include "tools/lib/topology.h"
@@ -166,7 +167,7 @@ static bool parse_loss(struct text *text, const char *word, u32 *loss, GError **
 
 	if (*end || !(rate >= 0 && rate <= 1))
 		return text_fail(text, error, "a link's error rate is from 0 to 1, not '%s'", word);
-	*loss = rate * SPX_ONE + 0.5;
+	*loss = llround(rate * SPX_ONE);
 	return true;
 }
 

@@ -25,12 +25,12 @@ static struct topology_node *node_at(const struct topology *topology,
 /* A judge may look at other links, so all are judged before any goes. */
 static void filter_links(struct topology *topology, link_judge judge)
 {
-	g_autofree u8 *verdicts = g_malloc(topology->links->len);
-	u32 kept = 0;
+	u32 count = topology->links->len, kept = 0;
+	g_autofree u8 *verdicts = g_malloc(count);
 
-	for (u32 i = 0; i < topology->links->len; i++)
+	for (u32 i = 0; i < count; i++)
 		verdicts[i] = judge(topology, topology_link(topology, i));
-	for (u32 i = 0; i < topology->links->len; i++)
+	for (u32 i = 0; i < count; i++)
 		if (verdicts[i] == KEEP)
 			*topology_link(topology, kept++) = *topology_link(topology, i);
 		else
