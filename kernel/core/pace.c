@@ -267,6 +267,7 @@ static void spx_pace_begin(struct spx_pace *pace, struct spx_core *core)
 	pace->software_until = pace->time;
 	pace->starting = true;
 	WRITE_ONCE(core->pace, pace);
+	spx_engine_short_steps(core->fabric, true);
 }
 
 static struct spx_pace *spx_pace_alloc(void)
@@ -303,8 +304,10 @@ void spx_pace_put(struct spx_pace *pace)
 
 	spx_core_lock(core);
 	last = !--pace->files;
-	if (last)
+	if (last) {
 		WRITE_ONCE(core->pace, NULL);
+		spx_engine_short_steps(core->fabric, false);
+	}
 	spx_core_unlock(core);
 	static_branch_dec(&spx_any_pace);
 

@@ -69,6 +69,11 @@ void spx_engine_release(struct spx_fabric *fabric)
 	fabric->holding = false;
 }
 
+void spx_engine_short_steps(struct spx_fabric *fabric, bool on)
+{
+	fabric->short_steps = on;
+}
+
 u64 spx_engine_now(const struct spx_fabric *fabric)
 {
 	return fabric->wheel.now;

@@ -14,7 +14,7 @@ struct spx_fabric *spx_fabric_create(const struct spx_fabric_ops *ops)
 	if (!fabric)
 		return NULL;
 	fabric->ops = ops;
-	fabric->lookahead = ops->long_steps ? SPX_WINDOW : SPX_SLOT;
+	fabric->lookahead = SPX_WINDOW;
 	spx_list_init(&fabric->jobs);
 	spx_observer_init(&fabric->observer);
 	spx_table_init(&fabric->qos);

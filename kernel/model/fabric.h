@@ -27,6 +27,7 @@ struct spx_fabric {
 	u32 node_capacity;
 
 	bool holding;
+	bool short_steps;
 	u64 hold_at;
 	u64 reap_at;		/* no running job ends sooner */
 	u64 lookahead;		/* no cable is quicker */

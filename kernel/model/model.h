@@ -74,8 +74,6 @@ struct spx_fabric_ops {
 	void *(*copy_frame)(void *frame);
 	/* Frees a frame given to spx_frame_send() that was not delivered. */
 	void (*free_frame)(void *frame);
-	/* Allows steps of SPX_WINDOW. A program that reads the clock would see it overshoot. */
-	bool long_steps;
 };
 
 /* The model looks no further into a frame than this. */
@@ -218,6 +216,8 @@ struct spx_status_report {
 };
 
 u64 spx_engine_now(const struct spx_fabric *fabric);
+/* While programs read the clock, short steps let it stop soon after an event. */
+void spx_engine_short_steps(struct spx_fabric *fabric, bool on);
 void spx_engine_status(const struct spx_fabric *fabric, struct spx_status_report *status);
 /*
  * Runs the events before @until and moves the clock there, unless it meets the

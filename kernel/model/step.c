@@ -203,9 +203,13 @@ unsigned int spx_engine_step(struct spx_fabric *fabric, u64 end)
 		rebase(fabric);
 	if (!has_nodes)
 		return 0;
+	if (unlikely(fabric->short_steps))
+		end = spx_earlier(end, wheel->now + SPX_SLOT);
 	spx_wheel_begin(wheel, spx_earlier(end, wheel->now + fabric->lookahead));
 	/* Nodes that have run may go back into the last slot, so that comes first. */
 	for (u64 time = wheel->end - 1; !spx_before(time, wheel->slot); time -= SPX_SLOT) {
+		if (!spx_wheel_has_nodes(wheel, time))
+			continue;
 		spx_wheel_open(wheel, time);
 		count += run_open_slot(wheel);
 	}

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/model/wheel.h"
 
-/* A coarse slot is a whole turn of the fine wheel, and is emptied as that turn begins. */
-#define FINE_TURN	(SPX_WHEEL_SLOTS * SPX_SLOT)
-
 static unsigned int slot_of(u64 time, u64 width)
 {
 	return time / width % SPX_WHEEL_SLOTS;
@@ -52,15 +49,16 @@ static inline u64 dial_wait(const struct spx_dial *dial, u64 time, u64 width)
 static inline void place(struct spx_wheel *wheel, struct spx_inbox *inbox, u64 due)
 {
 	inbox->due = due;
-	if (likely(due - wheel->slot < FINE_TURN))
+	if (likely(due - wheel->slot < SPX_FINE_TURN))
 		dial_add(&wheel->fine, slot_of(due, SPX_SLOT), inbox);
 	else
-		dial_add(&wheel->coarse, slot_of(due, FINE_TURN), inbox);
+		dial_add(&wheel->coarse, slot_of(due, SPX_FINE_TURN), inbox);
 }
 
 void spx_wheel_remove(struct spx_wheel *wheel, struct spx_inbox *inbox)
 {
-	unsigned int fine = slot_of(inbox->due, SPX_SLOT), coarse = slot_of(inbox->due, FINE_TURN);
+	unsigned int fine = slot_of(inbox->due, SPX_SLOT);
+	unsigned int coarse = slot_of(inbox->due, SPX_FINE_TURN);
 	struct spx_inbox **link = inbox->link;
 
 	if (!link)
@@ -106,11 +104,6 @@ void spx_wheel_add(struct spx_wheel *wheel, struct spx_inbox *inbox)
 	place(wheel, inbox, spx_before(due, wheel->end) ? wheel->end : due);
 }
 
-static inline bool has_nodes(const struct spx_wheel *wheel)
-{
-	return wheel->fine.slots[slot_of(wheel->slot, SPX_SLOT)];
-}
-
 /* From the present slot to the next that needs a look; 0 if there is none. */
 static inline u64 wait_for_slot(const struct spx_wheel *wheel)
 {
@@ -119,14 +112,14 @@ static inline u64 wait_for_slot(const struct spx_wheel *wheel)
 	if (wheel->fine.summary)
 		wait = dial_wait(&wheel->fine, wheel->slot, SPX_SLOT);
 	if (wheel->coarse.summary)
-		wait = spx_min(wait, dial_wait(&wheel->coarse, wheel->slot, FINE_TURN));
+		wait = spx_min(wait, dial_wait(&wheel->coarse, wheel->slot, SPX_FINE_TURN));
 	return wait == ~0ULL ? 0 : wait;
 }
 
 bool spx_wheel_next(const struct spx_wheel *wheel, u64 *slot)
 {
 	*slot = wheel->slot;
-	if (has_nodes(wheel))
+	if (spx_wheel_has_nodes(wheel, wheel->slot))
 		return true;
 	*slot += wait_for_slot(wheel);
 	return *slot != wheel->slot;
@@ -136,7 +129,7 @@ bool spx_wheel_next(const struct spx_wheel *wheel, u64 *slot)
 static inline void advance(struct spx_wheel *wheel, u64 time)
 {
 	u64 slot = time - time % SPX_SLOT;
-	bool turned = slot != wheel->slot && slot % FINE_TURN == 0;
+	bool turned = slot != wheel->slot && slot % SPX_FINE_TURN == 0;
 	struct spx_inbox *inbox, *next;
 
 	wheel->now = time;
@@ -145,7 +138,8 @@ static inline void advance(struct spx_wheel *wheel, u64 time)
 	if (likely(!turned))
 		return;
 	/* A node that is whole turns away goes back where it was. */
-	for (inbox = dial_take(&wheel->coarse, slot_of(slot, FINE_TURN)); inbox; inbox = next) {
+	inbox = dial_take(&wheel->coarse, slot_of(slot, SPX_FINE_TURN));
+	for (; inbox; inbox = next) {
 		next = inbox->next;
 		place(wheel, inbox, inbox->due);
 	}
@@ -153,7 +147,7 @@ static inline void advance(struct spx_wheel *wheel, u64 time)
 
 bool spx_wheel_skip(struct spx_wheel *wheel, u64 until)
 {
-	while (wheel->now != until && !has_nodes(wheel)) {
+	while (wheel->now != until && !spx_wheel_has_nodes(wheel, wheel->slot)) {
 		u64 wait = wait_for_slot(wheel);
 
 		advance(wheel, wait && wait < until - wheel->slot ? wheel->slot + wait : until);
@@ -161,16 +155,10 @@ bool spx_wheel_skip(struct spx_wheel *wheel, u64 until)
 	return wheel->now != until;
 }
 
-void spx_wheel_begin(struct spx_wheel *wheel, u64 end)
-{
-	wheel->end = spx_earlier(end, wheel->slot - wheel->slot % FINE_TURN + FINE_TURN);
-}
-
 void spx_wheel_open(struct spx_wheel *wheel, u64 time)
 {
 	wheel->open = dial_take(&wheel->fine, slot_of(time, SPX_SLOT));
-	if (wheel->open)
-		wheel->open->link = &wheel->open;
+	wheel->open->link = &wheel->open;
 }
 
 void spx_wheel_finish(struct spx_wheel *wheel)

@@ -19,6 +19,8 @@
 #define SPX_WINDOW		BIT_ULL(20)	/* 1.05 us: no step is longer */
 #define SPX_MIN_LOOKAHEAD	(4 * SPX_NS)
 #define SPX_WHEEL_SLOTS		4096
+/* A coarse slot is a whole turn of the fine wheel, and is emptied as that turn begins. */
+#define SPX_FINE_TURN		(SPX_WHEEL_SLOTS * SPX_SLOT)
 
 struct spx_dial {
 	u64 summary;			/* of the words of @map that are not 0 */
@@ -47,11 +49,20 @@ void spx_wheel_add(struct spx_wheel *wheel, struct spx_inbox *inbox);
 bool spx_wheel_next(const struct spx_wheel *wheel, u64 *slot);
 /* Moves the clock to the first slot that has nodes. False if it gets to @until first. */
 bool spx_wheel_skip(struct spx_wheel *wheel, u64 until);
-/* Begins a step that lasts until @end, or until the fine wheel has turned. */
-void spx_wheel_begin(struct spx_wheel *wheel, u64 end);
-/* Makes @open the nodes of the slot that has @time. */
+/* Makes @open the nodes of the slot that has @time. There are some. */
 void spx_wheel_open(struct spx_wheel *wheel, u64 time);
 void spx_wheel_finish(struct spx_wheel *wheel);
+
+/* Begins a step that lasts until @end, or until the fine wheel has turned. */
+static inline void spx_wheel_begin(struct spx_wheel *wheel, u64 end)
+{
+	wheel->end = spx_earlier(end, wheel->slot - wheel->slot % SPX_FINE_TURN + SPX_FINE_TURN);
+}
+
+static inline bool spx_wheel_has_nodes(const struct spx_wheel *wheel, u64 time)
+{
+	return wheel->fine.slots[time / SPX_SLOT % SPX_WHEEL_SLOTS];
+}
 
 static inline u64 spx_key(const struct spx_wheel *wheel, u64 time, unsigned int rank)
 {

@@ -20,6 +20,7 @@ static u64 digest_from(u64 origin, u64 longest_advance)
 		rig_flow(&rig, host, 0, 512 * KB);
 	rig_start(&rig);
 	do {
+		spx_engine_short_steps(rig.fabric, rig_below(&dice, 2));
 		rig_advance(&rig, 1 + rig_below(&dice, longest_advance));
 		spx_engine_status(rig.fabric, &status);
 	} while (status.jobs_running);
@@ -43,11 +44,9 @@ static void results_depend_on_neither_the_steps_nor_the_clock(void **state)
 		assert_int_equal(digest_from(edges[i] - 1 - rig_below(&dice, 20 * SPX_US),
 					     3 * SPX_US), digest);
 
-	rig_ops.long_steps = true;
 	rig_ops.alloc_late = rig_ops.alloc;
 	assert_int_equal(digest_from(0, SPX_MS), digest);
 	assert_int_equal(digest_from(BIT_ULL(51) - 9 * SPX_US, 3 * SPX_US), digest);
-	rig_ops.long_steps = false;
 	rig_ops.alloc_late = NULL;
 }
 

@@ -34,7 +34,6 @@ static const struct spx_fabric_ops model_ops = {
 	.alloc_late = model_alloc_late,
 	.alloc_sparse = model_alloc_sparse,
 	.free = model_free,
-	.long_steps = true,
 };
 
 static GHashTable *fabrics(struct backend *be)
