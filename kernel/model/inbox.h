@@ -47,7 +47,7 @@ static inline size_t spx_inbox_leaf(const struct spx_inbox *inbox, size_t port, 
 	return 2 * (inbox->width + port) + arrival;
 }
 
-static inline void spx_tree_set(u64 *tree, size_t index, u64 key)
+static __always_inline void spx_tree_set(u64 *tree, size_t index, u64 key)
 {
 	tree[index] = key;
 	do {
@@ -75,7 +75,7 @@ static inline void spx_inbox_announce(struct spx_inbox *inbox, unsigned int port
 	spx_inbox_news(inbox)[inbox->news++] = port;
 }
 
-static inline void spx_inbox_settle(struct spx_inbox *inbox)
+static __always_inline void spx_inbox_settle(struct spx_inbox *inbox)
 {
 	for (unsigned int i = 0; i < inbox->news; i++) {
 		size_t leaf = spx_inbox_leaf(inbox, spx_inbox_news(inbox)[i], true);

@@ -1,39 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/model/wheel.h"
 
-static unsigned int slot_of(u64 time, u64 width)
-{
-	return time / width % SPX_WHEEL_SLOTS;
-}
-
-static inline void dial_add(struct spx_dial *dial, unsigned int slot, struct spx_inbox *inbox)
-{
-	inbox->link = &dial->slots[slot];
-	inbox->next = dial->slots[slot];
-	dial->slots[slot] = inbox;
-	if (inbox->next) {
-		inbox->next->link = &inbox->next;
-		return;
-	}
-	dial->map[slot / 64] |= BIT_ULL(slot % 64);
-	dial->summary |= BIT_ULL(slot / 64);
-}
-
-static struct spx_inbox *dial_take(struct spx_dial *dial, unsigned int slot)
-{
-	struct spx_inbox *chain = dial->slots[slot];
-
-	dial->slots[slot] = NULL;
-	dial->map[slot / 64] &= ~BIT_ULL(slot % 64);
-	if (!dial->map[slot / 64])
-		dial->summary &= ~BIT_ULL(slot / 64);
-	return chain;
-}
-
 /* From @time to the start of the next slot in use, going round. There is one. */
 static inline u64 dial_wait(const struct spx_dial *dial, u64 time, u64 width)
 {
-	unsigned int slot = slot_of(time + width, width), word = slot / 64;
+	unsigned int slot = spx_slot_of(time + width, width), word = slot / 64;
 	u64 bits = dial->map[word] & (~0ULL << slot % 64);
 
 	if (!bits) {
@@ -46,19 +17,10 @@ static inline u64 dial_wait(const struct spx_dial *dial, u64 time, u64 width)
 	       time % width;
 }
 
-static inline void place(struct spx_wheel *wheel, struct spx_inbox *inbox, u64 due)
-{
-	inbox->due = due;
-	if (likely(due - wheel->slot < SPX_FINE_TURN))
-		dial_add(&wheel->fine, slot_of(due, SPX_SLOT), inbox);
-	else
-		dial_add(&wheel->coarse, slot_of(due, SPX_FINE_TURN), inbox);
-}
-
 void spx_wheel_remove(struct spx_wheel *wheel, struct spx_inbox *inbox)
 {
-	unsigned int fine = slot_of(inbox->due, SPX_SLOT);
-	unsigned int coarse = slot_of(inbox->due, SPX_FINE_TURN);
+	unsigned int fine = spx_slot_of(inbox->due, SPX_SLOT);
+	unsigned int coarse = spx_slot_of(inbox->due, SPX_FINE_TURN);
 	struct spx_inbox **link = inbox->link;
 
 	if (!link)
@@ -68,9 +30,9 @@ void spx_wheel_remove(struct spx_wheel *wheel, struct spx_inbox *inbox)
 	if (inbox->next)
 		inbox->next->link = link;
 	else if (link == &wheel->fine.slots[fine])
-		dial_take(&wheel->fine, fine);
+		spx_dial_take(&wheel->fine, fine);
 	else if (link == &wheel->coarse.slots[coarse])
-		dial_take(&wheel->coarse, coarse);
+		spx_dial_take(&wheel->coarse, coarse);
 }
 
 /* What a driver does to one node from an event of another waits for the next step. */
@@ -86,22 +48,7 @@ void spx_wheel_move(struct spx_wheel *wheel, struct spx_inbox *inbox, u64 due)
 		return;
 	}
 	spx_wheel_remove(wheel, inbox);
-	place(wheel, inbox, due);
-}
-
-void spx_wheel_add(struct spx_wheel *wheel, struct spx_inbox *inbox)
-{
-	u64 due = inbox->timer_at;
-
-	spx_inbox_settle(inbox);
-	if (inbox->tree[1] != SPX_NO_KEY) {
-		due = spx_key_time(wheel, inbox->tree[1]);
-		if (inbox->timers)
-			due = spx_earlier(due, inbox->timer_at);
-	} else if (!inbox->timers) {
-		return;
-	}
-	place(wheel, inbox, spx_before(due, wheel->end) ? wheel->end : due);
+	spx_wheel_place(wheel, inbox, due);
 }
 
 /* From the present slot to the next that needs a look; 0 if there is none. */
@@ -138,10 +85,10 @@ static inline void advance(struct spx_wheel *wheel, u64 time)
 	if (likely(!turned))
 		return;
 	/* A node that is whole turns away goes back where it was. */
-	inbox = dial_take(&wheel->coarse, slot_of(slot, SPX_FINE_TURN));
+	inbox = spx_dial_take(&wheel->coarse, spx_slot_of(slot, SPX_FINE_TURN));
 	for (; inbox; inbox = next) {
 		next = inbox->next;
-		place(wheel, inbox, inbox->due);
+		spx_wheel_place(wheel, inbox, inbox->due);
 	}
 }
 
@@ -153,12 +100,6 @@ bool spx_wheel_skip(struct spx_wheel *wheel, u64 until)
 		advance(wheel, wait && wait < until - wheel->slot ? wheel->slot + wait : until);
 	}
 	return wheel->now != until;
-}
-
-void spx_wheel_open(struct spx_wheel *wheel, u64 time)
-{
-	wheel->open = dial_take(&wheel->fine, slot_of(time, SPX_SLOT));
-	wheel->open->link = &wheel->open;
 }
 
 void spx_wheel_finish(struct spx_wheel *wheel)

@@ -42,16 +42,51 @@ struct spx_wheel {
 
 void spx_wheel_move(struct spx_wheel *wheel, struct spx_inbox *inbox, u64 due);
 void spx_wheel_remove(struct spx_wheel *wheel, struct spx_inbox *inbox);
-/* Puts a node that is not on the wheel where its first event belongs, if it has one. */
-void spx_wheel_add(struct spx_wheel *wheel, struct spx_inbox *inbox);
 
 /* The start of the first slot that may have events. False if there is none. */
 bool spx_wheel_next(const struct spx_wheel *wheel, u64 *slot);
 /* Moves the clock to the first slot that has nodes. False if it gets to @until first. */
 bool spx_wheel_skip(struct spx_wheel *wheel, u64 until);
-/* Makes @open the nodes of the slot that has @time. There are some. */
-void spx_wheel_open(struct spx_wheel *wheel, u64 time);
 void spx_wheel_finish(struct spx_wheel *wheel);
+
+static inline unsigned int spx_slot_of(u64 time, u64 width)
+{
+	return time / width % SPX_WHEEL_SLOTS;
+}
+
+static inline void spx_dial_add(struct spx_dial *dial, unsigned int slot, struct spx_inbox *inbox)
+{
+	inbox->link = &dial->slots[slot];
+	inbox->next = dial->slots[slot];
+	dial->slots[slot] = inbox;
+	if (inbox->next) {
+		inbox->next->link = &inbox->next;
+		return;
+	}
+	dial->map[slot / 64] |= BIT_ULL(slot % 64);
+	dial->summary |= BIT_ULL(slot / 64);
+}
+
+static inline struct spx_inbox *spx_dial_take(struct spx_dial *dial, unsigned int slot)
+{
+	struct spx_inbox *chain = dial->slots[slot];
+
+	dial->slots[slot] = NULL;
+	dial->map[slot / 64] &= ~BIT_ULL(slot % 64);
+	if (!dial->map[slot / 64])
+		dial->summary &= ~BIT_ULL(slot / 64);
+	return chain;
+}
+
+static __always_inline void spx_wheel_place(struct spx_wheel *wheel, struct spx_inbox *inbox,
+					    u64 due)
+{
+	inbox->due = due;
+	if (likely(due - wheel->slot < SPX_FINE_TURN))
+		spx_dial_add(&wheel->fine, spx_slot_of(due, SPX_SLOT), inbox);
+	else
+		spx_dial_add(&wheel->coarse, spx_slot_of(due, SPX_FINE_TURN), inbox);
+}
 
 /* Begins a step that lasts until @end, or until the fine wheel has turned. */
 static inline void spx_wheel_begin(struct spx_wheel *wheel, u64 end)
@@ -61,10 +96,10 @@ static inline void spx_wheel_begin(struct spx_wheel *wheel, u64 end)
 
 static inline bool spx_wheel_has_nodes(const struct spx_wheel *wheel, u64 time)
 {
-	return wheel->fine.slots[time / SPX_SLOT % SPX_WHEEL_SLOTS];
+	return wheel->fine.slots[spx_slot_of(time, SPX_SLOT)];
 }
 
-static inline u64 spx_key(const struct spx_wheel *wheel, u64 time, unsigned int rank)
+static __always_inline u64 spx_key(const struct spx_wheel *wheel, u64 time, unsigned int rank)
 {
 	return (time - wheel->base) * SPX_KEY_RANKS + rank;
 }
@@ -74,10 +109,36 @@ static inline u64 spx_key_time(const struct spx_wheel *wheel, u64 key)
 	return wheel->base + key / SPX_KEY_RANKS;
 }
 
-/* The node has a new event. A running node is past its @due, and so stays where it is. */
-static inline void spx_wheel_expect(struct spx_wheel *wheel, struct spx_inbox *inbox, u64 time)
+/* Puts a node that is not on the wheel where its first event belongs, if it has one. */
+static __always_inline void spx_wheel_add(struct spx_wheel *wheel, struct spx_inbox *inbox)
 {
-	if (!inbox->link || spx_before(time, inbox->due))
+	u64 due = inbox->timer_at;
+
+	spx_inbox_settle(inbox);
+	if (inbox->tree[1] != SPX_NO_KEY) {
+		due = spx_key_time(wheel, inbox->tree[1]);
+		if (inbox->timers)
+			due = spx_earlier(due, inbox->timer_at);
+	} else if (!inbox->timers) {
+		return;
+	}
+	spx_wheel_place(wheel, inbox, spx_before(due, wheel->end) ? wheel->end : due);
+}
+
+/* Makes @open the nodes of the slot that has @time. There are some. */
+static inline void spx_wheel_open(struct spx_wheel *wheel, u64 time)
+{
+	wheel->open = spx_dial_take(&wheel->fine, spx_slot_of(time, SPX_SLOT));
+	wheel->open->link = &wheel->open;
+}
+
+/* The node has a new event. A running node is past its @due, and so stays where it is. */
+static __always_inline void spx_wheel_expect(struct spx_wheel *wheel, struct spx_inbox *inbox,
+					     u64 time)
+{
+	if (!inbox->link && !spx_before(time, wheel->end))
+		spx_wheel_place(wheel, inbox, time);
+	else if (!inbox->link || spx_before(time, inbox->due))
 		spx_wheel_move(wheel, inbox, time);
 }
 
