@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/message.h"
-#include "tools/lib/uplink.h"
+#include "tools/lib/fabric/uplink.h"
 
 #define REACH_SIZE	(MNL_ATTR_HDRLEN + 3 * (MNL_ATTR_HDRLEN + sizeof(u32)))
 

@@ -15,7 +15,7 @@
 #include "daemon/frr.h"
 #include "daemon/frr_process.h"
 #include "daemon/vty.h"
-#include "tools/lib/config_diff.h"
+#include "tools/lib/routing/config_diff.h"
 
 #define FRR_USER	"frr"
 #define VTYSH		"/usr/bin/vtysh"

@@ -6,7 +6,7 @@
 #include "daemon/keeper.h"
 #include "daemon/netns.h"
 #include "daemon/vrf.h"
-#include "tools/lib/address.h"
+#include "tools/lib/fabric/address.h"
 
 #define EVENT_BYTES	(4 << 20)
 

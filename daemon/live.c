@@ -12,7 +12,7 @@
 #include "daemon/store.h"
 #include "daemon/tap.h"
 #include "daemon/telemetry.h"
-#include "tools/lib/report.h"
+#include "tools/lib/traffic/report.h"
 
 #define CORE_MODULE	"/sys/module/spx_core"
 

@@ -5,10 +5,10 @@
  */
 #include "daemon/live.h"
 #include "daemon/site.h"
-#include "tools/lib/command.h"
-#include "tools/lib/metrics.h"
-#include "tools/lib/page.h"
-#include "tools/lib/snapshot.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/monitor/metrics.h"
+#include "tools/lib/monitor/page.h"
+#include "tools/lib/monitor/snapshot.h"
 
 #define JSON	"application/json"
 

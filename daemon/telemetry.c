@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/message.h"
 #include "daemon/telemetry.h"
-#include "tools/lib/stats.h"
+#include "tools/lib/monitor/stats.h"
 
 /* An attribute's length has 16 bits. */
 #define SOURCES_PER_REQUEST	8192

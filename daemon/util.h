@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "kernel/model/env.h"
-#include "tools/lib/error.h"
+#include "tools/lib/base/error.h"
 
 #define RUN_DIR		"/run/spx"
 

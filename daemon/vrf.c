@@ -10,7 +10,7 @@
 #include "daemon/netns.h"
 #include "daemon/sysctl.h"
 #include "daemon/vrf.h"
-#include "tools/lib/address.h"
+#include "tools/lib/fabric/address.h"
 
 /* A device's group marks it as spx's, and has its VNI. */
 #define GROUP_MARK	0x53000000U

@@ -17,7 +17,7 @@ SPX_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) $(call pkg-cflags,$(PKGS))
 SPX_LIBS = $(call pkg-libs,$(PKGS)) -lm $(LDLIBS)
 
 MODEL_SRCS := $(wildcard kernel/model/*.c)
-LIB_SRCS := $(wildcard tools/lib/*.c)
+LIB_SRCS := $(wildcard tools/lib/*.c tools/lib/*/*.c)
 SPX_SRCS := $(wildcard tools/spx/*.c tools/ranks/*.c)
 PRELOAD_SRCS := $(wildcard tools/preload/*.c)
 DAEMON_SRCS := $(wildcard daemon/*.c)
@@ -74,13 +74,13 @@ $(BUILD)/obj/%.o: %.c mk/programs.mk
 $(BUILD)/obj-san/%.o: %.c mk/programs.mk
 	$(call compile,$(SANITIZE))
 
-PAGE_OBJECT := $(BUILD)/obj/tools/lib/page_files.o
+PAGE_OBJECT := $(BUILD)/obj/tools/lib/monitor/page_files.o
 
-$(PAGE_OBJECT): tools/lib/page_files.S $(wildcard tools/web/*)
+$(PAGE_OBJECT): tools/lib/monitor/page_files.S $(wildcard tools/web/*)
 	$(call compile,)
 
 # The folders are prerequisites so that a deleted source leaves the archive.
-LIB_DIRS := $(wildcard kernel/model tools/lib)
+LIB_DIRS := $(sort $(dir $(MODEL_SRCS) $(LIB_SRCS)))
 
 $(BUILD)/obj/libspx.a: $(call objects,$(LIB_SRCS) $(MODEL_SRCS)) $(PAGE_OBJECT) $(LIB_DIRS)
 	$(archive)

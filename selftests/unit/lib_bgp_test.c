@@ -5,10 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "tools/lib/bgp_config.h"
-#include "tools/lib/command.h"
-#include "tools/lib/config_diff.h"
-#include "tools/lib/places.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/fabric/places.h"
+#include "tools/lib/routing/bgp_config.h"
+#include "tools/lib/routing/config_diff.h"
 
 #undef fail	/* cmocka has its own */
 #include <cmocka.h>

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "tools/lib/command.h"
+#include "tools/lib/commands/command.h"
 
 #undef fail	/* cmocka has its own */
 #include <cmocka.h>

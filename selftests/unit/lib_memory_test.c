@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The simulator's allocator. */
 #include "selftests/unit/model_rig.h"
-#include "tools/lib/sim_memory.h"
+#include "tools/lib/sim/memory.h"
 
 #define BLOCKS	200
 

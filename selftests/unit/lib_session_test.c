@@ -5,10 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "tools/lib/address.h"
-#include "tools/lib/command.h"
-#include "tools/lib/paths.h"
-#include "tools/lib/places.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/fabric/address.h"
+#include "tools/lib/fabric/places.h"
+#include "tools/lib/routing/paths.h"
 
 #undef fail	/* cmocka has its own */
 #include <cmocka.h>

@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 #include "kernel/model/forward.h"
-#include "tools/lib/command.h"
-#include "tools/lib/sim_telemetry.h"
-#include "tools/lib/stats.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/monitor/stats.h"
+#include "tools/lib/sim/telemetry.h"
 
 #undef fail	/* cmocka has its own */
 #include <cmocka.h>

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "tools/lib/units.h"
+#include "tools/lib/base/units.h"
 
 #undef fail	/* cmocka has its own */
 #include <cmocka.h>

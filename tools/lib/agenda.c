@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/lib/agenda.h"
 #include "tools/lib/clock.h"
-#include "tools/lib/command.h"
+#include "tools/lib/commands/command.h"
 
 #define MAX_EVENTS	100000
 

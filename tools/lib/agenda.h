@@ -3,7 +3,7 @@
 #ifndef SPX_LIB_AGENDA_H
 #define SPX_LIB_AGENDA_H
 
-#include "tools/lib/fabric.h"
+#include "tools/lib/fabric/fabric.h"
 
 struct event {
 	u64 time;

@@ -13,7 +13,7 @@
 #define SPX_LIB_BACKEND_H
 
 #include "kernel/model/panel.h"
-#include "tools/lib/prefix.h"
+#include "tools/lib/base/prefix.h"
 #include "tools/lib/telemetry.h"
 
 /* In place of a node or port: none, or all of them. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/lib/agenda.h"
-#include "tools/lib/bgp.h"
-#include "tools/lib/build.h"
 #include "tools/lib/clock.h"
-#include "tools/lib/observation.h"
-#include "tools/lib/routing.h"
+#include "tools/lib/fabric/build.h"
+#include "tools/lib/monitor/observation.h"
+#include "tools/lib/routing/bgp.h"
+#include "tools/lib/routing/routing.h"
 
 #define SLICE_MS	100		/* of wall time, between looks for Ctrl-C */
 #define FIRST_DRAIN	(16 * SPX_US)	/* each further step is twice as long */

@@ -9,7 +9,7 @@
 #ifndef SPX_LIB_CLOCK_H
 #define SPX_LIB_CLOCK_H
 
-#include "tools/lib/fabric.h"
+#include "tools/lib/fabric/fabric.h"
 
 /* Stops the clock now. */
 bool clock_hold(struct fabric *fabric, GError **error);

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "tools/lib/command.h"
+#include "tools/lib/commands/command.h"
 #include "tools/lib/protocol.h"
 
 #define MAX_REQUEST	(4 << 20)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/lib/capture.h"
 #include "tools/lib/clock.h"
-#include "tools/lib/observation.h"
+#include "tools/lib/monitor/capture.h"
+#include "tools/lib/monitor/observation.h"
 
 struct session {
 	struct backend *be;

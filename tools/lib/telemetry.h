@@ -4,7 +4,7 @@
 #define SPX_LIB_TELEMETRY_H
 
 #include "kernel/model/telemetry.h"
-#include "tools/lib/error.h"
+#include "tools/lib/base/error.h"
 
 struct backend;
 struct fabric_stats;

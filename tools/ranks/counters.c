@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counters and events. Rank 0 takes each node's from the rank that runs it. */
-#include "tools/lib/stats.h"
+#include "tools/lib/monitor/stats.h"
 #include "tools/ranks/order.h"
 
 struct port_walk {

@@ -6,7 +6,7 @@
 #ifndef SPX_RANKS_OPENMPI_H
 #define SPX_RANKS_OPENMPI_H
 
-#include "tools/lib/error.h"
+#include "tools/lib/base/error.h"
 
 /* Room for an MPI_Status */
 struct mpi_status {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/lib/sim_telemetry.h"
+#include "tools/lib/sim/telemetry.h"
 #include "tools/ranks/order.h"
 
 /* The others work on one batch while rank 0 makes the next. */

@@ -3,7 +3,7 @@
 #ifndef SPX_RANKS_WORLD_H
 #define SPX_RANKS_WORLD_H
 
-#include "tools/lib/error.h"
+#include "tools/lib/base/error.h"
 #include "tools/ranks/message.h"
 
 struct world {

@@ -3,8 +3,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "tools/lib/command.h"
-#include "tools/lib/help.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/commands/help.h"
 #include "tools/spx/client.h"
 #include "tools/spx/compare.h"
 #include "tools/spx/html_report.h"

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "tools/lib/args.h"
+#include "tools/lib/base/args.h"
 #include "tools/lib/protocol.h"
 
 struct client {

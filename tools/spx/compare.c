@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/lib/command.h"
-#include "tools/lib/report.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/traffic/report.h"
 #include "tools/spx/compare.h"
 #include "tools/spx/input.h"
 

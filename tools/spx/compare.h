@@ -2,7 +2,7 @@
 #ifndef SPX_COMPARE_H
 #define SPX_COMPARE_H
 
-#include "tools/lib/args.h"
+#include "tools/lib/base/args.h"
 
 /* The output of `compare` with @args, or NULL. The caller frees it. */
 char *compare(struct args *args, bool json, GError **error);

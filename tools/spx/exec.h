@@ -3,7 +3,7 @@
 #ifndef SPX_EXEC_H
 #define SPX_EXEC_H
 
-#include "tools/lib/error.h"
+#include "tools/lib/base/error.h"
 
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tools/lib/command.h"
+#include "tools/lib/commands/command.h"
 #include "tools/preload/servable.h"
 #include "tools/spx/fabric_time.h"
 

@@ -3,7 +3,7 @@
 #ifndef SPX_FABRIC_TIME_H
 #define SPX_FABRIC_TIME_H
 
-#include "tools/lib/args.h"
+#include "tools/lib/base/args.h"
 #include "tools/spx/exec.h"
 #include "uapi/spx_clock.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "tools/lib/command.h"
-#include "tools/lib/page.h"
-#include "tools/lib/recording.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/monitor/page.h"
+#include "tools/lib/monitor/recording.h"
 #include "tools/spx/html_report.h"
 #include "tools/spx/output.h"
 

@@ -3,7 +3,7 @@
 #ifndef SPX_INPUT_H
 #define SPX_INPUT_H
 
-#include "tools/lib/text.h"
+#include "tools/lib/base/text.h"
 
 /* Of a fabric file or a report */
 #define MAX_INPUT_SIZE	(1U << 30)

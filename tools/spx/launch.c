@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/lib/command.h"
+#include "tools/lib/commands/command.h"
 #include "tools/spx/fabric_time.h"
 #include "tools/spx/launch.h"
 #include "tools/spx/mpi.h"

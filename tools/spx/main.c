@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "tools/lib/help.h"
+#include "tools/lib/commands/help.h"
 #include "tools/ranks/ranks.h"
 #include "tools/spx/client.h"
 #include "tools/spx/html_report.h"

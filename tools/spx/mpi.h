@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "tools/lib/args.h"
+#include "tools/lib/base/args.h"
 
 struct mpi_job {
 	const char *hosts;	/* a list */

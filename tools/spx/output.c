@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/lib/help.h"
-#include "tools/lib/tables.h"
-#include "tools/lib/text.h"
+#include "tools/lib/base/text.h"
+#include "tools/lib/commands/help.h"
+#include "tools/lib/traffic/tables.h"
 #include "tools/spx/output.h"
 
 /* All else that spx and its programs print then goes to standard error. */

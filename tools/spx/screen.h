@@ -3,7 +3,7 @@
 #ifndef SPX_SCREEN_H
 #define SPX_SCREEN_H
 
-#include "tools/lib/error.h"
+#include "tools/lib/base/error.h"
 
 #define NO_KEY	0
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "tools/lib/command.h"
+#include "tools/lib/commands/command.h"
 #include "tools/spx/terminal.h"
 #include "tools/spx/top.h"
 #include "tools/spx/top_view.h"

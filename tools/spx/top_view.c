@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "tools/lib/command.h"
+#include "tools/lib/commands/command.h"
 #include "tools/spx/top_view.h"
 
 #define BAR			"##########"

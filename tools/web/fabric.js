@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// A snapshot (tools/lib/snapshot.h) as linked objects, and what happened between two frames.
+// A snapshot (tools/lib/monitor/snapshot.h) as linked objects, and what happened between two frames.
 
 const MAX_LIVE_FRAMES = 300;
 // Brief pauses are PFC at work, and would hide the load of every busy port.

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * `fabric save`. Nodes come in their order and links in that of their addresses,
+ * so the file gives every index and address again, unless a link was deleted. It
+ * states every parameter, and so does not depend on the defaults of the spx that
+ * reads it.
+ */
+#include "tools/lib/base/params.h"
+#include "tools/lib/commands/command.h"
+#include "tools/lib/fabric/address.h"
+#include "tools/lib/fabric/switch_model.h"
+#include "tools/lib/fabric/tenant.h"
+#include "tools/lib/fabric/uplink.h"
+#include "tools/lib/traffic/host_id.h"
+
+#define CONTINUE	" \\\n   "
+
+struct saved_link {
+	u64 order;
+	char *line;
+};
+
+struct saver {
+	struct fabric *fabric;
+	GString *nodes;		/* their `add` lines */
+	GArray *links;		/* struct saved_link */
+	GString *settings;
+
+	/* The first node of each kind sets all; the others state where they differ. */
+	struct spx_params first[__SPX_NODE_KIND_COUNT];
+	bool seen[__SPX_NODE_KIND_COUNT];
+	struct spx_params node;	/* of the one whose ports are being visited */
+};
+
+static void save_settings(struct saver *saver, enum spx_node_kind kind, const char *target,
+			  const struct spx_params *params, const struct spx_params *base,
+			  unsigned int scope)
+{
+	GString *out = saver->settings;
+	size_t start = out->len, bare;
+
+	g_string_append_printf(out, "%s set %s", kind_name(kind), target);
+	bare = out->len;
+	params_print(out, params, base, scope, CONTINUE);
+	if (out->len == bare)
+		g_string_truncate(out, start);
+	else
+		g_string_append_c(out, '\n');
+}
+
+static void save_splits(GString *out, const struct node *node)
+{
+	for (u32 cage = 0; cage < node->cages; cage++)
+		if (port_parts(node, cage) > 1)
+			g_string_append_printf(out, "switch split %s:swp%u count %u\n", node->name,
+					       cage + 1, port_parts(node, cage));
+}
+
+static void save_node(const struct node_info *info, void *data)
+{
+	struct saver *saver = data;
+	const struct node *node = fabric_node(saver->fabric, info->index);
+	enum spx_node_kind kind = node->kind;
+
+	if (kind == SPX_NODE_HOST)
+		g_string_append_printf(saver->nodes, "host add %s planes %u address %s%s",
+				       node->name, node->port_count,
+				       unit_format(SPX_UNIT_ADDRESS, node->home_address).text,
+				       node->init_netns ? " netns init" : "");
+	else
+		g_string_append_printf(saver->nodes, "switch add %s model %s ports %u",
+				       node->name, switch_model_name(node->model).text,
+				       node->cages);
+	host_id_print(saver->nodes, node);
+	g_string_append_c(saver->nodes, '\n');
+	save_splits(saver->nodes, node);
+
+	if (!saver->seen[kind]) {
+		saver->seen[kind] = true;
+		saver->first[kind] = info->params;
+		save_settings(saver, kind, "all", &info->params, NULL, node_scope(kind));
+	}
+	save_settings(saver, kind, node->name, &info->params, &saver->first[kind],
+		      node_scope(kind));
+	saver->node = info->params;
+}
+
+static void save_link(struct saver *saver, struct place place, const struct spx_params *params)
+{
+	const struct port *port = fabric_port(saver->fabric, place);
+	GString *line = g_string_new(NULL);
+	struct spx_params base = {};
+	struct saved_link link;
+
+	for (enum spx_param id = 1; id < SPX_PARAM_CC_FIRST; id++)
+		if (id != SPX_PARAM_SPEED && id != SPX_PARAM_LENGTH)
+			spx_params_put(&base, id, param_default(id));
+	g_string_printf(line, "link add %s", place_name(saver->fabric, place).text);
+	if (port->uplink)
+		uplink_print(line, port->uplink);
+	else
+		g_string_append_printf(line, " %s",
+				       place_name(saver->fabric, port_peer(port)).text);
+	params_print(line, params, &base, SPX_ON_LINK, NULL);
+	g_string_append_c(line, '\n');
+
+	link.order = address_link_order(saver->fabric, place);
+	link.line = g_string_free(line, false);
+	g_array_append_val(saver->links, link);
+}
+
+static void save_port(const struct port_info *info, void *data)
+{
+	struct place place = { info->node, info->port };
+	struct saver *saver = data;
+	enum spx_node_kind kind = fabric_node(saver->fabric, info->node)->kind;
+	const struct port *port = fabric_port(saver->fabric, place);
+	struct spx_params base = saver->node;
+
+	if (fabric_link_starts_at(saver->fabric, place))
+		save_link(saver, place, &info->params);
+	if (kind == SPX_NODE_SWITCH && !port->uplink &&
+	    (port_peer(port).node == NO_INDEX || port_peer(port).node == place.node))
+		spx_params_spare(&base);
+	save_settings(saver, kind, place_name(saver->fabric, place).text, &info->params, &base,
+		      port_scope(kind));
+}
+
+static gint compare_links(gconstpointer a, gconstpointer b)
+{
+	const struct saved_link *x = a, *y = b;
+
+	return (x->order > y->order) - (x->order < y->order);
+}
+
+static void clear_link(void *link)
+{
+	g_free(((struct saved_link *)link)->line);
+}
+
+static bool save(struct fabric *fabric, GString *out, GError **error)
+{
+	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct saved_link));
+	g_autoptr(GString) settings = g_string_new(NULL);
+	struct saver saver = {
+		.fabric = fabric,
+		.nodes = out,
+		.links = links,
+		.settings = settings,
+	};
+	g_autofree char *plan = fabric_plan_text(&fabric->plan);
+	g_autofree char *agenda = NULL;
+
+	g_array_set_clear_func(links, clear_link);
+	g_string_printf(out, "format %d\nfabric add %s %s", FILE_FORMAT, fabric->name, plan);
+	params_print(out, &fabric->params, NULL, SPX_ON_FABRIC, CONTINUE);
+	g_string_append_c(out, '\n');
+
+	for (u32 i = 0; i < fabric->nodes->len; i++)
+		if (!fabric_call(fabric, node_get, i, save_node, &saver, error) ||
+		    !fabric_call(fabric, port_get, i, save_port, &saver, error))
+			return false;
+	if (!fabric_call(fabric, agenda_get, &agenda, error))
+		return false;
+
+	g_array_sort(links, compare_links);
+	for (u32 i = 0; i < links->len; i++)
+		g_string_append(out, g_array_index(links, struct saved_link, i).line);
+	for (u32 i = 0; i < fabric->tenants->len; i++) {
+		g_string_append(out, "tenant add ");
+		tenant_print(out, fabric, tenant_at(fabric->tenants, i));
+		g_string_append_c(out, '\n');
+	}
+	g_string_append(out, settings->str);
+	g_string_append(out, agenda);
+	return true;
+}
+
+bool cmd_fabric_save(struct command *cmd, GError **error)
+{
+	struct fabric *fabric = command_named_fabric(cmd, error);
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	if (!fabric || !save(fabric, out, error))
+		return false;
+	command_print_file(cmd, g_steal_pointer(&out));
+	return true;
+}
