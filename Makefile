@@ -4,6 +4,7 @@
 #   make demo         stock perftest across a fabric, in a guest
 #   make test         unit, simulator and guest tests
 #   make test-debug   guest tests under KASAN, UBSAN, lockdep and kmemleak
+#   make soak         hours of fuzzing, failed allocations and churn; SPX_SEED=N
 #   make test-stacks  UCX, MPI, NVMe and other RDMA software; KERNEL=6.1 or debug
 #   make test-upstream  the kernel's own switch tests
 #   make test-monitoring  a real Prometheus, and the web page in Chromium
@@ -28,7 +29,7 @@ say = @printf '  %-7s %s\n' $(1) $(2)
 # For goals that must set up first.  An explicit -j is left alone.
 submake = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo test test-debug test-stacks test-upstream test-monitoring image bench \
+.PHONY: all demo test test-debug soak test-stacks test-upstream test-monitoring image bench \
 	experiments clean
 all: programs modules
 
@@ -50,7 +51,11 @@ test:
 
 test-debug:
 	$(Q)tools/setup test debug
-	$(Q)selftests/run --kernel debug guest
+	$(Q)SPX_SOAK_PERCENT=2 selftests/run --kernel debug guest soak
+
+soak:
+	$(Q)tools/setup test debug
+	$(Q)selftests/run fuzz soak
 
 test-stacks:
 	$(Q)tools/setup test stacks $(filter debug,$(KERNEL))

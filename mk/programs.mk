@@ -23,7 +23,7 @@ PRELOAD_SRCS := $(wildcard tools/preload/*.c)
 DAEMON_SRCS := $(wildcard daemon/*.c)
 RELAY_SRCS := tools/guest/relay.c
 UNIT_SRCS := $(wildcard selftests/unit/*.c)
-GUEST_SRCS := $(wildcard selftests/guest/*.c)
+GUEST_SRCS := $(wildcard selftests/guest/*.c selftests/soak/*.c)
 # Not in USER_SRCS, because make test does not install their headers.
 STACK_SRCS := $(wildcard selftests/stacks/*.c)
 USER_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(SPX_SRCS) $(DAEMON_SRCS) $(UNIT_SRCS) $(GUEST_SRCS) \
@@ -36,9 +36,10 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SRCS)))
 GUEST_TESTS := $(patsubst %.c,$(BUILD)/%,$(GUEST_SRCS))
 STACK_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(STACK_SRCS))
 
-.PHONY: programs test-programs stack-programs
+.PHONY: programs test-programs soak-programs stack-programs
 programs: $(BUILD)/spx $(BUILD)/spxd $(BUILD)/libspx-time.so $(BUILD)/vm-relay
 test-programs: $(UNIT_TESTS) $(GUEST_TESTS)
+soak-programs: $(filter $(BUILD)/selftests/soak/%,$(GUEST_TESTS))
 stack-programs: $(STACK_PROGRAMS)
 
 $(BUILD)/spxd $(call objects,$(DAEMON_SRCS)): private PKGS += $(DAEMON_PKGS)

@@ -125,7 +125,8 @@ run_isolated()
 
 # run_tests TEST...: report each in KTAP, and exit.  A TEST is a function's name,
 # optionally with arguments in the same word.  It gets an empty folder,
-# $TEST_DIR.  Its output is shown if it does not pass, or if $VERBOSE is set.
+# $TEST_DIR.  Its output is shown if it does not pass, or if $VERBOSE is set;
+# lines that start with "# figure: " always are.
 run_tests()
 {
 	local test status scratch
@@ -141,7 +142,9 @@ run_tests()
 		status=$?
 
 		if [[ $status != 0 || -e $TEST_DIR.skip || ${VERBOSE-} ]]; then
-			awk '{ print "# " $0 }' "$TEST_DIR.log"
+			awk '{ print (/^# figure: / ? "" : "# ") $0 }' "$TEST_DIR.log"
+		elif [[ -s $TEST_DIR.log ]]; then
+			grep -a '^# figure: ' "$TEST_DIR.log"
 		fi
 		if ((status)); then
 			ktap_test_fail "${test#test_}"
