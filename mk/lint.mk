@@ -21,7 +21,7 @@ kernel-only = $(filter-out kernel/model/%,$(filter kernel/%,$(1)))
 
 C_FILES := $(call tree,-name '*.[ch]')
 CHECKPATCH_STAMPS := $(C_FILES:%=$(BUILD)/lint/%.checkpatch)
-TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.tidy,$(USER_SRCS) $(STACK_SRCS))
+TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.tidy,$(USER_SRCS) $(STACK_SRCS) $(FUZZ_SRCS))
 
 .PHONY: lint $(LINTERS)
 lint:
@@ -54,7 +54,8 @@ lint-shell:
 	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 
 lint-werror:
-	+$(Q)$(MAKE) BUILD=$(BUILD)/lint CPPFLAGS=-Werror programs test-programs
+	+$(Q)$(MAKE) BUILD=$(BUILD)/lint CPPFLAGS=-Werror programs test-programs \
+		$(FUZZ_SRCS:%.c=$(BUILD)/lint/obj/%.o)
 
 $(KERNELS:%=lint-modules-%): lint-modules-%: $(CACHE)/%/release
 	$(call kbuild,$*,$(BUILD)/lint/modules/$*,-s W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error)

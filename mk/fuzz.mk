@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Each selftests/fuzz/NAME.c is a libFuzzer target, but for the helpers in *_lib.c.
+
+FUZZ_CC ?= clang
+FUZZ_SRCS := $(wildcard selftests/fuzz/*.c)
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(filter-out %_lib.c,$(FUZZ_SRCS)))
+FUZZED_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(filter-out %/main.c,$(SPX_SRCS)) \
+	tools/preload/servable.c $(filter %_lib.c,$(FUZZ_SRCS))
+
+fuzz-objects = $(patsubst %.c,$(BUILD)/obj-fuzz/%.o,$(1))
+
+.PHONY: fuzzers
+fuzzers: $(FUZZERS)
+
+$(BUILD)/obj-fuzz/%.o: private CC = $(FUZZ_CC)
+$(FUZZERS): private CC = $(FUZZ_CC)
+
+$(BUILD)/obj-fuzz/%.o: %.c mk/programs.mk mk/fuzz.mk
+	$(call compile,$(SANITIZE) -fsanitize=fuzzer-no-link)
+
+$(BUILD)/obj-fuzz/libspx.a: $(call fuzz-objects,$(FUZZED_SRCS)) $(PAGE_OBJECT) $(LIB_DIRS)
+	$(archive)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj-fuzz/%.o $(BUILD)/obj-fuzz/libspx.a
+	$(call link,$(SANITIZE) -fsanitize=fuzzer)
+
+-include $(patsubst %.o,%.d,$(call fuzz-objects,$(FUZZED_SRCS) $(FUZZ_SRCS)))
