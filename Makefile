@@ -18,6 +18,7 @@
 BUILD ?= $(or $(SPX_BUILD),build)
 export SPX_BUILD := $(abspath $(BUILD))
 
+SPX_VERSION := $(shell cut -sd '"' -f2 uapi/spx_version.h)
 KERNELS := 6.1 6.12
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spx
 
@@ -33,7 +34,7 @@ submake = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 	experiments clean
 all: programs modules
 
-include mk/programs.mk mk/modules.mk mk/lint.mk
+include mk/programs.mk mk/fuzz.mk mk/modules.mk mk/lint.mk
 
 $(CACHE)/%/release:
 	$(Q)tools/kernels $*
@@ -85,5 +86,5 @@ experiments:
 	$(Q)experiments/run
 
 clean:
-	$(Q)rm -rf $(addprefix $(BUILD)/,spx spxd vm-relay libspx-time.so obj obj-san selftests \
+	$(Q)rm -rf $(addprefix $(BUILD)/,spx spxd vm-relay libspx-time.so obj obj-san obj-fuzz selftests \
 		modules lint logs image image-layers)
