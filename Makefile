@@ -55,7 +55,7 @@ test-debug:
 	$(Q)SPX_SOAK_PERCENT=2 selftests/run --kernel debug guest soak
 
 soak:
-	$(Q)tools/setup test debug
+	$(Q)tools/setup test debug fuzz
 	$(Q)selftests/run fuzz soak
 
 test-stacks:

@@ -10,8 +10,8 @@ FUZZED_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(filter-out %/main.c,$(SPX_SRCS)) \
 
 fuzz-objects = $(patsubst %.c,$(BUILD)/obj-fuzz/%.o,$(1))
 
-.PHONY: fuzzers
-fuzzers: $(FUZZERS)
+.PHONY: fuzz-programs
+fuzz-programs: $(FUZZERS)
 
 $(BUILD)/obj-fuzz/%.o: private CC = $(FUZZ_CC)
 $(FUZZERS): private CC = $(FUZZ_CC)

@@ -5,18 +5,15 @@
 # seeds in seeds/NAME/.  An input that fails is kept in the build folder; to
 # see it fail again, give it to the target as its only argument.
 
-# shellcheck source=../guest/lib.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../guest/lib.sh"
+# shellcheck source=../soak/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../soak/lib.sh"
 
 FUZZERS=${SPX_BUILD:-$TOP/build}/selftests/fuzz
-INPUTS=$((1000000 * ${SPX_SOAK_PERCENT:-100} / 100))
-# run_tests hides the output of a test that passes.
-exec {FIGURES}>&1
 
 # fuzz NAME [OPTION|FOLDER]...: libFuzzer's options, and folders with further seeds.
 fuzz()
 {
-	local name=$1 sources=$TOP/selftests/fuzz log=$TEST_DIR/log more=()
+	local name=$1 sources=$TOP/selftests/fuzz log=$TEST_DIR/log more=() counts
 
 	shift
 	[[ ! -e $sources/$name.dict ]] || more+=("-dict=$sources/$name.dict")
@@ -24,12 +21,11 @@ fuzz()
 	mkdir "$TEST_DIR/corpus"
 	# GLib's own allocator would hide its blocks from the sanitizer.
 	if ! TMPDIR=$TEST_DIR G_SLICE=always-malloc G_DEBUG=fatal-warnings "$FUZZERS/$name" \
-		-seed="${SPX_SEED:-1}" -runs=$INPUTS -max_len=2048 -timeout=60 \
+		-seed="$SPX_SEED" -runs="$(soak_share 1000000)" -max_len=2048 -timeout=60 \
 		-artifact_prefix="$FUZZERS/$name-" "$TEST_DIR/corpus" "${more[@]}" "$@" 2>"$log"; then
 		fail "$(grep -vE '^#[0-9]+\s+(NEW|REDUCE|pulse)' "$log" | tail -n 100)"
 	fi
-	awk -v name="$name" '
-		$2 == "DONE" { edges = $4 }
-		$1 == "Done" { printf "# figure: %s: %d inputs in %d s, %d edges\n", name, $2, $5, edges }
-	' "$log" | grep . >&"$FIGURES"
+	counts=$(awk '$2 == "DONE" { edges = $4 }
+		    $1 == "Done" { print $2 " inputs in " $5 " s, " edges " edges" }' "$log" | grep .)
+	figure "fuzz $name: $counts"
 }
