@@ -34,6 +34,10 @@ lint-tidy: $(TIDY_STAMPS)
 # A row of parameters is a list of initialisers.
 $(BUILD)/lint/kernel/model/param.c.checkpatch: CHECKPATCH += --ignore COMPLEX_MACRO
 
+# Each expands the list of commands.
+$(BUILD)/lint/tools/lib/commands/command.%.checkpatch: \
+	CHECKPATCH += --ignore COMPLEX_MACRO,TRAILING_SEMICOLON
+
 # The model defines these symbols, and cannot export them itself.
 $(BUILD)/lint/kernel/core/exports.c.checkpatch: CHECKPATCH += --ignore EXPORT_SYMBOL
 

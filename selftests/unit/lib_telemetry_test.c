@@ -8,7 +8,7 @@
 #include "kernel/model/forward.h"
 #include "tools/lib/commands/command.h"
 #include "tools/lib/monitor/stats.h"
-#include "tools/lib/sim/telemetry.h"
+#include "tools/lib/sim/sim.h"
 
 #undef fail	/* cmocka has its own */
 #include <cmocka.h>

@@ -136,7 +136,7 @@ static bool play(struct command *cmd, GError **error)
 	return true;
 }
 
-bool cmd_at(struct command *cmd, GError **error)
+static bool do_at(struct command *cmd, GError **error)
 {
 	struct command later = *cmd;
 	const char *text;
@@ -162,3 +162,13 @@ bool cmd_at(struct command *cmd, GError **error)
 	later.at = &time;
 	return command_execute(&later, cmd->args.next, error);
 }
+
+const struct command_info cmd_at = {
+	.name = "at",
+	.usage = "TIME COMMAND | show | clear",
+	.help = "Do a 'link set', 'switch set', 'host set', 'fabric set', 'fabric validate' or\n"
+		"'trace' at TIME after the next run or 'exec --fabric-time' starts. One that it\n"
+		"does not reach is done when it ends.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_at,
+};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The orders that build and change a fabric. */
-#include "tools/lib/sim/telemetry.h"
+#include "tools/lib/sim/sim.h"
 #include "tools/ranks/order.h"
 
 /* A port, and what an order says of it besides */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/lib/sim/telemetry.h"
+#include "tools/lib/sim/sim.h"
 #include "tools/ranks/order.h"
 
 /* The others work on one batch while rank 0 makes the next. */
@@ -26,6 +26,14 @@ GString *order_begin(obey_fn obey, const char *fabric)
 	put_number(batch, (uintptr_t)obey - (uintptr_t)order_begin);
 	put_text(batch, fabric);
 	return batch;
+}
+
+void order_begin_for(obey_fn obey, const char *fabric, GPtrArray *list, const void *item)
+{
+	guint index;
+
+	g_ptr_array_find(list, item, &index);
+	put_number(order_begin(obey, fabric), index);
 }
 
 /* Leaves @order's arguments at the next order. */

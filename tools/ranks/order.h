@@ -32,8 +32,10 @@ extern const struct backend_ops *local_ops;
 
 struct slice *slice_named(const char *fabric);
 
-/* Returns the message for its arguments. One of the next two follows. */
+/* Returns the message for its arguments. order_post() or order_join() follows. */
 GString *order_begin(obey_fn obey, const char *fabric);
+/* Its one argument is the index of @item in @list, which every rank keeps in the same order. */
+void order_begin_for(obey_fn obey, const char *fabric, GPtrArray *list, const void *item);
 /* Obeys the order here. If that works, the others will too, some time before the next join. */
 bool order_post(GError **error);
 /* All obey it at once, so they can trade. They all fail, or none does. */

@@ -18,10 +18,7 @@ static struct tap *take_tap(struct order *order)
 
 static void begin_for(obey_fn obey, const struct tap *tap)
 {
-	guint index;
-
-	g_ptr_array_find(slice_named(tap->fabric)->taps, tap, &index);
-	put_number(order_begin(obey, tap->fabric), index);
+	order_begin_for(obey, tap->fabric, slice_named(tap->fabric)->taps, tap);
 }
 
 static bool keep_frame(struct frame_sink *collector, u64 time, const u8 *bytes, u32 length)

@@ -18,10 +18,7 @@ static struct watch *take_watch(struct order *order)
 
 static void begin_for(obey_fn obey, const struct watch *watch)
 {
-	guint index;
-
-	g_ptr_array_find(slice_named(watch->fabric)->watches, watch, &index);
-	put_number(order_begin(obey, watch->fabric), index);
+	order_begin_for(obey, watch->fabric, slice_named(watch->fabric)->watches, watch);
 }
 
 static bool obey_start(struct order *order)

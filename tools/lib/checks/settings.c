@@ -127,10 +127,7 @@ static struct spx_params profile_of(const struct inspection *in)
 {
 	struct spx_params params = {};
 
-	for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++)
-		if (spx_param_info(id, 0))
-			params.value[id] = param_default(id);
-	profile_params(in->fabric->plan.profile, SCOPE_SWITCH, &params, NULL);
+	profile_of_node(in->fabric->plan.profile, SPX_NODE_SWITCH, &params, NULL);
 	return params;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `fabric validate`: gathers the fabric's state, runs the checks, and prints their findings. */
 #include "tools/lib/checks/check.h"
-#include "tools/lib/checks/validate.h"
 #include "tools/lib/commands/command.h"
 
 #define PRINTED_PER_CHECK	10
@@ -173,7 +172,8 @@ static bool inspect(struct inspection *in, GError **error)
 	return true;
 }
 
-json_t *validate_fabric(struct fabric *fabric, GError **error)
+/* An array of {"node", "port", "check", "message"}, causes before their effects. */
+static json_t *validate_fabric(struct fabric *fabric, GError **error)
 {
 	struct inspection in = { .fabric = fabric };
 
@@ -220,7 +220,7 @@ static GString *findings_text(const json_t *findings)
 	return text;
 }
 
-bool cmd_fabric_validate(struct command *cmd, GError **error)
+static bool do_fabric_validate(struct command *cmd, GError **error)
 {
 	json_t *findings;
 
@@ -244,3 +244,14 @@ bool cmd_fabric_validate(struct command *cmd, GError **error)
 	}
 	return true;
 }
+
+const struct command_info cmd_fabric_validate = {
+	.name = "fabric validate",
+	.usage = "[NAME]",
+	.help =
+		"Check links, cabling, PFC, DSCP, ECN, MTUs, headroom, pauses, BGP, routes and the\n"
+		"balance of links and planes. Causes come first, each with what to change. Any\n"
+		"finding makes the exit status 1.\n",
+	.flags = SCHEDULABLE,
+	.execute = do_fabric_validate,
+};

@@ -208,7 +208,7 @@ static bool make_fabric(struct command *cmd, const char *name, const struct orde
 	return false;
 }
 
-bool cmd_fabric_add(struct command *cmd, GError **error)
+static bool do_fabric_add(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the fabric's name", error);
 	char **words = cmd->args.next;
@@ -233,7 +233,40 @@ bool cmd_fabric_add(struct command *cmd, GError **error)
 	return ok;
 }
 
-bool cmd_fabric_del(struct command *cmd, GError **error)
+const struct command_info cmd_fabric_add = {
+	.name = "fabric add",
+	.usage = "NAME [clos leaves L spines S hosts H [SHAPE]... | import FILE]\n"
+		 "        [profile spectrum-x|ethernet|lossy] [addresses PREFIX] [ipv6]\n"
+		 "        [routing static|bgp] [PARAMETER VALUE]...",
+	.help = "Make a fabric, addressed and routed: a Clos network, a file's, or an empty one.\n"
+		"Each leaf has H hosts; with 'spines 0' there is one leaf. SHAPE is any of:\n"
+		"  speed SPEED          of a host's ports [400G]\n"
+		"  uplink-speed SPEED   of the links between switches [the same]\n"
+		"  links N              from each leaf to each spine [1]\n"
+		"  planes P             copies of the network, each with a port of every host\n"
+		"  rails R              R consecutive hosts are one server, on R leaves\n"
+		"  dual-homed           leaves come in pairs, which share their H hosts\n"
+		"  pods N cores C       a third tier; L and S are then per pod\n"
+		"  core-links N         from a spine to each of its C/S cores [1]\n"
+		"  sites N              copies of all that; each top switch is joined to its\n"
+		"                       like in every other site, by:\n"
+		"  site-links N, site-speed SPEED, site-length LENGTH   [1, uplink-speed, 10km]\n"
+		"  model M              of every switch: sn5600, sn5400, sn6800, generic [sn5600]\n"
+		"  spare-ports N        left free on every switch, for 'link add' [0]\n"
+		"  netns-init LIST      hosts that live in the machine's own namespace\n"
+		"FILE is a Cumulus or Air topology.dot, a containerlab .clab.yml, an htsim .topo,\n"
+		"or an HPCC, PowerTCP or SimAI topology. speed, uplink-speed and model then\n"
+		"replace the file's, and ECN thresholds go with each port's speed. What is left\n"
+		"out, such as a management network, is listed on standard error.\n"
+		"Hosts and links take their addresses from PREFIX [198.18.0.0/15]. With ipv6,\n"
+		"each also has 2001:2::A.B.C.D, and the host hN is known as hN-6 too.\n"
+		"With 'routing bgp' FRR runs in every switch: try 'spx exec leaf0 vtysh'. A\n"
+		"simulation computes the routes that BGP would settle on.\n",
+	.scope = SPX_ON_FABRIC,
+	.execute = do_fabric_add,
+};
+
+static bool do_fabric_del(struct command *cmd, GError **error)
 {
 	const char *name = args_next(&cmd->args) ?: cmd->fabric_name;
 	struct fabric *fabric;
@@ -244,6 +277,13 @@ bool cmd_fabric_del(struct command *cmd, GError **error)
 	return fabric && session_delete(cmd->session, fabric, error);
 }
 
+const struct command_info cmd_fabric_del = {
+	.name = "fabric del",
+	.usage = "[NAME]",
+	.help = "Delete a fabric, with its devices and namespaces.\n",
+	.execute = do_fabric_del,
+};
+
 static bool parse_node(struct command *cmd, const struct keyword *keywords, struct node_info *info,
 		       GError **error)
 {
@@ -252,7 +292,7 @@ static bool parse_node(struct command *cmd, const struct keyword *keywords, stru
 				 param_default(SPX_PARAM_CC), &info->params, error);
 }
 
-bool cmd_switch_add(struct command *cmd, GError **error)
+static bool do_switch_add(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the switch's name", error);
 	u64 model = param_default(SPX_PARAM_SWITCH_MODEL);
@@ -273,7 +313,16 @@ bool cmd_switch_add(struct command *cmd, GError **error)
 	       build_node(cmd->fabric, name, &info, error);
 }
 
-bool cmd_host_add(struct command *cmd, GError **error)
+const struct command_info cmd_switch_add = {
+	.name = "switch add",
+	.usage = "NAME [model sn5600|sn5400|sn6800|generic] [ports N] [PARAMETER VALUE]...",
+	.help = "Add a switch with the ports swp1 to swpN [64; an sn6800 has 512], set to the\n"
+		"fabric's profile. 'spx switch set help' lists the parameters.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_switch_add,
+};
+
+static bool do_host_add(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the host's name", error);
 	struct node_info info = { .kind = SPX_NODE_HOST };
@@ -300,7 +349,19 @@ bool cmd_host_add(struct command *cmd, GError **error)
 	return build_node(cmd->fabric, name, &info, error);
 }
 
-bool cmd_link_add(struct command *cmd, GError **error)
+const struct command_info cmd_host_add = {
+	.name = "host add",
+	.usage = "NAME [planes P] [address ADDRESS] [id N] [netns init]\n"
+		 "        [PARAMETER VALUE]...",
+	.help = "Add a host with P ports [1], from p0, set to the fabric's profile. Its address\n"
+		"is odd: the gateway has the one below. 'spx host set help' lists the parameters.\n"
+		"With 'netns init' it lives in the machine's own namespace, as NVMe-oF needs.\n"
+		"Files of flows know it by its id [its position among the hosts].\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_host_add,
+};
+
+static bool do_link_add(struct command *cmd, GError **error)
 {
 	struct spx_params params = {};
 	struct uplink uplink;
@@ -320,7 +381,20 @@ bool cmd_link_add(struct command *cmd, GError **error)
 	       build_link(cmd->fabric, ends[0], ends[1], &params, error);
 }
 
-bool cmd_link_del(struct command *cmd, GError **error)
+const struct command_info cmd_link_add = {
+	.name = "link add",
+	.usage = "NODE:PORT NODE:PORT [PARAMETER VALUE]...\n"
+		 "        | NODE:PORT uplink IFNAME [netns NAME] [address A.B.C.D/LENGTH]\n"
+		 "          [route PREFIX[,PREFIX]... via GATEWAY] [PARAMETER VALUE]...",
+	.help = "Cable a switch to a host or to another switch, and address and route the link.\n"
+		"An uplink binds a switch's port to a Linux interface, in a live fabric. The port\n"
+		"gets the address, and the whole fabric routes to its subnet and to each PREFIX.\n",
+	.flags = NEEDS_FABRIC,
+	.scope = SPX_ON_LINK,
+	.execute = do_link_add,
+};
+
+static bool do_link_del(struct command *cmd, GError **error)
 {
 	const char *list = args_need(&cmd->args, "a NODE:PORT", error);
 	g_autoptr(GArray) links = NULL;
@@ -334,3 +408,11 @@ bool cmd_link_del(struct command *cmd, GError **error)
 			return false;
 	return true;
 }
+
+const struct command_info cmd_link_del = {
+	.name = "link del",
+	.usage = "LIST",
+	.help = "Remove links or uplinks, named by either end, and route around them.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_link_del,
+};

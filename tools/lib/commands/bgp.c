@@ -50,7 +50,7 @@ static void print_session(GString *out, const struct fabric *fabric,
 			       unit_format(SPX_UNIT_COUNT, session->drops).text);
 }
 
-bool cmd_bgp_show(struct command *cmd, GError **error)
+static bool do_bgp_show(struct command *cmd, GError **error)
 {
 	g_autoptr(GArray) switches = listed_switches(cmd, args_next(&cmd->args) ?: "all", error);
 	g_autoptr(GArray) sessions = switches ? bgp_sessions(cmd->fabric, error) : NULL;
@@ -77,7 +77,15 @@ bool cmd_bgp_show(struct command *cmd, GError **error)
 	return true;
 }
 
-bool cmd_bgp_restart(struct command *cmd, GError **error)
+const struct command_info cmd_bgp_show = {
+	.name = "bgp show",
+	.usage = "[LIST]",
+	.help = "Print the BGP and BFD sessions of switches [all], with 'routing bgp'.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_bgp_show,
+};
+
+static bool do_bgp_restart(struct command *cmd, GError **error)
 {
 	const char *list = args_need(&cmd->args, "the list of switches", error);
 	g_autoptr(GArray) switches = listed_switches(cmd, list, error);
@@ -94,3 +102,11 @@ bool cmd_bgp_restart(struct command *cmd, GError **error)
 	fabric->bgp_new = false;
 	return true;
 }
+
+const struct command_info cmd_bgp_restart = {
+	.name = "bgp restart",
+	.usage = "LIST",
+	.help = "Start FRR anew in these switches, each with its /etc/frr/frr.conf.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_bgp_restart,
+};

@@ -3,17 +3,14 @@
 #ifndef SPX_LIB_COMMAND_H
 #define SPX_LIB_COMMAND_H
 
-#include <jansson.h>
-
 #include "tools/lib/base/args.h"
+#include "tools/lib/base/json.h"
 #include "tools/lib/base/text.h"
 #include "tools/lib/fabric/fabric.h"
 #include "tools/lib/session.h"
 
 /* Of fabric files. A reader refuses a later one. */
 #define FILE_FORMAT	1
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 struct command {
 	struct session *session;
@@ -45,8 +42,12 @@ struct command_info {
 	bool (*execute)(struct command *cmd, GError **error);
 };
 
-/* Ends with an empty one. */
-extern const struct command_info commands[];
+#define COMMAND(name)	extern const struct command_info cmd_##name;
+#include "tools/lib/commands/list.h"
+#undef COMMAND
+
+/* Ends with NULL. */
+extern const struct command_info * const commands[];
 
 /* Takes the command's name from @args, and makes it their topic. */
 const struct command_info *command_find(struct args *args, GError **error);
@@ -72,8 +73,6 @@ void command_print_json(struct command *cmd, json_t *value);
 void command_print_file(struct command *cmd, GString *text);
 /* A line for standard error, with or without -j. */
 void command_remark(struct command *cmd, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* One line. The caller frees it. */
-char *json_line(const json_t *value);
 
 /* For sorting a GPtrArray of strings. */
 gint compare_names(gconstpointer a, gconstpointer b);
@@ -95,44 +94,6 @@ void session_progress(struct session *session, const char *text);
 /* Lets other sessions execute commands. Any snapshot may be stale afterwards. */
 void session_step_aside(struct session *session);
 void session_step_in(struct session *session);
-
-bool cmd_fabric_add(struct command *cmd, GError **error);
-bool cmd_fabric_del(struct command *cmd, GError **error);
-bool cmd_fabric_export(struct command *cmd, GError **error);
-bool cmd_fabric_reroute(struct command *cmd, GError **error);
-bool cmd_fabric_save(struct command *cmd, GError **error);
-bool cmd_fabric_set(struct command *cmd, GError **error);
-bool cmd_fabric_show(struct command *cmd, GError **error);
-bool cmd_fabric_validate(struct command *cmd, GError **error);
-bool cmd_switch_add(struct command *cmd, GError **error);
-bool cmd_switch_set(struct command *cmd, GError **error);
-bool cmd_switch_show(struct command *cmd, GError **error);
-bool cmd_switch_split(struct command *cmd, GError **error);
-bool cmd_switch_unsplit(struct command *cmd, GError **error);
-bool cmd_host_add(struct command *cmd, GError **error);
-bool cmd_host_set(struct command *cmd, GError **error);
-bool cmd_host_show(struct command *cmd, GError **error);
-bool cmd_link_add(struct command *cmd, GError **error);
-bool cmd_link_del(struct command *cmd, GError **error);
-bool cmd_link_set(struct command *cmd, GError **error);
-bool cmd_link_show(struct command *cmd, GError **error);
-bool cmd_tenant_add(struct command *cmd, GError **error);
-bool cmd_tenant_show(struct command *cmd, GError **error);
-bool cmd_tenant_del(struct command *cmd, GError **error);
-bool cmd_bgp_show(struct command *cmd, GError **error);
-bool cmd_bgp_restart(struct command *cmd, GError **error);
-bool cmd_at(struct command *cmd, GError **error);
-bool cmd_run(struct command *cmd, GError **error);
-bool cmd_wait(struct command *cmd, GError **error);
-bool cmd_stats(struct command *cmd, GError **error);
-bool cmd_drops(struct command *cmd, GError **error);
-bool cmd_trace(struct command *cmd, GError **error);
-bool cmd_sample(struct command *cmd, GError **error);
-bool cmd_metrics(struct command *cmd, GError **error);
-bool cmd_snapshot(struct command *cmd, GError **error);
-bool cmd_capture(struct command *cmd, GError **error);
-bool cmd_netns(struct command *cmd, GError **error);
-bool cmd_format(struct command *cmd, GError **error);
 
 /* The fabric that a last, optional word names, loaded. */
 struct fabric *command_named_fabric(struct command *cmd, GError **error);

@@ -270,7 +270,7 @@ static GHashTable *parse_places(struct command *cmd, GError **error)
 }
 
 /* It is called often, so it loads the fabric only to read a list. */
-bool cmd_drops(struct command *cmd, GError **error)
+static bool do_drops(struct command *cmd, GError **error)
 {
 	struct query query = { .type = ANY_TYPE };
 	g_autoptr(GHashTable) places = NULL;
@@ -303,3 +303,14 @@ bool cmd_drops(struct command *cmd, GError **error)
 	query.places = places;
 	return following ? follow(cmd, &query, error) : list(cmd, &query, error);
 }
+
+const struct command_info cmd_drops = {
+	.name = "drops",
+	.usage = "[LIST] [type drop|layer-1|congestion] [headers] [follow] | clear",
+	.help = "Print What Just Happened at all ports, or the listed nodes and ports: drops by\n"
+		"reason and flow, the worst first; then layer-1 and congestion events.\n"
+		"  headers   add those of each entry's first packet, as -j always does\n"
+		"  follow    go on printing what is new, until Ctrl-C or the fabric file's end\n"
+		"  clear     empty the log; the counters of 'stats' stay\n",
+	.execute = do_drops,
+};

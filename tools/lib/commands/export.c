@@ -6,7 +6,7 @@
  */
 #include "tools/lib/base/params.h"
 #include "tools/lib/commands/command.h"
-#include "tools/lib/fabric/address.h"
+#include "tools/lib/commands/link_list.h"
 #include "tools/lib/fabric/switch_model.h"
 #include "tools/lib/traffic/host_id.h"
 
@@ -15,34 +15,9 @@ struct exporter {
 	GString *out;
 	struct spx_params profiles[__SPX_NODE_KIND_COUNT];
 	struct spx_params node;		/* of the one whose ports are being visited */
-	GArray *links;			/* struct exported_link */
+	GArray *links;			/* struct listed_link, with their attributes */
 	GHashTable *port_settings;	/* by struct port, if they are not its node's */
 };
-
-struct exported_link {
-	u64 order;
-	struct place place;
-	char *attributes;
-};
-
-/* What a new node starts with */
-static bool profile_of(const struct fabric *fabric, enum spx_node_kind kind,
-		       struct spx_params *params, GError **error)
-{
-	struct spx_params set = {};
-	u64 cc;
-
-	if (kind == SPX_NODE_HOST)
-		spx_params_put(&set, SPX_PARAM_MTU, SPX_HOST_MTU);
-	if (!profile_params(fabric->plan.profile, node_scope(kind), &set, error))
-		return false;
-	cc = params_get_or(&set, SPX_PARAM_CC, param_default(SPX_PARAM_CC));
-	for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++)
-		if (spx_param_info(id, cc))
-			spx_params_put(params, id,
-				       params_get_or(&set, id, spx_param_info(id, cc)->initial));
-	return true;
-}
 
 /* Of those that Cumulus Linux's tools know, the nearest. */
 static const char *function_of(const struct fabric *fabric, const struct node *node)
@@ -104,7 +79,6 @@ static void append_attribute(GString *out, const char *name, const char *value)
 static void export_link(struct exporter *exporter, struct place place,
 			const struct spx_params *params)
 {
-	struct exported_link link = { address_link_order(exporter->fabric, place), place, NULL };
 	GString *attributes = g_string_new(NULL);
 	g_autofree char *settings = NULL;
 	struct spx_params base = *params;
@@ -117,8 +91,7 @@ static void export_link(struct exporter *exporter, struct place place,
 			unit_format(SPX_UNIT_SPEED, params->value[SPX_PARAM_SPEED]).text,
 			unit_format(SPX_UNIT_LENGTH, params->value[SPX_PARAM_LENGTH]).text);
 	append_attribute(attributes, "spx", settings);
-	link.attributes = g_string_free(attributes, false);
-	g_array_append_val(exporter->links, link);
+	link_list_add(exporter->links, exporter->fabric, place, attributes);
 }
 
 static void export_port(const struct port_info *info, void *data)
@@ -142,7 +115,7 @@ static void export_port(const struct port_info *info, void *data)
 		g_hash_table_insert(exporter->port_settings, port, settings);
 }
 
-static void print_link(struct exporter *exporter, const struct exported_link *link)
+static void print_link(struct exporter *exporter, const struct listed_link *link)
 {
 	const struct fabric *fabric = exporter->fabric;
 	struct place ends[2] = { link->place, port_peer(fabric_port(fabric, link->place)) };
@@ -153,7 +126,7 @@ static void print_link(struct exporter *exporter, const struct exported_link *li
 		g_string_append_printf(exporter->out, "%s\"%s\":\"%s\"", side ? " -- " : "  ",
 				       node->name, port_name(node, ends[side].port).text);
 	}
-	g_string_append_printf(exporter->out, " [%s", link->attributes);
+	g_string_append_printf(exporter->out, " [%s", link->text);
 	for (int side = 0; side < 2; side++)
 		append_attribute(exporter->out, side ? "right_spx" : "left_spx",
 				 g_hash_table_lookup(exporter->port_settings,
@@ -161,21 +134,9 @@ static void print_link(struct exporter *exporter, const struct exported_link *li
 	g_string_append(exporter->out, "]\n");
 }
 
-static gint compare_links(gconstpointer a, gconstpointer b)
-{
-	const struct exported_link *x = a, *y = b;
-
-	return (x->order > y->order) - (x->order < y->order);
-}
-
-static void clear_link(void *link)
-{
-	g_free(((struct exported_link *)link)->attributes);
-}
-
 static bool export(struct fabric *fabric, GString *out, GError **error)
 {
-	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct exported_link));
+	g_autoptr(GArray) links = link_list_new();
 	g_autoptr(GHashTable) port_settings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autofree char *plan = fabric_plan_text(&fabric->plan);
 	struct exporter exporter = {
@@ -185,9 +146,8 @@ static bool export(struct fabric *fabric, GString *out, GError **error)
 		.port_settings = port_settings,
 	};
 
-	g_array_set_clear_func(links, clear_link);
 	for (enum spx_node_kind kind = 0; kind < __SPX_NODE_KIND_COUNT; kind++)
-		if (!profile_of(fabric, kind, &exporter.profiles[kind], error))
+		if (!profile_of_node(fabric->plan.profile, kind, &exporter.profiles[kind], error))
 			return false;
 
 	g_string_printf(out, "graph \"%s\" {\n  spx=\"%s", fabric->name, plan);
@@ -197,14 +157,14 @@ static bool export(struct fabric *fabric, GString *out, GError **error)
 		if (!fabric_call(fabric, node_get, i, export_node, &exporter, error) ||
 		    !fabric_call(fabric, port_get, i, export_port, &exporter, error))
 			return false;
-	g_array_sort(links, compare_links);
+	link_list_sort(links);
 	for (u32 i = 0; i < links->len; i++)
-		print_link(&exporter, &g_array_index(links, struct exported_link, i));
+		print_link(&exporter, listed_link_at(links, i));
 	g_string_append(out, "}\n");
 	return true;
 }
 
-bool cmd_fabric_export(struct command *cmd, GError **error)
+static bool do_fabric_export(struct command *cmd, GError **error)
 {
 	struct fabric *fabric = command_named_fabric(cmd, error);
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -216,3 +176,10 @@ bool cmd_fabric_export(struct command *cmd, GError **error)
 	command_print_file(cmd, g_steal_pointer(&out));
 	return true;
 }
+
+const struct command_info cmd_fabric_export = {
+	.name = "fabric export",
+	.usage = "[NAME]",
+	.help = "Print a fabric as a Graphviz topology.dot, which 'import' reads back.\n",
+	.execute = do_fabric_export,
+};

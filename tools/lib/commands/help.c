@@ -46,9 +46,9 @@ static void append_usage(GString *out, const char *lead, const struct command_in
 /* The commands whose names start with @prefix */
 static void append_usages(GString *out, const char *lead, const char *prefix)
 {
-	for (const struct command_info *info = commands; info->name; info++)
-		if (!g_ascii_strncasecmp(info->name, prefix, strlen(prefix)))
-			append_usage(out, lead, info);
+	for (unsigned int i = 0; commands[i]; i++)
+		if (!g_ascii_strncasecmp(commands[i]->name, prefix, strlen(prefix)))
+			append_usage(out, lead, commands[i]);
 }
 
 char *help_text(char **words, GError **error)

@@ -86,7 +86,7 @@ static bool run_now(struct command *cmd, struct run *run, GError **error)
 	return set_links(fabric, run->failures, true, ok ? error : NULL) && ok;
 }
 
-bool cmd_run(struct command *cmd, GError **error)
+static bool do_run(struct command *cmd, GError **error)
 {
 	struct run run = {};
 	bool ok;
@@ -99,7 +99,48 @@ bool cmd_run(struct command *cmd, GError **error)
 	return ok;
 }
 
-bool cmd_wait(struct command *cmd, GError **error)
+const struct command_info cmd_run = {
+	.name = "run",
+	.usage = "PATTERN [hosts LIST] [size BYTES] [duration T] [load F] [seed N]\n"
+		 "        [sample T] [timeout T] [dscp N] [qps N] [name JOB] [tenant NAME]\n"
+		 "        [background] [csv FILE] [slowdown-csv FILE]",
+	.help = "Send built-in traffic, and report in fabric time. PATTERN, and its size:\n"
+		"  pair            the first host to the second; the flow's bytes [64M]\n"
+		"  permutation     each host to another, at random; each flow's bytes [64M]\n"
+		"  bisection       host i to host i + n/2, and back; each flow's bytes [64M]\n"
+		"  incast          the others to the first host; each flow's bytes [4M]\n"
+		"  alltoall        every host to every other; the bytes per pair [1M]\n"
+		"  allreduce, allgather, reducescatter\n"
+		"                  a ring; the whole buffer [64M]\n"
+		"  train [compute T] [steps N]\n"
+		"                  compute [0], then all-reduce, N times [1]; the buffer [64M]\n"
+		"  flows FILE [format htsim|hpcc|conweave|ns3-rdma] [start-unit ps|ns|us]\n"
+		"                  the flows of a file, each at its time or trigger. The format,\n"
+		"                  and the unit of htsim's starts, are told from the file where\n"
+		"                  only one makes sense. 'duration' cuts the run off\n"
+		"  poisson cdf FILE [count N]\n"
+		"                  random arrivals at 'load' [0.3], with sizes from FILE: N of\n"
+		"                  them [10000], or for 'duration'. All then run to their end\n"
+		"Options:\n"
+		"  hosts LIST      like h0-h15,h20 or h0-h1023/8 [all]\n"
+		"  tenant NAME     instead of a list: that tenant's hosts\n"
+		"  duration T      repeat the pattern for this long\n"
+		"  load F          pace each sender at this share of its line rate\n"
+		"  seed N          of the pattern and of all chance in the run [the fabric's]\n"
+		"  sample T        report the goodput of each such interval\n"
+		"  timeout T       fail the flows that have not finished by then\n"
+		"  dscp N          instead of each host's default\n"
+		"  qps N           connections that share each flow [1]\n"
+		"  background      start with the next run or 'wait', and report to 'wait'\n"
+		"For flows and poisson; FILE may be - for standard output:\n"
+		"  csv FILE        write each flow's completion time and slowdown\n"
+		"  slowdown-csv FILE\n"
+		"                  write their percentiles, by size\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_run,
+};
+
+static bool do_wait(struct command *cmd, GError **error)
 {
 	struct tables tables = {};
 	const struct keyword keywords[] = {
@@ -114,3 +155,12 @@ bool cmd_wait(struct command *cmd, GError **error)
 	tables_clear(&tables);
 	return ok;
 }
+
+const struct command_info cmd_wait = {
+	.name = "wait",
+	.usage = "[csv FILE] [slowdown-csv FILE]",
+	.help = "Start the background runs, wait for them, and print their reports. The\n"
+		"files are as for 'run', and have the rows of all those runs.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_wait,
+};

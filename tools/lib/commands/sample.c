@@ -331,7 +331,7 @@ static bool parse(struct command *cmd, struct sampler *sampler, GArray *targets,
 	return true;
 }
 
-bool cmd_sample(struct command *cmd, GError **error)
+static bool do_sample(struct command *cmd, GError **error)
 {
 	g_autoptr(GArray) targets = g_array_new(false, false, sizeof(struct spx_target));
 	struct sampler *sampler = g_new0(struct sampler, 1);
@@ -348,3 +348,15 @@ bool cmd_sample(struct command *cmd, GError **error)
 	sampler_free(sampler);
 	return false;
 }
+
+const struct command_info cmd_sample = {
+	.name = "sample",
+	.usage = "LIST FILE [class N | to HOSTS] [every T] [count N] [format csv|perfetto]",
+	.help =
+		"Write the queues of the listed ports, or the flows from the listed hosts to HOSTS,\n"
+		"every T [10us, at least 1us] while the fabric has traffic. FILE (- is standard\n"
+		"output) is CSV, or a trace for Perfetto if it ends in .json. It ends at N samples\n"
+		"or on Ctrl-C. In a fabric file it records the commands that follow.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_sample,
+};

@@ -7,7 +7,7 @@
  */
 #include "tools/lib/base/params.h"
 #include "tools/lib/commands/command.h"
-#include "tools/lib/fabric/address.h"
+#include "tools/lib/commands/link_list.h"
 #include "tools/lib/fabric/switch_model.h"
 #include "tools/lib/fabric/tenant.h"
 #include "tools/lib/fabric/uplink.h"
@@ -15,15 +15,10 @@
 
 #define CONTINUE	" \\\n   "
 
-struct saved_link {
-	u64 order;
-	char *line;
-};
-
 struct saver {
 	struct fabric *fabric;
 	GString *nodes;		/* their `add` lines */
-	GArray *links;		/* struct saved_link */
+	GArray *links;		/* struct listed_link */
 	GString *settings;
 
 	/* The first node of each kind sets all; the others state where they differ. */
@@ -90,7 +85,6 @@ static void save_link(struct saver *saver, struct place place, const struct spx_
 	const struct port *port = fabric_port(saver->fabric, place);
 	GString *line = g_string_new(NULL);
 	struct spx_params base = {};
-	struct saved_link link;
 
 	for (enum spx_param id = 1; id < SPX_PARAM_CC_FIRST; id++)
 		if (id != SPX_PARAM_SPEED && id != SPX_PARAM_LENGTH)
@@ -103,10 +97,7 @@ static void save_link(struct saver *saver, struct place place, const struct spx_
 				       place_name(saver->fabric, port_peer(port)).text);
 	params_print(line, params, &base, SPX_ON_LINK, NULL);
 	g_string_append_c(line, '\n');
-
-	link.order = address_link_order(saver->fabric, place);
-	link.line = g_string_free(line, false);
-	g_array_append_val(saver->links, link);
+	link_list_add(saver->links, saver->fabric, place, line);
 }
 
 static void save_port(const struct port_info *info, void *data)
@@ -126,21 +117,9 @@ static void save_port(const struct port_info *info, void *data)
 		      port_scope(kind));
 }
 
-static gint compare_links(gconstpointer a, gconstpointer b)
-{
-	const struct saved_link *x = a, *y = b;
-
-	return (x->order > y->order) - (x->order < y->order);
-}
-
-static void clear_link(void *link)
-{
-	g_free(((struct saved_link *)link)->line);
-}
-
 static bool save(struct fabric *fabric, GString *out, GError **error)
 {
-	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct saved_link));
+	g_autoptr(GArray) links = link_list_new();
 	g_autoptr(GString) settings = g_string_new(NULL);
 	struct saver saver = {
 		.fabric = fabric,
@@ -151,7 +130,6 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 	g_autofree char *plan = fabric_plan_text(&fabric->plan);
 	g_autofree char *agenda = NULL;
 
-	g_array_set_clear_func(links, clear_link);
 	g_string_printf(out, "format %d\nfabric add %s %s", FILE_FORMAT, fabric->name, plan);
 	params_print(out, &fabric->params, NULL, SPX_ON_FABRIC, CONTINUE);
 	g_string_append_c(out, '\n');
@@ -163,9 +141,9 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 	if (!fabric_call(fabric, agenda_get, &agenda, error))
 		return false;
 
-	g_array_sort(links, compare_links);
+	link_list_sort(links);
 	for (u32 i = 0; i < links->len; i++)
-		g_string_append(out, g_array_index(links, struct saved_link, i).line);
+		g_string_append(out, listed_link_at(links, i)->text);
 	for (u32 i = 0; i < fabric->tenants->len; i++) {
 		g_string_append(out, "tenant add ");
 		tenant_print(out, fabric, tenant_at(fabric->tenants, i));
@@ -176,7 +154,7 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 	return true;
 }
 
-bool cmd_fabric_save(struct command *cmd, GError **error)
+static bool do_fabric_save(struct command *cmd, GError **error)
 {
 	struct fabric *fabric = command_named_fabric(cmd, error);
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -186,3 +164,10 @@ bool cmd_fabric_save(struct command *cmd, GError **error)
 	command_print_file(cmd, g_steal_pointer(&out));
 	return true;
 }
+
+const struct command_info cmd_fabric_save = {
+	.name = "fabric save",
+	.usage = "[NAME]",
+	.help = "Print a fabric file that rebuilds the fabric, for 'spx -b' or 'spx sim'.\n",
+	.execute = do_fabric_save,
+};

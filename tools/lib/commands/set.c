@@ -71,7 +71,7 @@ static bool apply(struct command *cmd, const struct place *places, u32 count,
 	return true;
 }
 
-bool cmd_fabric_set(struct command *cmd, GError **error)
+static bool do_fabric_set(struct command *cmd, GError **error)
 {
 	const struct place whole = { NO_INDEX, NO_INDEX };
 	struct spx_params params = {};
@@ -82,6 +82,15 @@ bool cmd_fabric_set(struct command *cmd, GError **error)
 	return args_parse_params(&cmd->args, NULL, SPX_ON_FABRIC, 0, &params, error) &&
 	       apply(cmd, &whole, 1, &params, error);
 }
+
+const struct command_info cmd_fabric_set = {
+	.name = "fabric set",
+	.usage = "PARAMETER VALUE...",
+	.help = "Change the fabric's own parameters.\n",
+	.flags = NEEDS_FABRIC | SCHEDULABLE,
+	.scope = SPX_ON_FABRIC,
+	.execute = do_fabric_set,
+};
 
 static bool set_nodes(struct command *cmd, enum spx_node_kind kind, GError **error)
 {
@@ -111,15 +120,35 @@ static bool set_nodes(struct command *cmd, enum spx_node_kind kind, GError **err
 	return apply(cmd, (struct place *)places->data, places->len, &params, error);
 }
 
-bool cmd_switch_set(struct command *cmd, GError **error)
+static bool do_switch_set(struct command *cmd, GError **error)
 {
 	return set_nodes(cmd, SPX_NODE_SWITCH, error);
 }
 
-bool cmd_host_set(struct command *cmd, GError **error)
+const struct command_info cmd_switch_set = {
+	.name = "switch set",
+	.usage = "LIST [up|down] [PARAMETER VALUE]...",
+	.help = "Change switches or their ports. LIST is like all, leaf0-leaf3,spine0 or\n"
+		"leaf0:swp1-swp8. A port's parameter, set on a switch, reaches all its ports.\n",
+	.flags = NEEDS_FABRIC | SCHEDULABLE,
+	.scope = SCOPE_SWITCH,
+	.execute = do_switch_set,
+};
+
+static bool do_host_set(struct command *cmd, GError **error)
 {
 	return set_nodes(cmd, SPX_NODE_HOST, error);
 }
+
+const struct command_info cmd_host_set = {
+	.name = "host set",
+	.usage = "LIST PARAMETER VALUE...",
+	.help = "Change hosts or their ports. LIST is like all, h0-h15,h20, h0-h63/8 or h0:p1.\n"
+		"Setting cc resets the algorithm's own parameters.\n",
+	.flags = NEEDS_FABRIC | SCHEDULABLE,
+	.scope = SCOPE_HOST,
+	.execute = do_host_set,
+};
 
 /* Tries @speed in the snapshot, which it leaves as it was. */
 static bool check_speed(struct fabric *fabric, GArray *links, u32 speed, GError **error)
@@ -160,7 +189,7 @@ static bool flap(struct command *cmd, const char *list, u64 period, u64 count, G
 	return agenda_put(cmd->fabric, 0, &events, error);
 }
 
-bool cmd_link_set(struct command *cmd, GError **error)
+static bool do_link_set(struct command *cmd, GError **error)
 {
 	const char *list = args_need(&cmd->args, "a NODE:PORT", error);
 	u64 period = 0, count = 0;
@@ -187,7 +216,18 @@ bool cmd_link_set(struct command *cmd, GError **error)
 	return apply(cmd, (struct place *)links->data, links->len, &params, error);
 }
 
-bool cmd_fabric_reroute(struct command *cmd, GError **error)
+const struct command_info cmd_link_set = {
+	.name = "link set",
+	.usage = "LIST [up|down] [PARAMETER VALUE]... | LIST flap PERIOD [count N]",
+	.help = "Change links, in both directions. LIST names either end, like h0:p0 or\n"
+		"leaf0-leaf3:swp9; a node stands for all its links. From the start of the next\n"
+		"run, a flapping link is down for the first half of each of N periods [10].\n",
+	.flags = NEEDS_FABRIC | SCHEDULABLE,
+	.scope = SPX_ON_LINK,
+	.execute = do_link_set,
+};
+
+static bool do_fabric_reroute(struct command *cmd, GError **error)
 {
 	struct fabric *fabric = command_named_fabric(cmd, error);
 
@@ -196,3 +236,10 @@ bool cmd_fabric_reroute(struct command *cmd, GError **error)
 	fabric->unrouted = true;
 	return fabric_commit(fabric, error);
 }
+
+const struct command_info cmd_fabric_reroute = {
+	.name = "fabric reroute",
+	.usage = "[NAME]",
+	.help = "Install static routes for the links that have carrier now, without delay.\n",
+	.execute = do_fabric_reroute,
+};

@@ -21,7 +21,7 @@ struct listing {
 	port_visitor visit_port;
 };
 
-static const char * const counter_names[__SPX_COUNTER_COUNT] = {
+static const char * const counter_names[] = {
 	[SPX_COUNTER_TX_BYTES] = "tx_bytes",
 	[SPX_COUNTER_TX_PACKETS] = "tx_packets",
 	[SPX_COUNTER_RX_BYTES] = "rx_bytes",
@@ -37,6 +37,8 @@ static const char * const counter_names[__SPX_COUNTER_COUNT] = {
 	[SPX_COUNTER_TX_CNPS] = "tx_cnps",
 	[SPX_COUNTER_RX_CNPS] = "rx_cnps",
 };
+
+static_assert(ARRAY_SIZE(counter_names) == __SPX_COUNTER_COUNT, "each counter needs a name");
 
 static struct listing listing_begin(struct command *cmd, port_visitor visit_port)
 {
@@ -227,9 +229,7 @@ static void list_counters(const struct port_info *info, void *data)
 	}
 	object = port_object(listing, info);
 	for (enum spx_counter id = 1; id < __SPX_COUNTER_COUNT; id++)
-		if (counter_names[id])
-			json_object_set_new(object, counter_names[id],
-					    json_integer(info->counters[id]));
+		json_object_set_new(object, counter_names[id], json_integer(info->counters[id]));
 	json_array_append_new(listing->json, object);
 }
 
@@ -281,17 +281,33 @@ static bool show_nodes(struct command *cmd, unsigned int kinds, GError **error)
 	return listing_end(cmd, &listing, list_places(&listing, places, list_node, error));
 }
 
-bool cmd_switch_show(struct command *cmd, GError **error)
+static bool do_switch_show(struct command *cmd, GError **error)
 {
 	return show_nodes(cmd, PLACE_SWITCH, error);
 }
 
-bool cmd_host_show(struct command *cmd, GError **error)
+const struct command_info cmd_switch_show = {
+	.name = "switch show",
+	.usage = "[LIST]",
+	.help = "Print the parameters of switches or ports, in the words that 'set' takes.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_switch_show,
+};
+
+static bool do_host_show(struct command *cmd, GError **error)
 {
 	return show_nodes(cmd, PLACE_HOST, error);
 }
 
-bool cmd_link_show(struct command *cmd, GError **error)
+const struct command_info cmd_host_show = {
+	.name = "host show",
+	.usage = "[LIST]",
+	.help = "Print the address, RDMA device and parameters of hosts, or of their ports.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_host_show,
+};
+
+static bool do_link_show(struct command *cmd, GError **error)
 {
 	g_autoptr(GArray) links = listed_places(cmd, 0, error);
 	struct listing listing = listing_begin(cmd, list_link);
@@ -299,7 +315,15 @@ bool cmd_link_show(struct command *cmd, GError **error)
 	return listing_end(cmd, &listing, list_places(&listing, links, NULL, error));
 }
 
-bool cmd_stats(struct command *cmd, GError **error)
+const struct command_info cmd_link_show = {
+	.name = "link show",
+	.usage = "[LIST]",
+	.help = "Print the ends, carrier and parameters of links.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_link_show,
+};
+
+static bool do_stats(struct command *cmd, GError **error)
 {
 	g_autoptr(GArray) places = listed_places(cmd, PLACE_NODE, error);
 	struct listing listing = listing_begin(cmd, list_counters);
@@ -313,6 +337,14 @@ bool cmd_stats(struct command *cmd, GError **error)
 	}
 	return listing_end(cmd, &listing, list_places(&listing, places, NULL, error));
 }
+
+const struct command_info cmd_stats = {
+	.name = "stats",
+	.usage = "[LIST]",
+	.help = "Print the counters of ports, such as leaf0:swp1, or of nodes' cabled ports.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_stats,
+};
 
 static bool list_fabric(struct command *cmd, struct listing *listing, const char *name,
 			GError **error)
@@ -345,7 +377,7 @@ static bool list_fabric(struct command *cmd, struct listing *listing, const char
 	return true;
 }
 
-bool cmd_fabric_show(struct command *cmd, GError **error)
+static bool do_fabric_show(struct command *cmd, GError **error)
 {
 	const char *name = args_next(&cmd->args) ?: cmd->fabric_name;
 	g_autoptr(GPtrArray) names = NULL;
@@ -374,34 +406,9 @@ bool cmd_fabric_show(struct command *cmd, GError **error)
 	return listing_end(cmd, &listing, ok);
 }
 
-bool cmd_netns(struct command *cmd, GError **error)
-{
-	const char *word = args_need(&cmd->args, "the node", error);
-	bool path = args_accept(&cmd->args, "path");
-	struct fabric *fabric = cmd->fabric;
-	g_autofree char *name = NULL;
-	const struct node *node;
-	struct place place;
-
-	if (!cmd->be->live)
-		return fail(error,
-			    "a simulated node runs no programs; use 'spx -b' for a live fabric");
-	if (!word || !args_end(&cmd->args, error) ||
-	    !place_parse(fabric, word, PLACE_NODE, &place, error))
-		return false;
-	node = fabric_node(fabric, place.node);
-	if (node->init_netns && !path)
-		return fail(error,
-			    "%s is in the machine's own namespace, which has no name; add 'path'",
-			    node->name);
-	name = g_strdup_printf(path ? NETNS_HANDLE : "%s-%s", fabric->name, node->name);
-
-	/* A program is about to use the fabric, and through its uplinks perhaps others. */
-	if (!session_make_ready(cmd->session, error))
-		return false;
-	if (cmd->json)
-		command_print_json(cmd, json_string(name));
-	else
-		command_print(cmd, g_string_append_c(g_string_new(name), '\n'));
-	return true;
-}
+const struct command_info cmd_fabric_show = {
+	.name = "fabric show",
+	.usage = "[NAME]",
+	.help = "Print a fabric's size, profile and parameters, or every fabric's.\n",
+	.execute = do_fabric_show,
+};

@@ -76,7 +76,7 @@ static bool split(struct fabric *fabric, const char *list, u32 parts, GError **e
 	return true;
 }
 
-bool cmd_switch_split(struct command *cmd, GError **error)
+static bool do_switch_split(struct command *cmd, GError **error)
 {
 	const char *list = args_need(&cmd->args, "a NODE:PORT", error);
 	u64 count = 0;
@@ -92,9 +92,26 @@ bool cmd_switch_split(struct command *cmd, GError **error)
 	return split(cmd->fabric, list, count, error);
 }
 
-bool cmd_switch_unsplit(struct command *cmd, GError **error)
+const struct command_info cmd_switch_split = {
+	.name = "switch split",
+	.usage = "LIST count 2|4",
+	.help = "Split ports that have no cable, as devlink does. leaf0:swp1 becomes swp1s0,\n"
+		"swp1s1 and so on, which share its speed.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_switch_split,
+};
+
+static bool do_switch_unsplit(struct command *cmd, GError **error)
 {
 	const char *list = args_need(&cmd->args, "a NODE:PORT", error);
 
 	return list && args_end(&cmd->args, error) && split(cmd->fabric, list, 1, error);
 }
+
+const struct command_info cmd_switch_unsplit = {
+	.name = "switch unsplit",
+	.usage = "LIST",
+	.help = "Join split ports that have no cables. Name any of them, as leaf0:swp1s0.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_switch_unsplit,
+};

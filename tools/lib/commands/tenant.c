@@ -152,7 +152,7 @@ static bool delete(struct fabric *fabric, struct tenant *tenant, GError **error)
 	return tenants_store(fabric, error);
 }
 
-bool cmd_tenant_add(struct command *cmd, GError **error)
+static bool do_tenant_add(struct command *cmd, GError **error)
 {
 	struct fabric *fabric = cmd->fabric;
 	/* Linux may refuse, and then it is undone. A file that is still building fails whole. */
@@ -175,7 +175,18 @@ bool cmd_tenant_add(struct command *cmd, GError **error)
 	return false;
 }
 
-bool cmd_tenant_del(struct command *cmd, GError **error)
+const struct command_info cmd_tenant_add = {
+	.name = "tenant add",
+	.usage = "NAME hosts LIST [addresses PREFIX] [vni N]",
+	.help =
+		"Give hosts a network of their own: a VRF in each of their leaves, joined by VXLAN.\n"
+		"They keep their addresses, or take new ones from PREFIX, which other tenants\n"
+		"can use too. With 'routing bgp', EVPN carries the routes.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_tenant_add,
+};
+
+static bool do_tenant_del(struct command *cmd, GError **error)
 {
 	const char *name = args_need(&cmd->args, "the tenant's name", error);
 	struct tenant *tenant = NULL;
@@ -184,6 +195,14 @@ bool cmd_tenant_del(struct command *cmd, GError **error)
 		tenant = tenant_find(cmd->fabric, name, error);
 	return tenant && delete(cmd->fabric, tenant, error);
 }
+
+const struct command_info cmd_tenant_del = {
+	.name = "tenant del",
+	.usage = "NAME",
+	.help = "Return a tenant's hosts to the fabric's own network and addresses.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_tenant_del,
+};
 
 static json_t *tenant_to_json(const struct fabric *fabric, const struct tenant *tenant)
 {
@@ -200,7 +219,7 @@ static json_t *tenant_to_json(const struct fabric *fabric, const struct tenant *
 			 "vni", tenant->vrf.vni, "vrf", tenant->vrf.name);
 }
 
-bool cmd_tenant_show(struct command *cmd, GError **error)
+static bool do_tenant_show(struct command *cmd, GError **error)
 {
 	const char *name = args_next(&cmd->args);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -224,3 +243,11 @@ bool cmd_tenant_show(struct command *cmd, GError **error)
 		command_print(cmd, g_steal_pointer(&text));
 	return true;
 }
+
+const struct command_info cmd_tenant_show = {
+	.name = "tenant show",
+	.usage = "[NAME]",
+	.help = "Print the hosts, VNI and VRF of a tenant, or of all.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_tenant_show,
+};

@@ -258,7 +258,7 @@ static bool check_address(const struct fabric *fabric, u32 from, u32 to, GError 
 	return true;
 }
 
-bool cmd_trace(struct command *cmd, GError **error)
+static bool do_trace(struct command *cmd, GError **error)
 {
 	struct spx_target target = {};
 	u64 *field = target.field, packets = 0, dscp = NOT_GIVEN;
@@ -293,3 +293,14 @@ bool cmd_trace(struct command *cmd, GError **error)
 	return packets ? trace_packets(cmd, &target, packets, error) :
 			 trace_probe(cmd, &target, error);
 }
+
+const struct command_info cmd_trace = {
+	.name = "trace",
+	.usage = "HOST HOST [dscp N] [size BYTES] [udp-port N]\n"
+		 "        | HOST HOST packets N [every M]",
+	.help = "Print each switch on the way, with its egress port, queue and delay, for a probe\n"
+		"that disturbs nothing. With 'packets', follow N real ones instead, picking one in\n"
+		"M [1]; in a fabric file, from the commands that follow.\n",
+	.flags = NEEDS_FABRIC | SCHEDULABLE,
+	.execute = do_trace,
+};

@@ -18,7 +18,8 @@ static u32 subnets_per_pool(struct prefix range)
 	return 1U << (30 - range.length);
 }
 
-u32 address_pool_size(const struct fabric *fabric)
+/* In subnets */
+static u32 address_pool_size(const struct fabric *fabric)
 {
 	return subnets_per_pool(address_range(fabric)) +
 	       (fabric->plan.range.length ? 0 : subnets_per_pool(overflow_range));

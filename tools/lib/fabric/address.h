@@ -35,8 +35,6 @@ static inline u64 address_mac(u32 address)
 /* Where the fabric takes its addresses from, at least at first. */
 struct prefix address_range(const struct fabric *fabric);
 bool address_parse_range(const char *text, struct prefix *range, GError **error);
-/* In subnets */
-u32 address_pool_size(const struct fabric *fabric);
 bool address_check_room(const struct fabric *fabric, u64 hosts, GError **error);
 /* Links that are added in this order, by the end that lists each, get their addresses again. */
 u64 address_link_order(const struct fabric *fabric, struct place place);

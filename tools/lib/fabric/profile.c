@@ -53,3 +53,21 @@ bool profile_params(const struct profile *profile, unsigned int scope, struct sp
 	return args_parse_params(&args, NULL, scope, param_default(SPX_PARAM_CC), params, error) ||
 	       fail_in(error, "profile %s: ", profile->name);
 }
+
+bool profile_of_node(const struct profile *profile, enum spx_node_kind kind,
+		     struct spx_params *params, GError **error)
+{
+	struct spx_params set = {};
+	u64 cc;
+
+	if (kind == SPX_NODE_HOST)
+		spx_params_put(&set, SPX_PARAM_MTU, SPX_HOST_MTU);
+	if (!profile_params(profile, node_scope(kind), &set, error))
+		return false;
+	cc = params_get_or(&set, SPX_PARAM_CC, param_default(SPX_PARAM_CC));
+	for (enum spx_param id = 1; id < __SPX_PARAM_COUNT; id++)
+		if (spx_param_info(id, cc))
+			spx_params_put(params, id,
+				       params_get_or(&set, id, spx_param_info(id, cc)->initial));
+	return true;
+}

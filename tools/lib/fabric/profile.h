@@ -18,5 +18,8 @@ const struct profile *profile_find(const char *name, GError **error);
 /* Adds to @params what @profile sets in @scope: a fabric's, a switch's or a host's. */
 bool profile_params(const struct profile *profile, unsigned int scope, struct spx_params *params,
 		    GError **error);
+/* Every parameter that a new node starts with, the model's defaults too. */
+bool profile_of_node(const struct profile *profile, enum spx_node_kind kind,
+		     struct spx_params *params, GError **error);
 
 #endif /* SPX_LIB_PROFILE_H */

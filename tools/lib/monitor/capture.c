@@ -179,7 +179,7 @@ static void await_end(struct session *session, struct capture *capture)
 	session_progress(session, "");
 }
 
-bool cmd_capture(struct command *cmd, GError **error)
+static bool do_capture(struct command *cmd, GError **error)
 {
 	const char *port = args_need(&cmd->args, "a NODE:PORT", error);
 	const char *path = port ? args_need(&cmd->args, "the file", error) : NULL;
@@ -210,3 +210,13 @@ bool cmd_capture(struct command *cmd, GError **error)
 		await_end(cmd->session, capture);
 	return true;
 }
+
+const struct command_info cmd_capture = {
+	.name = "capture",
+	.usage = "NODE:PORT FILE [count N]",
+	.help = "Write a port's frames, both ways, to a pcap file (- is standard output), stamped\n"
+		"with fabric time. It ends at N frames or on Ctrl-C. In a fabric file it records\n"
+		"the commands that follow.\n",
+	.flags = NEEDS_FABRIC,
+	.execute = do_capture,
+};

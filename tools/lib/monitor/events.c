@@ -19,7 +19,7 @@ static const struct spx_reason_info causes[__SPX_CAUSE_COUNT] = {
 /* The kernel's module may be newer than this program. */
 static const struct spx_reason_info unknown = { "unknown", "this spx is too old to name it" };
 
-const char *event_type_name(enum spx_event_type type)
+static const char *event_type_name(enum spx_event_type type)
 {
 	return type < ARRAY_SIZE(event_type_names) ? event_type_names[type] : unknown.name;
 }
@@ -38,12 +38,12 @@ static const struct spx_reason_info *cause_of(const struct spx_event_report *eve
 	return cause && cause < ARRAY_SIZE(causes) ? &causes[cause] : &unknown;
 }
 
-const char *event_reason(const struct spx_event_report *event)
+static const char *event_reason(const struct spx_event_report *event)
 {
 	return cause_of(event)->name;
 }
 
-const char *event_description(const struct spx_event_report *event)
+static const char *event_description(const struct spx_event_report *event)
 {
 	return cause_of(event)->text;
 }

@@ -16,12 +16,8 @@ void events_sort(GArray *events);
 
 /* "drop", "layer-1" or "congestion" */
 extern const char * const event_type_names[__SPX_EVENT_TYPE_COUNT];
-const char *event_type_name(enum spx_event_type type);
 /* Of an enum spx_reason; never NULL. */
 const struct spx_reason_info *reason_info(u64 reason);
-/* Such as "tail_drop", and the same in words. */
-const char *event_reason(const struct spx_event_report *event);
-const char *event_description(const struct spx_event_report *event);
 /* As an element of `spx -j drops`. @stats, read after the events, has the names. */
 json_t *event_to_json(const struct spx_event_report *event, const struct fabric_stats *stats);
 

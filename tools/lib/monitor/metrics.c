@@ -5,7 +5,7 @@
  * and nothing goes through printf().
  */
 #include "kernel/model/reason.h"
-#include "tools/lib/commands/command.h"
+#include "tools/lib/fabric/fabric.h"
 #include "tools/lib/monitor/metrics.h"
 
 #define NUMBER_SIZE	32
@@ -327,22 +327,4 @@ GString *metrics_text(struct backend *be, const char *fabric, GError **error)
 		}
 	}
 	return expose(names, all_stats);
-}
-
-bool cmd_metrics(struct command *cmd, GError **error)
-{
-	struct fabric *fabric = NULL;
-	GString *text;
-
-	if (cmd->json)
-		return fail(error, "metrics are Prometheus's text; for JSON, use 'spx -j stats'");
-	if (cmd->fabric_name || *cmd->args.next) {
-		fabric = command_named_fabric(cmd, error);
-		if (!fabric)
-			return false;
-	}
-	text = metrics_text(cmd->be, fabric ? fabric->name : NULL, error);
-	if (text)
-		command_print(cmd, text);
-	return text;
 }

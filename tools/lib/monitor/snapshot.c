@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/lib/commands/command.h"
+#include "tools/lib/base/json.h"
+#include "tools/lib/fabric/fabric.h"
 #include "tools/lib/monitor/events.h"
 #include "tools/lib/monitor/snapshot.h"
 
@@ -234,21 +235,4 @@ json_t *snapshot_events(struct backend *be, const char *fabric, GError **error)
 		json_array_append_new(list, public_event(event_at(events, i), stats));
 	stats_free(stats);
 	return list;
-}
-
-bool cmd_snapshot(struct command *cmd, GError **error)
-{
-	struct fabric *fabric = session_fabric(cmd->session, cmd->fabric_name, error);
-	g_autoptr(json_t) snapshot = NULL;
-	json_t *events;
-
-	if (!fabric || !args_end(&cmd->args, error))
-		return false;
-	snapshot = snapshot_read(cmd->be, fabric->name, NULL, error);
-	events = snapshot ? snapshot_events(cmd->be, fabric->name, error) : NULL;
-	if (!events)
-		return false;
-	json_object_set_new(snapshot, "events", events);
-	command_print_json(cmd, g_steal_pointer(&snapshot));
-	return true;
 }

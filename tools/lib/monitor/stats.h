@@ -39,11 +39,6 @@ static inline struct port_stats *stats_port_at(const struct fabric_stats *stats,
 	return &g_array_index(stats->ports, struct port_stats, i);
 }
 
-static inline bool stats_is_host(const struct node_stats *node)
-{
-	return node->stats.value[SPX_NODE_STAT_KIND] == SPX_NODE_HOST;
-}
-
 /* Whether the class has carried or paused anything, or is lossless. */
 static inline bool stats_class_is_used(const struct port_stats *port, u32 class)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/lib/monitor/stats.h"
+#include "tools/lib/sim/sim.h"
 #include "tools/lib/sim/telemetry.h"
 
 struct sim_watch {
@@ -64,13 +65,13 @@ static bool watch_start(struct backend *be, const char *fabric, const struct spx
 			u32 count, u64 interval, struct row_sink *sink, void **handle,
 			GError **error)
 {
-	struct sim_watch watch = { .watches = sim_watches(be, fabric), .sink = sink };
+	struct sim_watch watch = { .watches = &sim_fabric(be, fabric)->watches, .sink = sink };
 	const char *why;
 	int err;
 
 	err = spx_watch_add(sim_model(be, fabric), targets, count, interval, &watch.watch, &why);
-	if (err)
-		return fail_code(error, -err, "%s", why);
+	if (!check(err, &why, error))
+		return false;
 	*handle = g_memdup2(&watch, sizeof(watch));
 	g_queue_push_tail(watch.watches, *handle);
 	return true;
@@ -114,7 +115,7 @@ static bool probe(struct backend *be, const char *fabric, const struct spx_targe
 	const char *why;
 	int err = spx_scout_probe(sim_model(be, fabric), target, visit, data, &why);
 
-	return !err || fail_code(error, -err, "%s", why);
+	return check(err, &why, error);
 }
 
 static bool faults_get(struct backend *be, const char *fabric, const u32 *sources, u32 count,
@@ -123,7 +124,7 @@ static bool faults_get(struct backend *be, const char *fabric, const u32 *source
 	const char *why;
 	int err = spx_scout_faults(sim_model(be, fabric), sources, count, dst, visit, data, &why);
 
-	return !err || fail_code(error, -err, "%s", why);
+	return check(err, &why, error);
 }
 
 const struct telemetry_ops sim_telemetry_ops = {

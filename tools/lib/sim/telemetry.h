@@ -10,8 +10,4 @@ extern const struct telemetry_ops sim_telemetry_ops;
 /* Hands the rows of @watches to their sinks. Called after each run of the engine. */
 void sim_watches_drain(GQueue *watches);
 
-/* sim.c */
-struct spx_fabric *sim_model(struct backend *be, const char *fabric);
-GQueue *sim_watches(struct backend *be, const char *fabric);
-
 #endif /* SPX_LIB_SIM_TELEMETRY_H */
