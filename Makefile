@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-#   make              spx, spxd and the modules for every test kernel
+#   make              spx, spxd, man pages, and the modules for this kernel or KDIR=DIR
+#   make install      those, under PREFIX=/usr/local and DESTDIR; make uninstall
+#   make deb          Debian packages
 #   make demo         stock perftest across a fabric, in a guest
 #   make test         unit, simulator and guest tests
 #   make test-debug   guest tests under KASAN, UBSAN, lockdep and kmemleak
@@ -8,6 +10,7 @@
 #   make test-stacks  UCX, MPI, NVMe and other RDMA software; KERNEL=6.1 or debug
 #   make test-upstream  the kernel's own switch tests
 #   make test-monitoring  a real Prometheus, and the web page in Chromium
+#   make test-install  the packages and make install, in guests
 #   make image        a QEMU image for CI; PACKAGES="..." adds Debian packages
 #   make bench        every benchmark beside its peer
 #   make experiments  published results beside ours
@@ -30,11 +33,11 @@ say = @printf '  %-7s %s\n' $(1) $(2)
 # For goals that must set up first.  An explicit -j is left alone.
 submake = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all demo test test-debug soak test-stacks test-upstream test-monitoring image bench \
-	experiments clean
-all: programs modules
+.PHONY: all demo test test-debug soak test-stacks test-upstream test-monitoring test-install \
+	image bench experiments clean
+all:
 
-include mk/programs.mk mk/fuzz.mk mk/modules.mk mk/lint.mk
+include mk/programs.mk mk/fuzz.mk mk/modules.mk mk/install.mk mk/lint.mk
 
 $(CACHE)/%/release:
 	$(Q)tools/kernels $*
@@ -70,6 +73,10 @@ test-monitoring:
 	$(Q)tools/setup test monitoring
 	$(Q)selftests/run monitoring
 
+test-install:
+	$(Q)tools/setup test install
+	$(Q)selftests/run install
+
 image:
 	$(Q)tools/setup image
 	+$(Q)$(submake) programs modules $(GUEST_TESTS) stack-programs
@@ -87,4 +94,4 @@ experiments:
 
 clean:
 	$(Q)rm -rf $(addprefix $(BUILD)/,spx spxd vm-relay libspx-time.so obj obj-san obj-fuzz selftests \
-		modules lint logs image image-layers)
+		modules lint logs image image-layers man deb spx*.deb install)

@@ -348,3 +348,34 @@ bool live_recover(GError **error)
 	family_backend_free(be);
 	return ok;
 }
+
+static bool delete_fabrics(struct backend *be, GError **error)
+{
+	g_autoptr(GPtrArray) fabrics = g_ptr_array_new_with_free_func(g_free);
+
+	/* Asking would load the module. */
+	if (access(CORE_MODULE, F_OK))
+		return true;
+	if (!family_fabric_list(be, fabrics, error))
+		return false;
+	for (u32 i = 0; i < fabrics->len; i++)
+		if (!live_fabric_del(be, fabrics->pdata[i], error))
+			return false;
+	return true;
+}
+
+bool live_clean(GError **error)
+{
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	struct backend *be = live_backend_new();
+	bool ok = delete_fabrics(be, error);
+
+	family_backend_free(be);
+	if (!ok)
+		return false;
+	store_sweep(none);
+	machine_rules_sweep();
+	rmdir(FABRICS_DIR);
+	rmdir(NETNS_ETC_DIR);
+	return true;
+}

@@ -10,5 +10,7 @@ struct backend *live_backend_new(void);
 enum outcome live_execute(const struct request *request, GString *output, GError **error);
 /* Takes over from an earlier daemon. Comes before the first session. */
 bool live_recover(GError **error);
+/* Instead of that: deletes every fabric, and what is left of earlier ones. */
+bool live_clean(GError **error);
 
 #endif /* SPXD_LIVE_H */

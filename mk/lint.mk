@@ -4,8 +4,8 @@
 
 LINTERS := lint-checkpatch lint-shell lint-tidy lint-werror $(KERNELS:%=lint-modules-%)
 
-tree = $(shell find $(wildcard .ci daemon experiments kernel selftests tools uapi) -type f $(1))
-SCRIPTS = $(sort $(call tree,-name '*.sh') \
+tree = $(shell find $(wildcard .ci daemon experiments kernel packaging selftests tools uapi) -type f $(1))
+SCRIPTS = $(sort $(call tree,-name '*.*sh') \
 		 $(shell grep -lIE '^\#!/.*[/ ](ba)?sh$$' $(call tree,! -name '*.md')))
 
 CHECKPATCH := $(CACHE)/source/scripts/checkpatch.pl --no-tree --strict --terse --show-types \
@@ -62,4 +62,4 @@ lint-werror:
 		$(FUZZ_SRCS:%.c=$(BUILD)/lint/obj/%.o)
 
 $(KERNELS:%=lint-modules-%): lint-modules-%: $(CACHE)/%/release
-	$(call kbuild,$*,$(BUILD)/lint/modules/$*,-s W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error)
+	$(call kbuild,$(CACHE)/$*/headers,$(BUILD)/lint/modules/$*,-s W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error)

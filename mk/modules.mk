@@ -5,14 +5,14 @@
 MODULE_DIRS := $(wildcard kernel uapi)
 MODULE_INPUTS := Kbuild $(if $(MODULE_DIRS),$(shell find $(MODULE_DIRS)))
 
-# $(call kbuild,KERNEL,FOLDER,ARGUMENTS)
+# $(call kbuild,HEADERS,FOLDER,ARGUMENTS)
 # Before 6.13 kbuild writes its objects beside the sources, so it is given a
 # tree of links to them.  BTF would need pahole and nothing here uses it.
 define kbuild
 	@mkdir -p $(2)
 	$(Q)find $(2) -xtype l -delete
 	$(Q)cp -rsf $(abspath Kbuild $(MODULE_DIRS)) $(2)
-	+$(Q)flock $(2) $(MAKE) -C $(CACHE)/$(1)/headers/ M=$(abspath $(2)) \
+	+$(Q)flock $(2) $(MAKE) -C $(1)/ M=$(abspath $(2)) \
 		CONFIG_DEBUG_INFO_BTF_MODULES= $(3) modules
 endef
 
@@ -29,6 +29,6 @@ modules-debug:
 $(BUILT_KERNELS:%=$(BUILD)/modules/%/.built): $(BUILD)/modules/%/.built: \
 		$(MODULE_INPUTS) $(CACHE)/%/release tools/guest/index-modules
 	@mkdir -p $(@D) && touch $@.start
-	$(call kbuild,$*,$(@D))
+	$(call kbuild,$(CACHE)/$*/headers,$(@D))
 	$(Q)flock $(@D) tools/guest/index-modules $(CACHE)/$* $(@D)
 	@touch -r $@.start $@

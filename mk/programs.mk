@@ -11,7 +11,7 @@ pkg-libs = $(shell pkg-config --libs $(1))
 
 # Expanded late, because the packages may not be installed yet.
 PKGS = glib-2.0 jansson zlib
-DAEMON_PKGS := gio-unix-2.0 libmicrohttpd libmnl libnl-route-3.0
+DAEMON_PKGS := gio-unix-2.0 libmicrohttpd libmnl libnl-route-3.0 libsystemd
 KSELFTEST := $(CACHE)/source/tools/testing/selftests
 SPX_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) $(call pkg-cflags,$(PKGS)) $(CPPFLAGS)
 SPX_LIBS = $(call pkg-libs,$(PKGS)) -lm $(LDLIBS)
