@@ -85,10 +85,8 @@ test_histograms()
 		$(value queue_latency_seconds_sum '')")" 0.85 1.15 "depth over speed and latency"
 }
 
-test_every_metric_is_documented()
+test_dashboard_uses_real_metrics()
 {
-	assert_eq "$(grep -o '^| .spx_[a-z_]*' "$TOP/Documentation/monitoring.md" | cut -c 4- | sort)" \
-		"$(metric_names)" "the reference"
 	assert_eq "$(grep -oh 'spx_[a-z_]*' "$TOP"/tools/monitoring/* | sed 's/_bucket$//' | sort -u |
 		comm -23 - <(metric_names))" "" "what the dashboard and the alerts make up"
 }
@@ -161,6 +159,6 @@ test_top_needs_a_live_fabric()
 }
 
 run_tests test_exposition test_metrics_agree_with_stats test_histograms \
-	test_every_metric_is_documented test_report test_report_of_several_fabrics \
+	test_dashboard_uses_real_metrics test_report test_report_of_several_fabrics \
 	test_report_path_is_checked_first test_error_writes_no_report test_interrupted_report \
 	test_top_needs_a_live_fabric

@@ -4,6 +4,7 @@
 # Tenants with BGP EVPN, and EVPN by hand.  The tests share one fabric, in their order.
 
 source "$(dirname "$0")/../guest/routing_lib.sh"
+source "$TOP/selftests/guest/manual_lib.sh"
 
 test_evpn_carries_the_routes()
 {
@@ -83,8 +84,7 @@ test_a_vni_can_be_used_again()
 test_layer_2_by_hand()
 {
 	fab tenant del red
-	# shellcheck disable=SC2016 # the backquotes are Markdown's
-	sed -n '/^```sh$/,/^```$/{/```/!p}' "$TOP/Documentation/tenants.md" >"$TEST_DIR/script"
+	manual_file Documentation/tenants.md evpn-by-hand.sh >"$TEST_DIR/script"
 	bash -e "$TEST_DIR/script"
 
 	wait_for 60 pings h1 10.1.1.1
