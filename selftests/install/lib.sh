@@ -30,7 +30,9 @@ stock_modules()
 		"${needed[@]}" rdma_ucm tcp_diag |
 		sed -n 's|^insmod .*/\(kernel/[^ ]*\).*|\1|p' | sort -u |
 		(cd "$KERNEL/modules" && xargs cp --parents -t "$tree")
-	ln -s "$KERNEL/headers" "$tree/build"
+	# Enough to tell the kernel by, and too little to compile.
+	mkdir "$tree/build"
+	ln -s "$KERNEL"/headers/{include,.config} "$tree/build"
 	depmod -b "${tree%/lib/modules/*}" "$RELEASE"
 }
 
@@ -39,6 +41,7 @@ in_guest()
 {
 	local build=$SPX_BUILD empty=$WORK/empty
 
+	[[ -e $2 ]] || fail "the modules have not been built"
 	stock_modules "$empty/modules/6.12/root" "${@:2}"
 	SPX_BUILD=$empty SPX_NO_BUILD=1 "$TOP/tools/vm" --timeout 1200 -- \
 		env VERBOSE="${VERBOSE-}" "$TOP/selftests/install/guest" "$1" "$build"

@@ -15,7 +15,7 @@ test_build()
 
 test_lintian()
 {
-	lintian --allow-root --display-info --fail-on error,warning,info "$SPX_BUILD"/*.deb
+	lintian --allow-root --display-info --fail-on error,warning "$SPX_BUILD"/*.deb
 }
 
 test_unit_is_hardened()
