@@ -8,9 +8,12 @@
 #include <microhttpd.h>
 
 #include "daemon/http.h"
+#include "tools/lib/base/rate.h"
 
 #define MAX_CONNECTIONS		64
 #define MAX_SLOW_REQUESTS	8		/* so that they cannot take every connection */
+#define REQUESTS_PER_SECOND	100
+#define REQUEST_BURST		200
 #define CONNECTION_MEMORY	(16 * 1024)	/* limits a request's line and headers */
 #define IDLE_SECONDS		30
 #define TEXT			"text/plain; charset=utf-8"
@@ -19,6 +22,7 @@ struct http {
 	struct MHD_Daemon *daemon;
 	const struct http_resource *resources;
 	char * const *names;
+	struct rate requests;
 	GThreadPool *quick;
 	GThreadPool *slow;
 	guint watch;
@@ -152,6 +156,9 @@ static enum MHD_Result start_answer(struct exchange *exchange)
 	bool slow = exchange->resource->slow;
 	struct http *http = exchange->http;
 
+	if (!rate_allows(&http->requests, g_get_monotonic_time()))
+		return refuse(connection, MHD_HTTP_TOO_MANY_REQUESTS,
+			      "over " G_STRINGIFY(REQUESTS_PER_SECOND) " requests a second");
 	if (http->stopping || (slow && g_thread_pool_unprocessed(http->slow) >= MAX_SLOW_REQUESTS))
 		return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "busy; try again later");
 
@@ -310,6 +317,7 @@ struct http *http_start(const char *address, char * const *names,
 
 	http->resources = resources;
 	http->names = names;
+	http->requests = (struct rate){ .per_second = REQUESTS_PER_SECOND, .burst = REQUEST_BURST };
 	/* Exclusive: a shared thread may have been born in a node's namespace. */
 	http->quick = g_thread_pool_new(make_answer, http, 1, true, NULL);
 	http->slow = g_thread_pool_new(make_answer, http, 1, true, NULL);

@@ -12,6 +12,7 @@
 #include "daemon/server.h"
 #include "daemon/site.h"
 #include "tools/lib/protocol.h"
+#include "tools/lib/version.h"
 
 #define PID_FILE	RUN_DIR "/spxd.pid"
 
@@ -21,12 +22,14 @@ static const char summary[] =
 
 static char *http_address;
 static char **http_names;
+static gboolean version_wanted;
 
 static const GOptionEntry options[] = {
 	{ "http", 0, 0, G_OPTION_ARG_STRING, &http_address,
 	  "Of the metrics and the page [" HTTP_DEFAULT_ADDRESS "]", "ADDRESS:PORT|off" },
 	{ "http-host", 0, 0, G_OPTION_ARG_STRING_ARRAY, &http_names,
 	  "Answer to this host name too; may be repeated", "NAME" },
+	{ "version", 0, 0, G_OPTION_ARG_NONE, &version_wanted, "Print the version", NULL },
 	{}
 };
 
@@ -75,6 +78,8 @@ static bool run_daemon(GError **error)
 	struct http *http = NULL;
 	struct server *server;
 
+	if (version_wanted)
+		return puts("spxd " SPX_VERSION) >= 0 || fail_errno(error, "cannot print");
 	if (geteuid())
 		return fail_code(error, EPERM, "must run as root; `spx sim` needs no daemon");
 

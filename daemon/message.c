@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/message.h"
+#include "tools/lib/version.h"
 
 #define LOAD_MODULES	"run `modprobe -a spx_core spx_switch spx_nic`"
 
@@ -8,6 +9,7 @@ struct family_backend {
 	struct netlink *nl;
 	u16 family;			/* 0 until the module has been found */
 	u32 events_group;
+	bool same_version;		/* known to be spxd's */
 	GError *spoiled;		/* why the request cannot be sent */
 };
 
@@ -86,6 +88,15 @@ bool message_events_group(struct backend *be, u32 *group, GError **error)
 	return true;
 }
 
+/* A fabric keeps its modules loaded, so those of any version can list and delete fabrics. */
+static void check_version(struct family_backend *fb, enum spx_cmd cmd, bool dump)
+{
+	if (fb->same_version || fb->spoiled || cmd == SPX_CMD_FABRIC_DEL ||
+	    (cmd == SPX_CMD_FABRIC_GET && dump))
+		return;
+	fb->same_version = version_check_modules(&fb->spoiled);
+}
+
 /* A failure here is kept for message_send(), so that callers check once. */
 static struct nlmsghdr *start(struct backend *be, enum spx_cmd cmd, const char *fabric, bool dump)
 {
@@ -94,6 +105,7 @@ static struct nlmsghdr *start(struct backend *be, enum spx_cmd cmd, const char *
 
 	if (!fb->family)
 		find_family(fb, &fb->spoiled);
+	check_version(fb, cmd, dump);
 	request = genl_request(fb->nl, fb->family, cmd, dump);
 	if (fabric)
 		message_put_text(request, SPX_A_FABRIC, fabric);

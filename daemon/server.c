@@ -7,15 +7,19 @@
 
 #include "daemon/live.h"
 #include "daemon/server.h"
+#include "tools/lib/base/rate.h"
 #include "tools/lib/protocol.h"
 
-#define MAX_CLIENTS	256
-#define STAGED_SOCKET	SPXD_SOCKET ".new"
+#define MAX_CLIENTS		256
+#define CLIENTS_PER_SECOND	2000
+#define CLIENT_BURST		8192
+#define STAGED_SOCKET		SPXD_SOCKET ".new"
 
 /* Only the main loop touches this. */
 struct server {
 	GSocketService *service;
 	GPtrArray *clients;
+	struct rate arrivals;
 };
 
 struct client {
@@ -64,6 +68,10 @@ static bool spawn(struct client *client, GError **error)
 	if (client->server->clients->len >= MAX_CLIENTS)
 		return fail_code(error, EAGAIN, "spxd serves %d clients at once: try again later",
 				 MAX_CLIENTS);
+	if (!rate_allows(&client->server->arrivals, g_get_monotonic_time()))
+		return fail_code(error, EAGAIN,
+				 "spxd takes %d clients a second: slow down, or put the commands in a file for 'spx -b'",
+				 CLIENTS_PER_SECOND);
 
 	client->thread = g_thread_try_new("client", serve, client, error);
 	return client->thread;
@@ -127,6 +135,7 @@ struct server *server_start(GError **error)
 
 	server->service = g_socket_service_new();
 	server->clients = g_ptr_array_new();
+	server->arrivals = (struct rate){ .per_second = CLIENTS_PER_SECOND, .burst = CLIENT_BURST };
 	g_signal_connect(server->service, "incoming", G_CALLBACK(on_incoming), server);
 	if (!listen_for_root(G_SOCKET_LISTENER(server->service), error))
 		g_clear_pointer(&server, free_server);

@@ -4,6 +4,7 @@
 
 #include "kernel/core/netdev.h"
 #include "kernel/core/pace.h"
+#include "uapi/spx_version.h"
 
 static int __init spx_core_init(void)
 {
@@ -49,5 +50,6 @@ module_exit(spx_core_exit);
 
 MODULE_DESCRIPTION("Model of a Spectrum-X fabric");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(SPX_VERSION);
 MODULE_ALIAS_GENL_FAMILY(SPX_GENL_NAME);
 MODULE_SOFTDEP("post: spx_switch spx_nic");

@@ -4,6 +4,7 @@
 #include <linux/module.h>
 
 #include "kernel/nic/qp.h"
+#include "uapi/spx_version.h"
 
 struct spx_nic {
 	struct spx_device *sdev;
@@ -226,4 +227,5 @@ module_exit(spx_nic_exit);
 
 MODULE_DESCRIPTION("The RDMA NIC of an spx fabric");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(SPX_VERSION);
 MODULE_ALIAS("spx:host");

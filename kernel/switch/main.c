@@ -7,6 +7,7 @@
 #include "kernel/switch/devlink.h"
 #include "kernel/switch/qos.h"
 #include "kernel/switch/topology.h"
+#include "uapi/spx_version.h"
 
 struct spx_net {
 	struct spx_switch __rcu *sw;	/* written under RTNL */
@@ -197,3 +198,4 @@ module_exit(spx_switch_exit);
 
 MODULE_DESCRIPTION("Driver for the switches of an spx fabric");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(SPX_VERSION);

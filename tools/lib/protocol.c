@@ -5,9 +5,8 @@
 
 #include "tools/lib/commands/command.h"
 #include "tools/lib/protocol.h"
+#include "tools/lib/version.h"
 
-#define MAX_REQUEST	(4 << 20)
-#define MAX_ESCAPE	6	/* bytes of JSON for one of text */
 #define POLL_MS		100	/* how late a client may notice Ctrl-C */
 #define FOREVER		(-1)
 
@@ -18,7 +17,9 @@ union descriptor_space {
 
 struct channel {
 	int fd;
-	bool closed;
+	bool closed;		/* nothing more is read */
+	bool unheard;		/* nothing more can be sent, but a refusal may wait to be read */
+	GError *fault;		/* the peer's, for which it was closed */
 	GString *input;
 	size_t scanned;		/* how much of @input has no newline */
 	FILE *incoming[REQUEST_FILES];	/* for the request that is being read */
@@ -55,6 +56,7 @@ void channel_free(struct channel *channel)
 	clear_request(&channel->request);
 	close_files(channel->incoming);
 	g_string_free(channel->input, true);
+	g_clear_error(&channel->fault);
 	g_free(channel);
 }
 
@@ -115,23 +117,31 @@ static ssize_t receive_bytes(struct channel *channel, char *bytes, size_t size)
 	return length;
 }
 
-/* Takes over @message. @files may be NULL. */
-static void send_with_files(struct channel *channel, json_t *message, FILE * const *files)
+/* @files may be NULL. */
+static void send_all(struct channel *channel, char *bytes, FILE * const *files)
 {
-	g_autofree char *line = json_line(message);
-	size_t length = strlen(line);
+	size_t length = strlen(bytes);
 
-	json_decref(message);
-	for (size_t done = 0; done < length && !channel->closed;) {
-		ssize_t sent = send_bytes(channel, line + done, length - done, done ? NULL : files);
+	for (size_t done = 0; done < length && !channel->unheard;) {
+		ssize_t sent = send_bytes(channel, bytes + done, length - done,
+					  done ? NULL : files);
 
 		if (sent >= 0)
 			done += sent;
 		else if (errno == EAGAIN)
 			await(channel, POLLOUT, FOREVER);
 		else if (errno != EINTR)
-			channel->closed = true;
+			channel->unheard = true;
 	}
+}
+
+/* Takes over @message. */
+static void send_with_files(struct channel *channel, json_t *message, FILE * const *files)
+{
+	g_autofree char *line = json_line(message);
+
+	json_decref(message);
+	send_all(channel, line, files);
 }
 
 static void send_message(struct channel *channel, json_t *message)
@@ -147,37 +157,80 @@ static json_t *text_value(const char *text)
 	return json_string(valid);
 }
 
-static json_t *take_message(struct channel *channel)
+/* Closes the channel for a fault of the peer's. */
+#define reject(channel, ...) \
+	((channel)->closed = true, fail_code(&(channel)->fault, EPROTO, __VA_ARGS__))
+
+/* False if nothing has come in time, or the channel has closed. */
+static bool receive_more(struct channel *channel, int timeout_ms)
+{
+	char buffer[16384];
+	ssize_t length;
+
+	if (channel->closed || !await(channel, POLLIN, timeout_ms))
+		return false;
+	length = receive_bytes(channel, buffer, sizeof(buffer));
+	if (length > 0)
+		g_string_append_len(channel->input, buffer, length);
+	else if (!length || (errno != EAGAIN && errno != EINTR))
+		channel->closed = true;
+	return !channel->closed;
+}
+
+static json_t *take_message(struct channel *channel, size_t limit)
 {
 	GString *input = channel->input;
 	char *end = memchr(input->str + channel->scanned, '\n', input->len - channel->scanned);
+	size_t length = end ? end - input->str : input->len;
 	json_t *message;
 
-	channel->scanned = end ? 0 : input->len;
+	if (length > limit) {
+		(void)reject(channel, "the command is longer than the limit of %s",
+			     unit_format(SPX_UNIT_BYTES, limit).text);
+		return NULL;
+	}
+	channel->scanned = end ? 0 : length;
 	if (!end)
 		return NULL;
-	message = json_loadb(input->str, end - input->str, 0, NULL);
-	g_string_erase(input, 0, end + 1 - input->str);
-	channel->closed |= !message;
+	message = json_loadb(input->str, length, 0, NULL);
+	g_string_erase(input, 0, length + 1);
+	if (!message)
+		(void)reject(channel, "the message is not JSON; use spx to talk to spxd");
 	return message;
 }
 
 /* NULL if no whole message has come in time, or the channel has closed. */
 static json_t *receive_message(struct channel *channel, int timeout_ms, size_t limit)
 {
-	json_t *message;
+	while (!channel->closed) {
+		json_t *message = take_message(channel, limit);
 
-	while (!(message = take_message(channel)) && !channel->closed &&
-	       await(channel, POLLIN, timeout_ms)) {
-		char buffer[16384];
-		ssize_t length = receive_bytes(channel, buffer, sizeof(buffer));
-
-		if (length > 0 && channel->input->len < limit)
-			g_string_append_len(channel->input, buffer, length);
-		else if (length >= 0 || (errno != EAGAIN && errno != EINTR))
-			channel->closed = true;
+		if (message || !receive_more(channel, timeout_ms))
+			return message;
 	}
-	return message;
+	return NULL;
+}
+
+/* The @size bytes that follow a message; or NULL, and the channel is closed. */
+static char *receive_text(struct channel *channel, json_int_t size, size_t limit)
+{
+	GString *text = channel->input;
+
+	if (size < 0 || size > limit) {
+		(void)reject(channel, "the file is larger than the limit of %s",
+			     unit_format(SPX_UNIT_BYTES, limit).text);
+		return NULL;
+	}
+	while (text->len < size && !channel->closed)
+		receive_more(channel, FOREVER);
+	if (channel->closed)
+		return NULL;
+	if (!g_utf8_validate_len(text->str, size, NULL)) {
+		(void)reject(channel, "the file is not UTF-8 text");
+		return NULL;
+	}
+	channel->input = g_string_new_len(text->str + size, text->len - size);
+	return g_string_free(g_string_truncate(text, size), false);
 }
 
 static void server_output(void *channel, const char *text)
@@ -201,31 +254,44 @@ static bool server_interrupted(void *data)
 	struct channel *channel = data;
 	g_autoptr(json_t) message = receive_message(channel, 0, MAX_REQUEST);
 
-	channel->interrupted |= message || channel->closed;
+	channel->interrupted |= message || channel->closed || channel->unheard;
 	return channel->interrupted;
+}
+
+/* The client's next message but for interrupts, or NULL if the channel has closed. */
+static json_t *receive_past_interrupts(struct channel *channel)
+{
+	while (!channel->closed) {
+		g_autoptr(json_t) message = receive_message(channel, FOREVER, MAX_REQUEST);
+
+		if (json_object_get(message, "interrupt"))
+			channel->interrupted = true;
+		else if (message)
+			return g_steal_pointer(&message);
+	}
+	return NULL;
 }
 
 static char *server_read(void *data, const char *path, size_t limit, GError **error)
 {
+	const char *why = "the client has not sent the file";
+	g_autoptr(json_t) answer = NULL;
 	struct channel *channel = data;
-	const char *text = "the client has gone";
+	char *text = NULL;
+	json_int_t size;
 
 	send_message(channel, json_pack("{so sI}", "read", text_value(path),
 					"limit", (json_int_t)limit));
-	for (;;) {
-		g_autoptr(json_t) message = receive_message(channel, FOREVER,
-							    MAX_REQUEST + MAX_ESCAPE * limit);
-
-		if (json_object_get(message, "interrupt")) {
-			channel->interrupted = true;
-			continue;
-		}
-		if (!json_unpack(message, "{ss}", "text", &text))
-			return g_strdup(text);
-		json_unpack(message, "{ss}", "error", &text);
-		g_set_error_literal(error, SPX_ERROR, EIO, text);
-		return NULL;
-	}
+	answer = receive_past_interrupts(channel);
+	if (!json_unpack(answer, "{sI}", "size", &size))
+		text = receive_text(channel, size, limit);
+	else
+		json_unpack(answer, "{ss}", "error", &why);
+	if (!text && channel->fault)
+		g_propagate_error(error, g_steal_pointer(&channel->fault));
+	else if (!text)
+		g_set_error_literal(error, SPX_ERROR, EIO, why);
+	return text;
 }
 
 const struct session_ops channel_session_ops = {
@@ -243,7 +309,8 @@ static bool parse_request(json_t *message, struct request *request)
 	int kind, json;
 
 	if (json_unpack(message, "{si so sb s?s}", "kind", &kind, "words", &words, "json", &json,
-			"fabric", &fabric) || kind < 0 || kind > REQUEST_ABORT)
+			"fabric", &fabric) || kind < 0 || kind > REQUEST_ABORT ||
+	    !json_is_array(words))
 		return false;
 
 	request->kind = kind;
@@ -258,19 +325,28 @@ static bool parse_request(json_t *message, struct request *request)
 	return true;
 }
 
+static bool accept_request(struct channel *channel, json_t *message)
+{
+	const char *version = json_string_value(json_object_get(message, "version"));
+
+	for (int i = 0; i < REQUEST_FILES; i++)
+		channel->request.files[i] = g_steal_pointer(&channel->incoming[i]);
+	channel->interrupted = false;
+	channel->closed = !version_check_client(version, &channel->fault);
+	return !channel->closed && (parse_request(message, &channel->request) ||
+				    reject(channel, "the message is not a request"));
+}
+
 const struct request *channel_read_request(struct channel *channel)
 {
-	clear_request(&channel->request);
-	channel->interrupted = false;
-	while (!channel->closed) {
-		g_autoptr(json_t) message = receive_message(channel, FOREVER, MAX_REQUEST);
+	g_autoptr(json_t) message = NULL;
 
-		if (!message || json_object_get(message, "interrupt"))
-			continue;
-		for (int i = 0; i < REQUEST_FILES; i++)
-			channel->request.files[i] = g_steal_pointer(&channel->incoming[i]);
-		return parse_request(message, &channel->request) ? &channel->request : NULL;
-	}
+	clear_request(&channel->request);
+	message = receive_past_interrupts(channel);
+	if (message && accept_request(channel, message))
+		return &channel->request;
+	if (channel->fault)
+		channel_send_outcome(channel, OUTCOME_ERROR, channel->fault);
 	return NULL;
 }
 
@@ -289,7 +365,8 @@ static void send_request(struct channel *channel, const struct request *request)
 	for (char **word = request->words; word && *word; word++)
 		json_array_append_new(words, text_value(*word));
 	send_with_files(channel,
-			json_pack("{si so so* sb}", "kind", request->kind, "words", words,
+			json_pack("{ss si so so* sb}", "version", SPX_VERSION,
+				  "kind", request->kind, "words", words,
 				  "fabric", request->fabric ? text_value(request->fabric) : NULL,
 				  "json", request->json), request->files);
 }
@@ -300,8 +377,12 @@ static void send_text(struct channel *channel, const char *path, size_t limit,
 	g_autoptr(GError) error = NULL;
 	g_autofree char *text = ops->read(data, path, limit, &error);
 
-	send_message(channel, json_pack("{so}", text ? "text" : "error",
-					text_value(text ?: error->message)));
+	if (!text) {
+		send_message(channel, json_pack("{so}", "error", text_value(error->message)));
+		return;
+	}
+	send_message(channel, json_pack("{sI}", "size", (json_int_t)strlen(text)));
+	send_all(channel, text, NULL);
 }
 
 enum outcome channel_execute(struct channel *channel, const struct request *request,

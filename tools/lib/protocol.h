@@ -3,7 +3,7 @@
  * Between spx and spxd: JSON objects, one on a line, over a Unix stream socket.
  * A connection is a session. The client sends a request and reads to its outcome:
  *
- *	> {"kind": 0, "words": ["run", "pair"], "fabric": "lab", "json": false}
+ *	> {"version": "1.2.3", "kind": 0, "words": ["run", "pair"], "fabric": "lab", "json": false}
  *	< {"progress": "run pair: 40%"}			any number of these three
  *	< {"remark": "left out 2 self-loops"}
  *	< {"output": "text\n"}
@@ -12,7 +12,11 @@
  * A command that reads a user's file asks the client for it:
  *
  *	< {"read": "topology.dot", "limit": 67108864}
- *	> {"text": "graph {}"}				or {"error": "the cause"}
+ *	> {"size": 8}					or {"error": "the cause"}
+ *	> graph {}					so many bytes of UTF-8
+ *
+ * A request of another version, or a message that is too long or makes no sense, gets
+ * an error as its outcome and ends the session. That much stays in every version.
  *
  * The descriptor of a request's file travels with its first byte (SCM_RIGHTS).
  *
@@ -29,6 +33,7 @@
 #include "tools/lib/session.h"
 
 #define SPXD_SOCKET	"/run/spx/spxd.sock"
+#define MAX_REQUEST	(4 << 20)	/* bytes in one message of a client's */
 
 struct channel;
 
@@ -42,7 +47,7 @@ extern const struct session_ops channel_session_ops;
 
 /*
  * Waits for a request, which is valid until the next call. NULL when the client
- * has gone or sends anything else, or after shutdown() of the socket.
+ * has gone or has been refused, or after shutdown() of the socket.
  */
 const struct request *channel_read_request(struct channel *channel);
 /* @error is NULL unless @outcome is OUTCOME_ERROR. */

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "tools/lib/base/room.h"
 #include "tools/ranks/order.h"
 #include "tools/ranks/ranks.h"
 
@@ -63,6 +64,7 @@ struct backend *ranks_backend_new(GError **error)
 		return NULL;
 	if (world.size == 1)
 		return sim_backend_new();
+	room_share(strtoul(getenv("OMPI_COMM_WORLD_LOCAL_SIZE") ?: "1", NULL, 10));
 	local = sim_backend_new();
 	local_ops = local->ops;
 	if (world.rank)

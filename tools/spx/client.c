@@ -5,6 +5,7 @@
 
 #include "tools/lib/commands/command.h"
 #include "tools/lib/commands/help.h"
+#include "tools/lib/version.h"
 #include "tools/spx/client.h"
 #include "tools/spx/compare.h"
 #include "tools/spx/html_report.h"
@@ -106,6 +107,11 @@ static enum outcome print_answer(char *text)
 	return OUTCOME_OK;
 }
 
+static bool can_submit(struct client *client)
+{
+	return client->simulator || client->daemon || connect_daemon(client, NULL);
+}
+
 static enum outcome dispatch(struct client *client, const struct request *request, GError **error)
 {
 	struct args args = { .next = request->words };
@@ -117,6 +123,9 @@ static enum outcome dispatch(struct client *client, const struct request *reques
 		return OUTCOME_ERROR;
 	if (!strcmp(args.topic, "compare"))
 		return print_answer(compare(&args, request->json, error));
+	if (!strcmp(args.topic, "version") && !can_submit(client))
+		return print_answer(args_end(&args, error) ? version_text(false, request->json) :
+							     NULL);
 	if (!strcmp(args.topic, "exec"))
 		return launch_program(client, request, &args, error) ? OUTCOME_OK : OUTCOME_ERROR;
 	if (!strcmp(args.topic, "mpirun"))

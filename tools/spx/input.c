@@ -5,9 +5,12 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "tools/lib/base/room.h"
+#include "tools/lib/commands/format.h"
 #include "tools/spx/input.h"
 
 #define UTF8_BOM	"\xef\xbb\xbf"
+#define WORD_COST	64	/* bytes of memory */
 
 static bool refuse_size(size_t limit, GError **error)
 {
@@ -24,6 +27,10 @@ static bool read_stream(gzFile file, size_t limit, GString *bytes, GError **erro
 	while ((length = gzread(file, buffer, sizeof(buffer))) > 0) {
 		if (bytes->len + length > limit)
 			return refuse_size(limit, error);
+		/* The string is about to double. */
+		if (bytes->len + length >= bytes->allocated_len &&
+		    !room_check(bytes->allocated_len, "it", error))
+			return false;
 		g_string_append_len(bytes, buffer, length);
 	}
 	gzerror(file, &status);
@@ -89,32 +96,57 @@ char *input_read(const char *path, size_t limit, GError **error)
 	for (to = text; *from; from++)
 		if (from[0] != '\r' || from[1] != '\n')
 			*to++ = *from == '\r' ? '\n' : *from;
-	return g_utf8_make_valid(text, to - text);
+	*to = '\0';
+	if (!g_utf8_validate(text, -1, NULL)) {
+		g_autofree char *invalid = text;
+
+		text = g_utf8_make_valid(invalid, -1);
+	}
+	if (strlen(text) <= limit)
+		return g_steal_pointer(&text);
+	refuse_size(limit, error);
+	g_prefix_error(error, "cannot read %s: as UTF-8, ", input_name(path));
+	return NULL;
 }
 
 static bool add_line(GArray *lines, unsigned int number, GString *text, GError **error)
 {
 	struct script_line line = { .number = number };
+	struct args args = { .topic = "format" };
 	g_autoptr(GError) problem = NULL;
 
-	/* Web pages turn spaces into no-break spaces. Quoted text may mean them. */
+	/* Quoted text may mean its no-break spaces. */
 	if (!strpbrk(text->str, "'\""))
-		g_string_replace(text, "\u00a0", " ", 0);
+		restore_spaces(text->str);
+	g_string_truncate(text, strlen(text->str));
 	/* GLib sees a comment only between a space and a newline, and not an empty one. */
-	g_string_replace(text, "\t#", " #", 0);
+	for (char *tab = text->str; (tab = strstr(tab, "\t#"));)
+		*tab = ' ';
 	g_string_append_c(text, ' ');
 	g_string_append_c(text, '\n');
-	if (g_shell_parse_argv(text->str, NULL, &line.words, &problem))
-		g_array_append_val(lines, line);
-	else if (problem->code != G_SHELL_ERROR_EMPTY_STRING)
-		return fail(error, "a quotation mark is not closed");
+	g_shell_parse_argv(text->str, NULL, &line.words, &problem);
 	g_string_truncate(text, 0);
-	return true;
+	if (problem)
+		return problem->code == G_SHELL_ERROR_EMPTY_STRING ||
+		       fail(error, "a quotation mark is not closed");
+	g_array_append_val(lines, line);
+	/* At once, as the lines of a later format may make no sense here. */
+	args.next = line.words;
+	return !args_accept(&args, "format") || format_check(&args, error);
 }
 
 static void clear_line(void *line)
 {
 	g_strfreev(((struct script_line *)line)->words);
+}
+
+static bool check_room(const char *path, const char *text, GError **error)
+{
+	u64 words = 0;
+
+	for (; *text; text++)
+		words += !g_ascii_isspace(*text) && (!text[1] || g_ascii_isspace(text[1]));
+	return room_check(words * WORD_COST, input_name(path), error);
 }
 
 GArray *script_read(const char *path, GError **error)
@@ -125,7 +157,7 @@ GArray *script_read(const char *path, GError **error)
 	unsigned int first = 1;
 	char *rest = text;
 
-	if (!text)
+	if (!text || !check_room(path, text, error))
 		return NULL;
 	g_array_set_clear_func(lines, clear_line);
 	for (unsigned int number = 1; rest; number++) {

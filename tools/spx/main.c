@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/lib/commands/help.h"
+#include "tools/lib/version.h"
 #include "tools/ranks/ranks.h"
 #include "tools/spx/client.h"
 #include "tools/spx/html_report.h"
@@ -75,6 +76,10 @@ static enum outcome run(struct client *client, char **words, GError **error)
 	struct args args = { .next = words };
 	const char *batch = NULL;
 
+	if (args_accept(&args, "--version") || args_accept(&args, "-V")) {
+		terminal_print("spx " SPX_VERSION "\n");
+		return OUTCOME_OK;
+	}
 	if (!client_parse_options(&args, &request, &batch, error))
 		return OUTCOME_ERROR;
 	if (batch && *args.next) {

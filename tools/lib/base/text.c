@@ -10,8 +10,8 @@ const char *input_name(const char *path)
 	return strcmp(path, "-") ? path : "standard input";
 }
 
-/* Web pages turn them into no-break spaces. g_string_replace() would take quadratic time. */
-static void restore_spaces(char *bytes)
+/* g_string_replace() would take quadratic time. */
+void restore_spaces(char *bytes)
 {
 	char *to = strstr(bytes, NO_BREAK_SPACE);
 	size_t length = strlen(NO_BREAK_SPACE);

@@ -16,6 +16,9 @@ struct text {
 /* What messages call @path. "-" is standard input. */
 const char *input_name(const char *path);
 
+/* Web pages turn spaces into no-break spaces. This turns them back. */
+void restore_spaces(char *bytes);
+
 /* Takes over @bytes. @name must outlive the result. */
 struct text *text_new(const char *name, char *bytes);
 void text_free(struct text *text);

@@ -49,9 +49,9 @@ static const struct unit units[] = {
 	[SPX_UNIT_FACTOR] = { "FACTOR", "a number such as 0.5 or 8", {
 		{ "", SPX_ONE }, { "%", SPX_ONE / 100 },
 	} },
-	[SPX_UNIT_DSCPS] = { "DSCPS", "DSCPs from 0 to 63, such as 26 or 8,24-31, or none" },
-	[SPX_UNIT_CLASSES] = { "CLASSES", "classes from 0 to 7, such as 3 or 0,3, or none" },
-	[SPX_UNIT_ADDRESS] = { "ADDRESS", "an IPv4 address such as 198.18.0.1" },
+	[SPX_UNIT_DSCPS] = { "DSCPS", "DSCPs from 0 to 63, such as 26 or 8,24-31, or none", {} },
+	[SPX_UNIT_CLASSES] = { "CLASSES", "classes from 0 to 7, such as 3 or 0,3, or none", {} },
+	[SPX_UNIT_ADDRESS] = { "ADDRESS", "an IPv4 address such as 198.18.0.1", {} },
 };
 
 /* The word for @value, or NULL if there is none. */

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `format`: which spx can read a fabric file. */
 #include "tools/lib/commands/command.h"
+#include "tools/lib/commands/format.h"
 
-static bool do_format(struct command *cmd, GError **error)
+bool format_check(struct args *args, GError **error)
 {
 	const struct keyword keyword = KEYWORD_COUNT("format", 1, U32_MAX, NULL);
-	const char *text = args_need(&cmd->args, "the format's number", error);
+	const char *text = args_need(args, "the format's number", error);
 	u64 format;
 
 	if (!text || !value_parse(&keyword.info, text, &format, error))
@@ -14,7 +15,12 @@ static bool do_format(struct command *cmd, GError **error)
 		return fail(error,
 			    "this file has format %llu, but this spx reads up to %d; upgrade spx",
 			    format, FILE_FORMAT);
-	return args_end(&cmd->args, error);
+	return true;
+}
+
+static bool do_format(struct command *cmd, GError **error)
+{
+	return format_check(&cmd->args, error) && args_end(&cmd->args, error);
 }
 
 const struct command_info cmd_format = {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/lib/base/args.h"
 #include "tools/lib/base/params.h"
+#include "tools/lib/base/room.h"
 #include "tools/lib/fabric/address.h"
 #include "tools/lib/fabric/build.h"
 #include "tools/lib/fabric/places.h"
@@ -16,11 +17,32 @@
 /* Above zebra's, so that a route from BGP takes over when the link to a host is dead. */
 #define HOST_LINK_METRIC	256
 #define VXLAN_OVERHEAD		50
+#define FRR_COST		(45 << 20)
 
-bool build_check_size(const struct fabric *fabric, u64 nodes, u64 switches, GError **error)
+/* The bytes that each takes, cabled and routed. Documentation/limits.md has the method. */
+static const struct growth simulated_cost = { .hosts = 2048, .switches = 10240, .ports = 640 };
+static const struct growth live_cost = {
+	.hosts = 1200 << 10,
+	.switches = 400 << 10,
+	.ports = 64 << 10,
+};
+
+static bool check_memory(const struct fabric *fabric, struct growth growth, GError **error)
 {
-	nodes += fabric->nodes->len;
-	switches += fabric->switch_count;
+	struct growth cost = fabric->be->live ? live_cost : simulated_cost;
+
+	if (fabric_runs_bgp(fabric))
+		cost.switches += FRR_COST;
+	return room_check(growth.hosts * cost.hosts + growth.switches * cost.switches +
+			  growth.ports * cost.ports,
+			  fabric->nodes->len ? "another node" : "the fabric", error);
+}
+
+bool build_check_size(const struct fabric *fabric, struct growth growth, GError **error)
+{
+	u64 nodes = fabric->nodes->len + growth.hosts + growth.switches;
+	u64 switches = fabric->switch_count + growth.switches;
+
 	if (fabric_runs_bgp(fabric) && switches > MAX_BGP_SWITCHES)
 		return fail(error,
 			    "%llu switches are more than the %u that run BGP; use 'routing static'",
@@ -31,7 +53,7 @@ bool build_check_size(const struct fabric *fabric, u64 nodes, u64 switches, GErr
 	if (nodes > SPX_MAX_NODES)
 		return fail(error, "%llu nodes are more than a fabric's %u; make it smaller", nodes,
 			    SPX_MAX_NODES);
-	return true;
+	return check_memory(fabric, growth, error);
 }
 
 bool build_node_params(const struct fabric *fabric, enum spx_node_kind kind,
@@ -68,10 +90,11 @@ bool build_node(struct fabric *fabric, const char *name, const struct node_info 
 {
 	struct place place = { fabric->nodes->len, 0 };
 	enum spx_node_kind kind = node->kind;
+	struct growth growth = { kind == SPX_NODE_HOST, kind == SPX_NODE_SWITCH, node->port_count };
 	struct node_info info = *node;
 
 	if (!name_check(kind_name(kind), name, NODE_NAME_EXTRA, error) ||
-	    !build_check_size(fabric, 1, kind == SPX_NODE_SWITCH, error))
+	    !build_check_size(fabric, growth, error))
 		return false;
 	if (fabric_find_node(fabric, name))
 		return fail_code(error, EEXIST,

@@ -5,8 +5,14 @@
 
 #include "tools/lib/fabric/fabric.h"
 
-/* Whether @fabric may grow by @nodes, of which @switches are switches. */
-bool build_check_size(const struct fabric *fabric, u64 nodes, u64 switches, GError **error);
+struct growth {
+	u64 hosts;
+	u64 switches;
+	u64 ports;		/* of both */
+};
+
+/* Whether @fabric may grow by so much, within the limits and the memory that there is. */
+bool build_check_size(const struct fabric *fabric, struct growth growth, GError **error);
 /* Sets @params to what a new node starts with, which its caller may then change. */
 bool build_node_params(const struct fabric *fabric, enum spx_node_kind kind,
 		       struct spx_params *params, GError **error);

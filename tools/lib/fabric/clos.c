@@ -116,21 +116,22 @@ static bool check_shape(const struct clos *clos, GError **error)
 
 bool clos_check(const struct clos *clos, const struct fabric *fabric, GError **error)
 {
-	u64 nodes;
+	struct growth growth = { .hosts = host_count(clos) };
 
 	if (!check_shape(clos, error))
 		return false;
+	growth.ports = growth.hosts * clos->planes * leaves_per_rack(clos);
 	for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
 		g_autofree char *who = g_strconcat("each ", tier_names[tier], NULL);
 		struct switch_load load = tier_load(clos, tier);
 
 		if (tier_size(clos, tier) && !switch_model_check(clos->model, who, &load, error))
 			return false;
+		growth.switches += clos->planes * tier_size(clos, tier);
+		growth.ports += clos->planes * tier_size(clos, tier) * load.ports;
 	}
-	if (!address_check_room(fabric, host_count(clos), error))
-		return false;
-	nodes = switch_index(clos, clos->planes, TIER_LEAF, 0);
-	return build_check_size(fabric, nodes, nodes - host_count(clos), error);
+	return address_check_room(fabric, growth.hosts, error) &&
+	       build_check_size(fabric, growth, error);
 }
 
 static u64 host_rack(const struct clos *clos, u64 host)

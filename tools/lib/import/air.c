@@ -90,11 +90,14 @@ static bool parse_value(const struct topology *topology, const struct dot_item *
 
 static bool add_link(struct topology *topology, const struct dot_item *item, GError **error)
 {
-	struct topology_link *link = topology_add_link(topology,
-						       topology_find(topology, item->names[0]),
-						       topology_find(topology, item->names[1]),
-						       item->line);
+	u32 tail = topology_find(topology, item->names[0]);
+	u32 head = topology_find(topology, item->names[1]);
+	struct topology_link *link;
 
+	/* The parser's process is not trusted. */
+	if (tail == UNSTATED || head == UNSTATED)
+		return topology_fail(topology, item->line, error, "an edge comes before its nodes");
+	link = topology_add_link(topology, tail, head, item->line);
 	link->settings = topology_keep(topology, item->values[SETTINGS]);
 	for (int side = 0; side < 2; side++) {
 		struct topology_end *end = &link->ends[side];

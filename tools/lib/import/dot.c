@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * libcgraph has global state, exits on some errors and cannot be stopped half-way.
- * So it runs in a child, with limits on its memory and time.
+ * So it runs in a child, without rights, and with limits on its memory and time.
  */
 #include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +17,8 @@
 /* Enough for an emulated machine */
 #define LEAST_SECONDS		2
 #define BYTES_PER_SECOND	(256U << 10)
+
+#define NOBODY			65534
 
 /* The kind, the line and two names */
 #define FIXED_FIELDS		4
@@ -28,16 +32,30 @@ struct reader {
 	size_t sizes[FIXED_FIELDS + MAX_DOT_ATTRIBUTES];
 };
 
-static void G_GNUC_NORETURN run_child(const char *text, const char * const *attributes, int fd)
+/*
+ * It can then open no file or socket, and start no process. Changing the user fails where
+ * there is nothing to give up: without privilege, or in a user namespace of one user.
+ */
+static void confine(rlim_t seconds)
 {
-	rlim_t seconds = LEAST_SECONDS + strlen(text) / BYTES_PER_SECOND;
-	FILE *out;
-
+	if (!setgroups(0, NULL) && !setgid(NOBODY) && setuid(NOBODY))
+		_exit(EXIT_FAILURE);
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ seconds, seconds });
 	setrlimit(RLIMIT_CORE, &(struct rlimit){});
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){});
+	setrlimit(RLIMIT_NPROC, &(struct rlimit){});
+}
+
+static void G_GNUC_NORETURN run_child(const char *text, const char * const *attributes, int fd)
+{
+	FILE *out;
+
 	/* It must not keep the parent's sockets and locks alive. */
 	dup2(fd, STDIN_FILENO);
 	closefrom(STDOUT_FILENO);
+	confine(LEAST_SECONDS + strlen(text) / BYTES_PER_SECOND);
 	out = fdopen(STDIN_FILENO, "w");
 	if (!out)
 		_exit(EXIT_FAILURE);
@@ -120,6 +138,8 @@ bool dot_read(const struct text *text, const char * const *attributes, dot_visit
 		ok = fail_code(error, errno, "cannot start the DOT parser: %s", strerror(errno));
 	} else {
 		ok = visit_items(&reader, visit, data, error);
+		/* Without CAP_KILL, it ends when it next writes. */
+		g_clear_pointer(&reader.in, fclose);
 		kill(child, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 	}

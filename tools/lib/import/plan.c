@@ -234,7 +234,7 @@ bool import_plan(struct import *import, const struct fabric *fabric, GError **er
 {
 	struct topology *topology = import->topology;
 	u32 count = topology->nodes->len;
-	u64 switches = 0, ports = 0;
+	struct growth growth = {};
 
 	import->models = g_new0(u8, count);
 	import->addresses = g_new0(u32, count);
@@ -244,14 +244,15 @@ bool import_plan(struct import *import, const struct fabric *fabric, GError **er
 
 		if (!plan_node(import, fabric, i, error))
 			return false;
-		switches += node->role != ROLE_HOST;
-		ports += node->ports;
-		if (ports > MAX_TOPOLOGY_PORTS)
+		growth.hosts += node->role == ROLE_HOST;
+		growth.switches += node->role != ROLE_HOST;
+		growth.ports += node->ports;
+		if (growth.ports > MAX_TOPOLOGY_PORTS)
 			return topology_fail(topology, node->line, error,
 					     "with the unused ones, there are more ports than the limit of %llu",
 					     MAX_TOPOLOGY_PORTS);
 	}
-	if (!build_check_size(fabric, count, switches, error))
+	if (!build_check_size(fabric, growth, error))
 		return topology_fail_in(topology, 0, error);
 	return plan_addresses(import, fabric, error) &&
 	       (!import->options.netns_init || mark_init_hosts(import, fabric, error));

@@ -12,6 +12,7 @@
 #include <malloc.h>
 
 #include "tools/lib/base/params.h"
+#include "tools/lib/base/room.h"
 #include "tools/lib/fabric/address.h"
 #include "tools/lib/routing/bgp.h"
 #include "tools/lib/routing/outside.h"
@@ -20,6 +21,8 @@
 #include "tools/lib/routing/reach.h"
 #include "tools/lib/routing/route_table.h"
 #include "tools/lib/routing/routing.h"
+
+#define ROUTE_COST	64	/* bytes */
 
 /* A host's /31, that of the link on @port of a switch, or with NO_INDEX its loopback. */
 struct subnet {
@@ -265,11 +268,19 @@ static void route_main(struct routing *routing, const struct destination *destin
 	routing->last = destination;
 }
 
-static void compute(struct routing *routing)
+/* How far routes aggregate is not known beforehand, so their memory is checked on the way. */
+static bool check_room(u64 routes, GError **error)
+{
+	return room_check(routes * ROUTE_COST, "routing the rest of the fabric", error);
+}
+
+static bool compute(struct routing *routing, GError **error)
 {
 	const struct destination *destinations = (struct destination *)routing->destinations->data;
 
 	for (u32 i = 0; i < routing->destinations->len; i++) {
+		if (!check_room(routing->fabric->switch_count, error))
+			return false;
 		search(routing, &destinations[i]);
 		if (tenant_of(destinations[i].subnets))
 			route_tenant(routing, &destinations[i]);
@@ -282,6 +293,7 @@ static void compute(struct routing *routing)
 		outside_route(routing->fabric, routing->paths,
 			      g_array_index(routing->outside, struct prefix, i),
 			      routing->main.switches, routing->main.tables);
+	return true;
 }
 
 /* The machine keeps its default route, and gets one to just what the fabric has. */
@@ -332,6 +344,8 @@ static bool install(struct routing *routing, GError **error)
 
 		route_table_flush(table);
 		overlay_take_routes(routing->overlay, fabric_node(fabric, index), table->routes);
+		if (!check_room(table->routes->len, error))
+			return false;
 		if (!fabric_call(fabric, routes_set, index, (struct route *)table->routes->data,
 				 table->routes->len, error))
 			return fail_in(error, "routes of %s: ", fabric_node(fabric, index)->name);
@@ -391,8 +405,7 @@ bool routing_update(struct fabric *fabric, GError **error)
 		return false;
 
 	routing_init(&routing, fabric);
-	compute(&routing);
-	ok = install(&routing, error);
+	ok = compute(&routing, error) && install(&routing, error);
 	routing_destroy(&routing);
 	/* The model has its own memory, and so would never reuse what the tables took. */
 	malloc_trim(0);

@@ -2,11 +2,13 @@
 /* Flows that arrive at random, at each host in proportion to its line rate. */
 #include <math.h>
 
+#include "tools/lib/base/room.h"
 #include "tools/lib/fabric/places.h"
 #include "tools/lib/traffic/cdf.h"
 #include "tools/lib/traffic/traffic.h"
 
 #define PS_PER_BYTE_AT_1M	8e6
+#define FLOW_COST		400	/* bytes; it has a connection only while it runs */
 
 static bool joins_switches(const struct fabric *fabric, const struct node *node)
 {
@@ -49,6 +51,16 @@ static bool refuse_count(const struct traffic *traffic, double gap, GError **err
 		    traffic->duration / gap, SPX_MAX_FLOWS);
 }
 
+static bool check_count(const struct traffic *traffic, double gap, GError **error)
+{
+	double count = fmin(traffic->count ?: INFINITY,
+			    traffic->duration ? traffic->duration / gap : INFINITY);
+
+	if (count > SPX_MAX_FLOWS)
+		return refuse_count(traffic, gap, error);
+	return room_check(count * FLOW_COST, "the run", error);
+}
+
 static bool generate(struct traffic *traffic, const GArray *cdf, const u64 *before, GError **error)
 {
 	g_autoptr(GRand) dice = g_rand_new_with_seed(traffic->seed);
@@ -56,8 +68,8 @@ static bool generate(struct traffic *traffic, const GArray *cdf, const u64 *befo
 	double rate = (double)before[hosts] * traffic->load / SPX_ONE;
 	double gap = traffic->cdf_mean * PS_PER_BYTE_AT_1M / rate, time = 0;
 
-	if (!traffic->count && traffic->duration / gap > SPX_MAX_FLOWS)
-		return refuse_count(traffic, gap, error);
+	if (!check_count(traffic, gap, error))
+		return false;
 	while (!traffic->count || traffic->flows->len < traffic->count) {
 		u32 src = host_at_rate(before, hosts, g_rand_double(dice) * before[hosts]);
 		u32 dst = (src + g_rand_int_range(dice, 1, hosts)) % hosts;

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whether there is memory for something, asked before it is made. */
+#ifndef SPX_LIB_ROOM_H
+#define SPX_LIB_ROOM_H
+
+#include "tools/lib/base/units.h"
+
+struct room {
+	u64 bytes;
+	const char *limit;	/* what sets it, as the end of "12M is available ..." */
+};
+
+/*
+ * Whether @bytes more fit. @what is the subject of "needs about 3G of memory". It is quick
+ * enough to call for each small thing, as it looks only once for every few megabytes.
+ */
+bool room_check(u64 bytes, const char *what, GError **error);
+/* So many processes of this machine are about to take as much as this one. */
+void room_share(u32 processes);
+/* What this process may still take. @root has proc and sys, and is "/" but in tests. */
+struct room room_measure(const char *root);
+
+#endif /* SPX_LIB_ROOM_H */
