@@ -145,6 +145,9 @@ choose_cpu()
 	cmdline+=(clearcpuid=rep_good)
 	# The TSC is the host's own, and far cheaper to read than a timer device.
 	cmdline+=(tsc=reliable no_timer_check)
+	# QEMU before 8.1 can keep a stale translation of code that another CPU patches, and
+	# Linux patches its busiest code while it boots.  So "main" starts the other CPUs.
+	cmdline+=(maxcpus=1 noreplace-smp)
 	# Translated code is reused only at the same address.
 	cmdline+=(norandmaps)
 	# The default machine computes its interrupt routes in ACPI code, which takes
