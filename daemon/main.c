@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 
 #include "daemon/live.h"
 #include "daemon/netns.h"
@@ -22,6 +23,7 @@ static const char summary[] =
 
 static char *http_address;
 static char **http_names;
+static gboolean clean_wanted;
 static gboolean version_wanted;
 
 static const GOptionEntry options[] = {
@@ -29,6 +31,8 @@ static const GOptionEntry options[] = {
 	  "Of the metrics and the page [" HTTP_DEFAULT_ADDRESS "]", "ADDRESS:PORT|off" },
 	{ "http-host", 0, 0, G_OPTION_ARG_STRING_ARRAY, &http_names,
 	  "Answer to this host name too; may be repeated", "NAME" },
+	{ "clean", 0, 0, G_OPTION_ARG_NONE, &clean_wanted,
+	  "Delete every fabric and all of spxd's files, and exit", NULL },
 	{ "version", 0, 0, G_OPTION_ARG_NONE, &version_wanted, "Print the version", NULL },
 	{}
 };
@@ -72,6 +76,16 @@ static bool start_site(struct http **http, GError **error)
 	return true;
 }
 
+static bool clean(GError **error)
+{
+	if (!live_clean(error))
+		return false;
+	unlink(SPXD_SOCKET);
+	unlink(PID_FILE);
+	rmdir(RUN_DIR);
+	return true;
+}
+
 static bool run_daemon(GError **error)
 {
 	g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
@@ -87,13 +101,19 @@ static bool run_daemon(GError **error)
 	signal(SIGPIPE, SIG_IGN);
 	g_unix_signal_add(SIGTERM, on_signal, loop);
 	g_unix_signal_add(SIGINT, on_signal, loop);
-	if (!become_only_instance(error) || !netns_init(error) || !live_recover(error))
+	if (!become_only_instance(error) || !netns_init(error))
+		return false;
+	if (clean_wanted)
+		return clean(error);
+	if (!live_recover(error))
 		return false;
 
 	server = start_site(&http, error) ? server_start(error) : NULL;
 	if (!server)
 		return false;
 
+	/* FRR must not inherit systemd's socket. */
+	sd_notify(true, "READY=1");
 	repair_start();
 	g_main_loop_run(loop);
 	server_stop(server);
