@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/lib/clock.h"
-#include "tools/lib/monitor/capture.h"
 #include "tools/lib/monitor/observation.h"
 
 struct session {
@@ -212,8 +211,7 @@ bool session_delete(struct session *session, struct fabric *fabric, GError **err
 	while (g_ptr_array_find_with_equal_func(session->made, fabric->name, g_str_equal, &index))
 		g_ptr_array_remove_index(session->made, index);
 	clock_forget(fabric);
-	ok = captures_end(fabric, error);
-	ok &= observations_end(fabric, ok ? error : NULL);
+	ok = observations_end(fabric, error);
 	ok &= fabric_call(fabric, fabric_del, ok ? error : NULL);
 	g_hash_table_remove(session->fabrics, fabric->name);
 	return ok;
@@ -255,7 +253,6 @@ static bool commit(struct session *session, GError **error)
 
 	for (GList *item = fabrics; item; item = item->next) {
 		ok &= clock_finish(item->data, ok ? error : NULL);
-		ok &= captures_end(item->data, ok ? error : NULL);
 		ok &= observations_end(item->data, ok ? error : NULL);
 	}
 	for (guint i = 0; ok && i < session->made->len; i++)

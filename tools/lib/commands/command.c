@@ -90,6 +90,17 @@ bool command_execute(struct command *cmd, char **words, GError **error)
 	return info->execute(cmd, error);
 }
 
+void command_printf(struct command *cmd, const char *format, ...)
+{
+	GString *text = g_string_new(NULL);
+	va_list args;
+
+	va_start(args, format);
+	g_string_vprintf(text, format, args);
+	va_end(args);
+	command_print(cmd, text);
+}
+
 FILE *command_take_file(struct command *cmd, const char *path, GError **error)
 {
 	FILE *given = cmd->files ? cmd->files[cmd->files_taken++] : NULL;

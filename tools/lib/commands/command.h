@@ -71,6 +71,8 @@ void command_print(struct command *cmd, GString *text);
 void command_print_json(struct command *cmd, json_t *value);
 /* A file's contents, which with -j are the field "file". */
 void command_print_file(struct command *cmd, GString *text);
+/* Whole lines of text. */
+void command_printf(struct command *cmd, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* A line for standard error, with or without -j. */
 void command_remark(struct command *cmd, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -31,7 +31,7 @@ static bool do_netns(struct command *cmd, GError **error)
 	if (cmd->json)
 		command_print_json(cmd, json_string(name));
 	else
-		command_print(cmd, g_string_append_c(g_string_new(name), '\n'));
+		command_printf(cmd, "%s\n", name);
 	return true;
 }
 

@@ -189,24 +189,21 @@ static void sampler_free(struct sampler *sampler)
 static void report(struct sampler *sampler, u64 lost)
 {
 	struct command *cmd = &sampler->observation.cmd;
-	GString *text;
 
-	if (cmd->json) {
+	if (cmd->json)
 		command_print_json(cmd, json_pack("{ss sI sI}", "file", sampler->path,
 						  "rows", (json_int_t)sampler->rows,
 						  "lost", (json_int_t)lost));
-		return;
-	}
-	text = g_string_new(NULL);
-	g_string_printf(text, "sample %s: %llu row%s written, %llu lost\n", sampler->path,
-			sampler->rows, sampler->rows == 1 ? "" : "s", lost);
-	command_print(cmd, text);
+	else
+		command_printf(cmd, "sample %s: %llu row%s written, %llu lost\n", sampler->path,
+			       sampler->rows, sampler->rows == 1 ? "" : "s", lost);
 }
 
 static bool end_sampling(struct observation *observation, GError **error)
 {
 	struct sampler *sampler = container_of(observation, struct sampler, observation);
 	u64 lost = observation_stop_watch(observation, sampler->watch);
+	bool ok;
 	int err;
 
 	session_step_aside(observation->cmd.session);
@@ -217,15 +214,11 @@ static bool end_sampling(struct observation *observation, GError **error)
 	err = fclose(g_steal_pointer(&sampler->file)) ? errno : sampler->write_errno;
 	session_step_in(observation->cmd.session);
 
-	/* A reader such as `head` may leave when it has seen enough. */
-	err = err == EPIPE ? 0 : err;
-	if (err)
-		g_set_error(error, SPX_ERROR, err, "cannot write %s: %s", sampler->path,
-			    g_strerror(err));
-	else
+	ok = observation_check_written(sampler->path, err, error);
+	if (ok)
 		report(sampler, lost);
 	sampler_free(sampler);
-	return !err;
+	return ok;
 }
 
 static const struct observation_ops sampler_ops = {

@@ -83,7 +83,6 @@ struct fabric {
 	struct spx_status_report status;
 	GQueue timeline;		/* struct event, in order of time */
 
-	GQueue captures;
 	GQueue observations;
 };
 
@@ -141,7 +140,7 @@ static inline const char *kind_name(enum spx_node_kind kind)
 }
 
 struct fabric *fabric_view_new(struct session *session, struct backend *be, const char *name);
-/* The timeline, captures and observations must be empty. */
+/* The timeline and observations must be empty. */
 void fabric_view_free(struct fabric *fabric);
 /* Takes a new snapshot, and so frees every struct node of the old. */
 bool fabric_load(struct fabric *fabric, GError **error);

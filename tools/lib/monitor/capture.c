@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tools/lib/commands/command.h"
+/* `capture`: a port's frames, written to a pcap file that the client has opened. */
 #include "tools/lib/fabric/places.h"
-#include "tools/lib/monitor/capture.h"
 #include "tools/lib/monitor/libpcap.h"
-
-#define POLL_US		(50 * G_TIME_SPAN_MILLISECOND)
+#include "tools/lib/monitor/observation.h"
 
 struct capture {
+	struct observation observation;
 	struct frame_sink sink;
 	struct libpcap pcap;
 	void *tap;
 	struct value_text node;
 	struct value_text port;
 	char *path;
-	bool json;
 	u64 limit;
 
 	/* The sink's thread shares these. */
@@ -22,13 +20,18 @@ struct capture {
 	pcap_dumper_t *dumper;	/* owns @file; NULL until something is written */
 	u64 frames;
 	int write_errno;
-	int ended;		/* atomic, since a slow reader of the file keeps the lock held */
 };
+
+/* Atomic, since a slow reader of the file keeps the lock held. */
+static void mark_ended(struct capture *capture)
+{
+	g_atomic_int_set(&capture->observation.sink.ended, true);
+}
 
 static void note_write_error(struct capture *capture)
 {
 	capture->write_errno = capture->write_errno ?: errno ?: EIO;
-	g_atomic_int_set(&capture->ended, true);
+	mark_ended(capture);
 }
 
 /* A file keeps its old contents until the capture has really started. */
@@ -70,10 +73,10 @@ static bool write_frame(struct frame_sink *sink, u64 time, const u8 *bytes, u32 
 		if (ferror(capture->file))
 			note_write_error(capture);
 		else if (++capture->frames == capture->limit)
-			g_atomic_int_set(&capture->ended, true);
+			mark_ended(capture);
 	}
 	g_mutex_unlock(&capture->lock);
-	return !g_atomic_int_get(&capture->ended);
+	return !g_atomic_int_get(&capture->observation.sink.ended);
 }
 
 static void flush(struct frame_sink *sink, bool ended)
@@ -85,7 +88,7 @@ static void flush(struct frame_sink *sink, bool ended)
 		note_write_error(capture);
 	g_mutex_unlock(&capture->lock);
 	if (ended)
-		g_atomic_int_set(&capture->ended, true);
+		mark_ended(capture);
 }
 
 static void capture_free(struct capture *capture)
@@ -99,54 +102,45 @@ static void capture_free(struct capture *capture)
 	g_free(capture);
 }
 
-static void report(struct fabric *fabric, const struct capture *capture, u64 lost)
+static void report(struct capture *capture, u64 lost)
 {
-	struct command cmd = { .session = fabric->session };
-	GString *text;
+	struct command *cmd = &capture->observation.cmd;
 
-	if (capture->json) {
-		command_print_json(&cmd, json_pack("{ss ss sI sI}", "node", capture->node.text,
-						   "port", capture->port.text,
-						   "frames", (json_int_t)capture->frames,
-						   "lost", (json_int_t)lost));
-		return;
-	}
-	text = g_string_new(NULL);
-	g_string_printf(text, "capture %s:%s: %llu frame%s written, %llu lost\n",
-			capture->node.text, capture->port.text, capture->frames,
-			capture->frames == 1 ? "" : "s", lost);
-	command_print(&cmd, text);
+	if (cmd->json)
+		command_print_json(cmd, json_pack("{ss ss sI sI}", "node", capture->node.text,
+						  "port", capture->port.text,
+						  "frames", (json_int_t)capture->frames,
+						  "lost", (json_int_t)lost));
+	else
+		command_printf(cmd, "capture %s:%s: %llu frame%s written, %llu lost\n",
+			       capture->node.text, capture->port.text, capture->frames,
+			       capture->frames == 1 ? "" : "s", lost);
 }
 
-static bool end_capture(struct fabric *fabric, struct capture *capture, GError **error)
+static bool end_capture(struct observation *observation, GError **error)
 {
-	int err;
+	struct capture *capture = container_of(observation, struct capture, observation);
+	struct command *cmd = &observation->cmd;
+	bool ok;
 	u64 lost;
 
-	session_step_aside(fabric->session);
-	lost = fabric->be->ops->capture_stop(fabric->be, capture->tap);
+	session_step_aside(cmd->session);
+	lost = cmd->be->ops->capture_stop(cmd->be, capture->tap);
 	flush(&capture->sink, true);
-	session_step_in(fabric->session);
+	session_step_in(cmd->session);
 
-	/* A reader such as `head` may leave when it has seen enough. */
-	err = capture->write_errno == EPIPE ? 0 : capture->write_errno;
-	if (err)
-		g_set_error(error, SPX_ERROR, err, "cannot write %s: %s", capture->path,
-			    g_strerror(err));
-	else
-		report(fabric, capture, lost);
+	ok = observation_check_written(capture->path, capture->write_errno, error);
+	if (ok)
+		report(capture, lost);
 	capture_free(capture);
-	return !err;
-}
-
-bool captures_end(struct fabric *fabric, GError **error)
-{
-	bool ok = true;
-
-	while (!g_queue_is_empty(&fabric->captures))
-		ok &= end_capture(fabric, g_queue_pop_head(&fabric->captures), ok ? error : NULL);
 	return ok;
 }
+
+static const struct observation_ops capture_ops = {
+	.progress = "capturing; Ctrl-C ends it",
+	.ends_first = true,
+	.end = end_capture,
+};
 
 static struct capture *capture_new(struct command *cmd, struct place place, const char *path,
 				   GError **error)
@@ -163,20 +157,9 @@ static struct capture *capture_new(struct command *cmd, struct place place, cons
 	capture->node = place_name(cmd->fabric, (struct place){ place.node, NO_INDEX });
 	capture->port = port_name(node, place.port);
 	capture->path = g_strdup(path);
-	capture->json = cmd->json;
 	capture->file = file;
 	g_mutex_init(&capture->lock);
 	return capture;
-}
-
-static void await_end(struct session *session, struct capture *capture)
-{
-	session_progress(session, "capturing; Ctrl-C ends it");
-	session_step_aside(session);
-	while (!g_atomic_int_get(&capture->ended) && !session_interrupted(session))
-		g_usleep(POLL_US);
-	session_step_in(session);
-	session_progress(session, "");
 }
 
 static bool do_capture(struct command *cmd, GError **error)
@@ -203,12 +186,7 @@ static bool do_capture(struct command *cmd, GError **error)
 		capture_free(capture);
 		return false;
 	}
-	g_queue_push_tail(&fabric->captures, capture);
-
-	/* The end of the command, or of its file, ends the capture. */
-	if (!cmd->in_file)
-		await_end(cmd->session, capture);
-	return true;
+	return observation_run(&capture->observation, &capture_ops, cmd, error);
 }
 
 const struct command_info cmd_capture = {

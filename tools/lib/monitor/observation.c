@@ -51,6 +51,13 @@ u64 observation_stop_watch(struct observation *observation, void *watch)
 	return lost;
 }
 
+bool observation_check_written(const char *path, int err, GError **error)
+{
+	/* A reader such as `head` may leave when it has seen enough. */
+	return !err || err == EPIPE ||
+	       fail_code(error, err, "cannot write %s: %s", path, g_strerror(err));
+}
+
 bool observations_poll(struct fabric *fabric, GError **error)
 {
 	for (GList *item = fabric->observations.head; item; item = item->next) {
@@ -62,11 +69,19 @@ bool observations_poll(struct fabric *fabric, GError **error)
 	return true;
 }
 
+static gint compare_ends(gconstpointer a, gconstpointer b, void *unused)
+{
+	const struct observation *x = a, *y = b;
+
+	return y->ops->ends_first - x->ops->ends_first;
+}
+
 bool observations_end(struct fabric *fabric, GError **error)
 {
 	struct observation *observation;
 	bool ok = true;
 
+	g_queue_sort(&fabric->observations, compare_ends, NULL);
 	while ((observation = g_queue_pop_head(&fabric->observations)))
 		ok &= observation->ops->end(observation, ok ? error : NULL);
 	return ok;
