@@ -19,6 +19,7 @@
 
 #define FRR_USER	"frr"
 #define VTYSH		"/usr/bin/vtysh"
+#define VTYSH_SECONDS	300
 #define VRF_TRIES	50
 #define VRF_PAUSE_US	100000
 
@@ -150,6 +151,12 @@ static bool configure_daemon(const char *folder, enum frr_daemon daemon, char **
 	return true;
 }
 
+/* vtysh would wait for ever for a daemon that has hung, and all other commands with it. */
+static void limit_time(void *data)
+{
+	alarm(VTYSH_SECONDS);
+}
+
 /* Only vtysh knows which daemon takes each line of a user's. */
 static bool load_with_vtysh(const char *folder, GError **error)
 {
@@ -161,8 +168,8 @@ static bool load_with_vtysh(const char *folder, GError **error)
 	g_autoptr(GError) cause = NULL;
 	int status;
 
-	if (!g_spawn_sync("/", words, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &errors,
-			  &status, &cause))
+	if (!g_spawn_sync("/", words, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, limit_time, NULL, NULL,
+			  &errors, &status, &cause))
 		return fail_code(error, EIO, "%s", cause->message);
 	return !status ||
 	       fail(error, "FRR runs without part of %s/%s; correct it and restart: %.*s", folder,

@@ -11,6 +11,8 @@
 /* Ahead of RDMA programs, which poll without sleeping */
 #define NICENESS	(-5)
 #define EXIT_MS		10000
+/* FRR sizes its tables by this limit, and needs a few descriptors for each port. */
+#define DESCRIPTORS	(4 * SPX_MAX_SWITCH_PORTS)
 #define LOG_BUFFERS	"/var/tmp/frr"
 
 const char * const frr_daemon_names[FRR_DAEMON_COUNT] = {
@@ -49,11 +51,16 @@ static void prepare_child(void *data)
 	const struct birth *birth = data;
 	struct flock lock = { .l_type = F_WRLCK };
 	int fd = open(birth->lock, O_WRONLY | O_CREAT, 0600);
+	struct rlimit files;
 
 	if (fd < 0 || fcntl(fd, F_SETLK, &lock) || setsid() < 0 || unshare(CLONE_NEWUTS) ||
 	    sethostname(birth->host_name, strlen(birth->host_name)))
 		_exit(1);
 	setpriority(PRIO_PROCESS, 0, NICENESS);
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = MIN(files.rlim_max, DESCRIPTORS);
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
 }
 
 static void add_path(GStrvBuilder *words, const char *option, const char *folder, const char *file)

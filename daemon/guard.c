@@ -137,7 +137,7 @@ bool guard_set(const char *netns_path, u32 ifindex, bool guarded, GError **error
 	nl = netlink_new(NETLINK_ROUTE);
 	if (guarded)
 		ok = add_guard(nl, ifindex, error);
-	else
+	if (!guarded || !ok)
 		remove_guard(nl, ifindex);
 	netlink_free(nl);
 	netns_leave();

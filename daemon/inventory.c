@@ -37,7 +37,7 @@ struct live_node *inventory_add_node(struct live_fabric *fabric, const char *nam
 	node->kind = kind;
 	node->name = g_strdup(name);
 	node->netns_path = store_netns_path(fabric->name, name);
-	node->init_netns = netns_is_home(node->netns_path);
+	node->init_netns = netns_kind(node->netns_path) == NETNS_HOME;
 	node->netdev_count = kind == SPX_NODE_HOST ? 1 : port_count;
 	node->netdev_slots = kind == SPX_NODE_HOST ? 1 : port_count * SPX_MAX_SPLIT;
 	node->ifindexes = g_new0(u32, node->netdev_slots);

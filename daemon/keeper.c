@@ -14,7 +14,14 @@ struct keeper {
 	struct netlink *requests;
 	struct netlink *events;
 	GHashTable *devices;	/* the ifindexes of the bridges and the VXLAN devices */
+	GHashTable *tunnels;	/* the VXLAN devices', by their bridges' */
 	u32 loopback;
+};
+
+struct far_end {
+	int family;
+	u32 ifindex;
+	struct in6_addr address;
 };
 
 static void restore_mac(struct keeper *keeper, u32 ifindex, const struct nlattr *attr)
@@ -27,13 +34,20 @@ static void restore_mac(struct keeper *keeper, u32 ifindex, const struct nlattr 
 }
 
 /* zebra's IPv6 routes lead to the IPv4 address, mapped. */
-static void restore_neighbour(struct keeper *keeper, const struct ndmsg *header,
-			      const struct nlattr *attr)
+static struct in6_addr read_address(const struct nlattr *attr)
 {
 	struct in6_addr address = { .s6_addr32[2] = htonl(0xffff) };
 	size_t length = MIN(mnl_attr_get_payload_len(attr), sizeof(address));
 
 	memcpy(address.s6_addr + sizeof(address) - length, mnl_attr_get_payload(attr), length);
+	return address;
+}
+
+static void restore_neighbour(struct keeper *keeper, const struct ndmsg *header,
+			      const struct nlattr *attr)
+{
+	struct in6_addr address = read_address(attr);
+
 	if (IN6_IS_ADDR_V4MAPPED(&address))
 		vrf_enter_neighbour(keeper->requests, header->ndm_family, header->ndm_ifindex,
 				    address, NULL);
@@ -54,17 +68,70 @@ static void restore(struct keeper *keeper, const struct nlmsghdr *event)
 		restore_neighbour(keeper, header, attr);
 }
 
+static void note_hop(GArray *ends, int family, u32 ifindex, const struct nlattr *gateway)
+{
+	struct far_end end = { family, ifindex, read_address(gateway) };
+
+	if (mnl_attr_get_type(gateway) == RTA_GATEWAY && IN6_IS_ADDR_V4MAPPED(&end.address))
+		g_array_append_val(ends, end);
+}
+
+static void note_route(const struct nlmsghdr *reply, void *ends)
+{
+	const struct rtmsg *route = mnl_nlmsg_get_payload(reply);
+	const struct nlattr *gateway = netlink_find(reply, sizeof(*route), RTA_GATEWAY);
+	const struct nlattr *device = netlink_find(reply, sizeof(*route), RTA_OIF);
+	const struct nlattr *hops = netlink_find(reply, sizeof(*route), RTA_MULTIPATH);
+	struct rtnexthop *hop = hops ? mnl_attr_get_payload(hops) : NULL;
+	int left = hops ? mnl_attr_get_payload_len(hops) : 0;
+
+	if (route->rtm_protocol != RTPROT_BGP)
+		return;
+	if (gateway && device)
+		note_hop(ends, route->rtm_family, mnl_attr_get_u32(device), gateway);
+	for (; left > 0; left -= RTNH_ALIGN(hop->rtnh_len), hop = RTNH_NEXT(hop))
+		if (hop->rtnh_len > sizeof(*hop))
+			note_hop(ends, route->rtm_family, hop->rtnh_ifindex, (void *)(hop + 1));
+}
+
+/* For when events were missed: enters each far end that a route of BGP's leads to. */
+static void restore_all(struct keeper *keeper)
+{
+	g_autoptr(GArray) ends = g_array_new(false, false, sizeof(struct far_end));
+
+	mnl_nlmsg_put_extra_header(netlink_request(keeper->requests, RTM_GETROUTE, true),
+				   sizeof(struct rtmsg));
+	netlink_talk(keeper->requests, note_route, ends, NULL);
+	for (u32 i = 0; i < ends->len; i++) {
+		const struct far_end *end = &g_array_index(ends, struct far_end, i);
+		void *vxlan = g_hash_table_lookup(keeper->tunnels, GUINT_TO_POINTER(end->ifindex));
+
+		if (!vxlan)
+			continue;
+		vrf_enter_mac(keeper->requests, GPOINTER_TO_UINT(vxlan),
+			      ntohl(end->address.s6_addr32[3]), NULL);
+		vrf_enter_neighbour(keeper->requests, end->family, end->ifindex, end->address,
+				    NULL);
+	}
+}
+
 static gboolean on_events(int fd, GIOCondition condition, void *keeper)
 {
 	union {
 		struct nlmsghdr header;
 		char bytes[1024];
 	} event;
+	bool missed = false;
 	ssize_t length;
 
-	while ((length = recv(fd, &event, sizeof(event), MSG_DONTWAIT)) > 0)
+	while ((length = recv(fd, &event, sizeof(event), MSG_DONTWAIT)) > 0 ||
+	       (length < 0 && errno == ENOBUFS)) {
+		missed |= length < 0;
 		if (mnl_nlmsg_ok(&event.header, length) && event.header.nlmsg_type == RTM_DELNEIGH)
 			restore(keeper, &event.header);
+	}
+	if (missed)
+		restore_all(keeper);
 	return G_SOURCE_CONTINUE;
 }
 
@@ -75,6 +142,7 @@ static void destroy(void *data)
 	netlink_free(keeper->requests);
 	netlink_free(keeper->events);
 	g_hash_table_unref(keeper->devices);
+	g_hash_table_unref(keeper->tunnels);
 	g_free(keeper);
 }
 
@@ -88,6 +156,8 @@ static bool listen_to(struct keeper *keeper, const struct router *router, GError
 
 		g_hash_table_add(keeper->devices, GUINT_TO_POINTER(tunnel.bridge));
 		g_hash_table_add(keeper->devices, GUINT_TO_POINTER(tunnel.vxlan));
+		g_hash_table_insert(keeper->tunnels, GUINT_TO_POINTER(tunnel.bridge),
+				    GUINT_TO_POINTER(tunnel.vxlan));
 	}
 	if (!netlink_connect(keeper->requests, error) || !netlink_connect(keeper->events, error))
 		return false;
@@ -98,7 +168,7 @@ static bool listen_to(struct keeper *keeper, const struct router *router, GError
 	return true;
 }
 
-GSource *keeper_new(const char *netns_path, const struct router *router, GError **error)
+GSource *keeper_new(const char *netns_path, const struct router *router, bool late, GError **error)
 {
 	struct keeper *keeper;
 	GSource *source;
@@ -110,6 +180,7 @@ GSource *keeper_new(const char *netns_path, const struct router *router, GError 
 	keeper->requests = netlink_new(NETLINK_ROUTE);
 	keeper->events = netlink_new(NETLINK_ROUTE);
 	keeper->devices = g_hash_table_new(NULL, NULL);
+	keeper->tunnels = g_hash_table_new(NULL, NULL);
 	keeper->loopback = router->loopback;
 	ok = listen_to(keeper, router, error);
 	netns_leave();
@@ -117,6 +188,8 @@ GSource *keeper_new(const char *netns_path, const struct router *router, GError 
 		destroy(keeper);
 		return NULL;
 	}
+	if (late)
+		restore_all(keeper);
 
 	source = g_unix_fd_source_new(netlink_fd(keeper->events), G_IO_IN);
 	g_source_set_callback(source, G_SOURCE_FUNC(on_events), keeper, destroy);

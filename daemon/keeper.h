@@ -11,8 +11,9 @@
 #include "daemon/util.h"
 #include "tools/lib/backend.h"
 
-/* It works in the main loop. NULL on failure. */
-GSource *keeper_new(const char *netns_path, const struct router *router, GError **error);
+/* It works in the main loop. If @late, it first makes up for a time without. NULL on failure. */
+GSource *keeper_new(const char *netns_path, const struct router *router, bool late,
+		    GError **error);
 void keeper_free(GSource *keeper);
 
 #endif /* SPXD_KEEPER_H */

@@ -2,6 +2,7 @@
 #include "daemon/frr.h"
 #include "daemon/frr_process.h"
 #include "daemon/inventory.h"
+#include "daemon/journal.h"
 #include "daemon/live.h"
 #include "daemon/machine.h"
 #include "daemon/netns.h"
@@ -16,12 +17,26 @@
 
 #define CORE_MODULE	"/sys/module/spx_core"
 
+static bool is_gone(struct backend *be, const char *fabric)
+{
+	g_autoptr(GError) error = NULL;
+	struct fabric_info info;
+
+	return !family_fabric_get(be, fabric, &info, &error) && error->code == ENOENT;
+}
+
 static bool live_fabric_del(struct backend *be, const char *fabric, GError **error)
 {
-	/* First, or the netdevs going down would look like a user's doing. */
+	g_autoptr(GError) cause = NULL;
+
+	/* The next spxd finishes what this one begins. A fabric of another's has no store. */
+	store_set_unfinished(fabric, true, NULL);
+	/* Early, or the netdevs going down would look like a user's doing. */
 	inventory_forget(fabric);
 	frr_kill_fabric(fabric);
-	if (!family_fabric_del(be, fabric, error)) {
+	/* A kernel that is short of memory may do as it was asked, and lose the answer. */
+	if (!family_fabric_del(be, fabric, &cause) && !is_gone(be, fabric)) {
+		g_propagate_error(error, g_steal_pointer(&cause));
 		repair_schedule(fabric);
 		return false;
 	}
@@ -33,20 +48,26 @@ static bool live_fabric_del(struct backend *be, const char *fabric, GError **err
 static bool live_fabric_new(struct backend *be, const char *fabric, const char *note,
 			    GError **error)
 {
-	if (!family_fabric_new(be, fabric, note, error))
-		return false;
+	g_autoptr(GError) cause = NULL;
 
+	/* The library has seen that the name is free. The store is first, for the next spxd. */
 	inventory_forget(fabric);
-	if (store_create(fabric, error) && rdma_require_exclusive(error))
+	if (!rdma_require_exclusive(error) || !store_create(fabric, error))
+		return false;
+	if (family_fabric_new(be, fabric, note, &cause))
 		return true;
 
-	live_fabric_del(be, fabric, NULL);
+	if (cause->code == EEXIST)
+		store_remove(fabric);
+	else
+		live_fabric_del(be, fabric, NULL);
+	g_propagate_error(error, g_steal_pointer(&cause));
 	return false;
 }
 
 static bool live_fabric_keep(struct backend *be, const char *fabric, GError **error)
 {
-	return store_finish(fabric, error);
+	return store_set_unfinished(fabric, false, error);
 }
 
 static bool make_namespace(const char *fabric, const struct node_info *node, GError **error)
@@ -85,11 +106,17 @@ static bool live_node_new(struct backend *be, const char *fabric_name, const str
 {
 	struct live_fabric *fabric = inventory_get(be, fabric_name, error);
 
-	if (!fabric || !make_namespace(fabric_name, node, error))
+	if (!fabric || !journal_note_node(fabric_name, fabric->nodes->len, node->name, error))
 		return false;
+	if (!make_namespace(fabric_name, node, error)) {
+		journal_clear(fabric_name, NULL);
+		return false;
+	}
 	if (make_devices(be, fabric, node, error))
 		return true;
 
+	/* The kernel may have made it, and lost the answer. */
+	journal_undo(be, fabric_name);
 	store_remove_node(fabric_name, node->name);
 	return false;
 }
@@ -105,7 +132,20 @@ static bool live_node_del(struct backend *be, const char *fabric_name, u32 index
 	store_remove_node(fabric_name, node->name);
 	store_clear_interfaces(fabric_name, index);
 	g_ptr_array_remove_index(fabric->nodes, index);
-	return true;
+	return journal_clear(fabric_name, error);
+}
+
+static bool live_link_new(struct backend *be, const char *fabric, u32 node, u32 port,
+			  u32 peer_node, u32 peer_port, GError **error)
+{
+	if (!journal_note_link(fabric, node, port, error))
+		return false;
+	if (family_link_new(be, fabric, node, port, peer_node, peer_port, error))
+		return true;
+
+	/* The library has seen that the port was free. */
+	journal_undo(be, fabric);
+	return false;
 }
 
 struct node_visit {
@@ -167,7 +207,8 @@ static bool live_uplink_new(struct backend *be, const char *fabric, u32 node, u3
 	sock = stack_open(path, error);
 	if (!sock)
 		return false;
-	ok = bind_uplink(be, fabric, node, port, netns, sock, uplink, error);
+	ok = journal_note_link(fabric, node, port, error) &&
+	     bind_uplink(be, fabric, node, port, netns, sock, uplink, error);
 	nl_socket_free(sock);
 	return ok;
 }
@@ -198,7 +239,9 @@ static bool live_tenants_get(struct backend *be, const char *fabric, char **text
 static bool live_tenants_set(struct backend *be, const char *fabric, const char *text,
 			     GError **error)
 {
-	return inventory_get(be, fabric, error) && store_set_text(fabric, "tenants", text, error);
+	/* They may name the newest node. */
+	return inventory_get(be, fabric, error) && journal_clear(fabric, error) &&
+	       store_set_text(fabric, "tenants", text, error);
 }
 
 static const struct backend_ops live_ops = {
@@ -211,7 +254,7 @@ static const struct backend_ops live_ops = {
 	.node_new	= live_node_new,
 	.node_del	= live_node_del,
 	.node_get	= live_node_get,
-	.link_new	= family_link_new,
+	.link_new	= live_link_new,
 	.uplink_new	= live_uplink_new,
 	.link_del	= family_link_del,
 	.port_split	= family_port_split,
@@ -306,9 +349,10 @@ static void recover_fabric(struct backend *be, const char *fabric)
 
 	if (!store_is_unfinished(fabric)) {
 		end_abandoned_runs(be, fabric);
+		journal_undo(be, fabric);
 		repair_schedule(fabric);
 	} else if (live_fabric_del(be, fabric, &error)) {
-		say("deleted the fabric %s, which the last spxd left half built", fabric);
+		say("deleted the fabric %s, which the last spxd left unfinished", fabric);
 	} else {
 		say("cannot delete the half-built fabric %s: %s", fabric, error->message);
 	}

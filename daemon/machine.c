@@ -108,7 +108,7 @@ static void delete_rules(struct netlink *nl, const struct host *hosts, u32 count
 	for (u32 i = 0; i < rules->len; i++) {
 		const struct rule *rule = &g_array_index(rules, struct rule, i);
 		char name[IF_NAMESIZE];
-		bool stale = !if_indextoname(rule->table, name);
+		bool stale = !if_indextoname(rule->table, name) && errno == ENXIO;
 
 		for (u32 j = 0; j < count; j++)
 			stale |= hosts[j].table == rule->table;
@@ -148,21 +148,22 @@ static bool add_rules(struct netlink *nl, int family, const struct host *hosts, 
 bool machine_rules_set(const struct live_fabric *fabric, GError **error)
 {
 	g_autofree struct host *hosts = g_new(struct host, fabric->nodes->len);
-	struct netlink *nl = netlink_new(NETLINK_ROUTE);
 	bool ipv6 = false, ok = true;
+	struct netlink *nl;
 	u32 count = 0;
 
 	for (u32 i = 0; i < fabric->nodes->len; i++) {
 		const struct live_node *node = fabric->nodes->pdata[i];
 		struct interface interface = {};
 
-		if (node->init_netns)
-			store_get_interface(fabric->name, i, 0, &interface);
+		if (node->init_netns && !store_get_interface(fabric->name, i, 0, &interface, error))
+			return false;
 		if (interface.address)
 			hosts[count++] = (struct host){ node->ifindexes[0], interface.address };
 		ipv6 |= interface.ipv6;
 	}
 
+	nl = netlink_new(NETLINK_ROUTE);
 	delete_rules(nl, hosts, count);
 	for (int family = AF_INET; family; family = next_family(family, ipv6))
 		ok = ok && add_rules(nl, family, hosts, count, error);

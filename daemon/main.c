@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
@@ -16,6 +17,7 @@
 #include "tools/lib/version.h"
 
 #define PID_FILE	RUN_DIR "/spxd.pid"
+#define STOP_SECONDS	20
 
 static const char summary[] =
 	"Serves spx on " SPXD_SOCKET ", as root and in the foreground.\n"
@@ -60,6 +62,25 @@ static gboolean on_signal(void *loop)
 	return G_SOURCE_CONTINUE;
 }
 
+/* A command can be stuck for good, as on a pipe that no one reads. */
+static void *stop_regardless(void *data)
+{
+	g_usleep((gulong)STOP_SECONDS * G_USEC_PER_SEC);
+	say("a command has not ended in %d s; the next spxd tidies up after it", STOP_SECONDS);
+	_exit(EXIT_SUCCESS);
+}
+
+/* A switch with tenants takes two, and the usual limit is 1,024. */
+static void allow_descriptors(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
 /* Fabrics are of use without HTTP, so only an address that was asked for must work. */
 static bool start_site(struct http **http, GError **error)
 {
@@ -98,6 +119,7 @@ static bool run_daemon(GError **error)
 		return fail_code(error, EPERM, "must run as root; `spx sim` needs no daemon");
 
 	umask(022);
+	allow_descriptors();
 	signal(SIGPIPE, SIG_IGN);
 	g_unix_signal_add(SIGTERM, on_signal, loop);
 	g_unix_signal_add(SIGINT, on_signal, loop);
@@ -116,6 +138,7 @@ static bool run_daemon(GError **error)
 	sd_notify(true, "READY=1");
 	repair_start();
 	g_main_loop_run(loop);
+	g_thread_unref(g_thread_new("deadline", stop_regardless, NULL));
 	server_stop(server);
 	g_clear_pointer(&http, http_stop);
 	repair_stop();

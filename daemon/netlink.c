@@ -2,6 +2,8 @@
 #include "daemon/netlink.h"
 #include "uapi/spx.h"
 
+#define TORN_DUMP	"the kernel's list changed while it was read; try again"
+
 struct netlink {
 	int bus;
 	struct mnl_socket *socket;
@@ -86,6 +88,7 @@ static bool read_verdict(const struct nlmsghdr *message, GError **error)
 bool netlink_talk(struct netlink *nl, netlink_reader reader, void *data, GError **error)
 {
 	const struct nlmsghdr *message = (struct nlmsghdr *)nl->request;
+	bool torn = false;
 
 	if (!nl->socket && !netlink_connect(nl, error))
 		return false;
@@ -102,8 +105,10 @@ bool netlink_talk(struct netlink *nl, netlink_reader reader, void *data, GError 
 		     message = mnl_nlmsg_next(message, &left)) {
 			if (message->nlmsg_seq != nl->sequence)
 				continue;
+			torn |= message->nlmsg_flags & NLM_F_DUMP_INTR;
 			if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
-				return read_verdict(message, error);
+				return read_verdict(message, error) &&
+				       (!torn || fail_code(error, EAGAIN, TORN_DUMP));
 			if (reader)
 				reader(message, data);
 		}

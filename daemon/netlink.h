@@ -24,7 +24,7 @@ int netlink_fd(const struct netlink *nl);
 struct nlmsghdr *netlink_request(struct netlink *nl, u16 type, bool dump);
 /*
  * Sends it, and gives each reply to @reader, if any. An error is the kernel's
- * own sentence where it has one.
+ * own sentence where it has one. A dump that a change has torn gives EAGAIN.
  */
 bool netlink_talk(struct netlink *nl, netlink_reader reader, void *data, GError **error);
 

@@ -7,6 +7,7 @@
 #include "tools/lib/backend.h"
 
 #define THREAD_NETNS	"/proc/thread-self/ns/net"
+#define RETRY_US	10000
 
 static int home = -1;
 
@@ -52,8 +53,11 @@ bool netns_enter(const char *path, GError **error)
 void netns_leave(void)
 {
 	/* Going on would configure the wrong namespace. */
-	if (setns(home, CLONE_NEWNET))
-		g_error("cannot return to the daemon's namespace: %s", g_strerror(errno));
+	while (setns(home, CLONE_NEWNET)) {
+		if (errno != ENOMEM)
+			g_error("cannot return to the daemon's namespace: %s", g_strerror(errno));
+		g_usleep(RETRY_US);
+	}
 }
 
 bool netns_mount(const char *path, GError **error)
@@ -86,11 +90,15 @@ bool netns_same(const char *path, const char *other_path)
 	return !lstat(path, &one) && !lstat(other_path, &other) && same_file(&one, &other);
 }
 
-bool netns_is_home(const char *path)
+enum netns_kind netns_kind(const char *path)
 {
 	struct stat one, other;
 
-	return !stat(path, &one) && !fstat(home, &other) && same_file(&one, &other);
+	if (lstat(path, &one) || fstat(home, &other) || !S_ISREG(one.st_mode))
+		return NETNS_UNKNOWN;
+	if (one.st_dev != other.st_dev)
+		return NETNS_UNMOUNTED;
+	return same_file(&one, &other) ? NETNS_HOME : NETNS_OTHER;
 }
 
 char *netns_path_of(const char *name)

@@ -5,6 +5,14 @@
 
 #include "daemon/util.h"
 
+/* What a file stands for */
+enum netns_kind {
+	NETNS_UNKNOWN,
+	NETNS_UNMOUNTED,	/* nothing: its maker ended before the mount */
+	NETNS_HOME,		/* the daemon's own namespace, which is the machine's */
+	NETNS_OTHER,
+};
+
 /* Notes the daemon's own namespace, and prepares NETNS_DIR as `ip netns` does. */
 bool netns_init(GError **error);
 
@@ -17,8 +25,7 @@ void netns_leave(void);
 bool netns_mount(const char *path, GError **error);
 void netns_unmount(const char *path);
 bool netns_same(const char *path, const char *other_path);
-/* Whether @path is the daemon's own, which is the machine's. */
-bool netns_is_home(const char *path);
+enum netns_kind netns_kind(const char *path);
 /* The namespace of `ip netns` called @name, or the daemon's own for "". The caller frees it. */
 char *netns_path_of(const char *name);
 

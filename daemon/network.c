@@ -2,6 +2,7 @@
 #include <linux/if.h>
 
 #include "daemon/guard.h"
+#include "daemon/journal.h"
 #include "daemon/keeper.h"
 #include "daemon/machine.h"
 #include "daemon/netns.h"
@@ -69,7 +70,7 @@ static bool same_interface(const struct interface *a, const struct interface *b)
 	       a->peer_address == b->peer_address && a->mac == b->mac &&
 	       a->peer_mac == b->peer_mac && !a->mtu == !b->mtu && a->metric == b->metric &&
 	       a->ipv6 == b->ipv6 && a->vrf.vni == b->vrf.vni &&
-	       g_str_equal(a->vrf.name, b->vrf.name);
+	       g_str_equal(a->vrf.name, b->vrf.name) && a->partial == b->partial;
 }
 
 static bool add_ipv6(const struct visitor *visitor, u32 ifindex, const struct interface *interface,
@@ -119,6 +120,14 @@ enum round {
 	ROUND_REST,
 };
 
+/* Before Linux is changed, so that a failure or a dead spxd leaves nothing that looks complete. */
+static bool store_partial(const struct live_fabric *fabric, struct interface interface,
+			  GError **error)
+{
+	interface.partial = true;
+	return store_set_interface(fabric->name, &interface, error);
+}
+
 static bool configure(const struct live_fabric *fabric, struct live_node *node,
 		      struct visitor *visitor, const struct interface *interface, enum round round,
 		      GError **error)
@@ -128,7 +137,8 @@ static bool configure(const struct live_fabric *fabric, struct live_node *node,
 	struct interface old;
 
 	/* Setting even the same MAC would flush the neighbours and the GIDs. */
-	store_get_interface(fabric->name, interface->node, interface->port, &old);
+	if (!store_get_interface(fabric->name, interface->node, interface->port, &old, error))
+		return false;
 	if (old.guarded != interface->guarded) {
 		old.node = interface->node;
 		old.port = interface->port;
@@ -143,9 +153,12 @@ static bool configure(const struct live_fabric *fabric, struct live_node *node,
 		return false;
 
 	if (round == ROUND_IPV4) {
+		if (old.mtu && !store_partial(fabric, old, error))
+			return false;
 		if (old.mtu)
 			stack_link_unconfigure(visitor->sock, ifindex, &old);
-		if (claim_port(node, ifindex, interface->mtu, error) &&
+		if (store_partial(fabric, *interface, error) &&
+		    claim_port(node, ifindex, interface->mtu, error) &&
 		    (!interface->mtu || bring_up(visitor, ifindex, interface, error)))
 			return true;
 	} else if ((!ipv6 || add_ipv6(visitor, ifindex, interface, error)) &&
@@ -182,13 +195,19 @@ static bool configure_all(struct backend *be, const struct live_fabric *fabric,
 	if (!configure_round(fabric, interfaces, count, ROUND_IPV4, error))
 		return false;
 	for (u32 i = 0; i < count; i++) {
+		struct interface stored;
+
 		ipv6 |= interfaces[i].ipv6;
-		machine |= inventory_node(fabric, interfaces[i].node, NULL)->init_netns;
+		if (!inventory_node(fabric, interfaces[i].node, NULL)->init_netns)
+			continue;
+		if (!store_get_interface(fabric->name, interfaces[i].node, 0, &stored, error))
+			return false;
+		machine |= stored.partial;
 	}
 	/* GIDs are numbered as they come, and IPv4's must be first. */
-	return (!ipv6 || family_sync(be, fabric->name, error)) &&
-	       configure_round(fabric, interfaces, count, ROUND_REST, error) &&
-	       (!machine || machine_rules_set(fabric, error));
+	return (!machine || machine_rules_set(fabric, error)) &&
+	       (!ipv6 || family_sync(be, fabric->name, error)) &&
+	       configure_round(fabric, interfaces, count, ROUND_REST, error);
 }
 
 bool network_interfaces_set(struct backend *be, const char *name,
@@ -197,7 +216,7 @@ bool network_interfaces_set(struct backend *be, const char *name,
 	struct live_fabric *fabric = inventory_get(be, name, error);
 	bool ok;
 
-	if (!fabric || !inventory_scan(be, fabric, error))
+	if (!fabric || !journal_clear(name, error) || !inventory_scan(be, fabric, error))
 		return false;
 
 	watch_mute(fabric->watch, true);
@@ -210,8 +229,9 @@ bool network_interfaces_set(struct backend *be, const char *name,
 static bool renew_keeper(struct live_node *node, const struct router *router, GError **error)
 {
 	GSource *old = node->keeper;
+	bool late = !old && node->unchecked;
 
-	node->keeper = router->vrf_count ? keeper_new(node->netns_path, router, error) : NULL;
+	node->keeper = router->vrf_count ? keeper_new(node->netns_path, router, late, error) : NULL;
 	if (old)
 		keeper_free(old);
 	return node->keeper || !router->vrf_count;
@@ -236,7 +256,7 @@ bool network_router_set(struct backend *be, const char *name, const struct route
 	}
 
 	watch_mute(fabric->watch, true);
-	ok = vrfs_set(node->netns_path, router, error);
+	ok = vrfs_set(node->netns_path, visitor.sock, router, error);
 	watch_mute(fabric->watch, false);
 	return ok && renew_keeper(node, router, error);
 }
@@ -265,7 +285,8 @@ static bool set_routes(const struct live_fabric *fabric, const struct visitor *v
 
 	/* Any addressed interface tells whether the fabric has IPv6. */
 	for (u32 port = 0; !interface.address && port < node->netdev_count; port++)
-		store_get_interface(fabric->name, node->index, port, &interface);
+		if (!store_get_interface(fabric->name, node->index, port, &interface, error))
+			return false;
 	if (node->init_netns)
 		return machine_routes_set(visitor->sock, node, &interface, routes, count, error);
 
@@ -319,8 +340,9 @@ static bool settle_netdevs(const struct live_fabric *fabric, struct live_node *n
 		struct interface interface = {};
 		u32 flags;
 
-		if (node->unchecked)
-			store_get_interface(fabric->name, node->index, port, &interface);
+		if (node->unchecked &&
+		    !store_get_interface(fabric->name, node->index, port, &interface, error))
+			return false;
 		if (!interface.mac && netdev->carrier == netdev->settled_carrier)
 			continue;
 

@@ -7,6 +7,9 @@
 
 /* Above the metrics of `ip route add` and of routing daemons, so that theirs win. */
 #define ROUTE_METRIC	100
+/* The most that a request needs besides its next hops, and for each */
+#define ROUTE_BYTES	4096
+#define HOP_BYTES	32
 
 struct installed_route {
 	gint64 key;
@@ -76,6 +79,24 @@ static int read_route(struct nl_msg *message, void *dump)
 	return MIN(nl_msg_parse(message, note_installed, dump), NL_OK);
 }
 
+/* libnl takes a dump that failed for one that is complete. */
+static int read_end(struct nl_msg *message, void *data)
+{
+	int result = *(int *)nlmsg_data(nlmsg_hdr(message));
+
+	return result < 0 ? -nl_syserr2nlerr(result) : NL_STOP;
+}
+
+/* Until a socket has read something, a dump's parts have one page: too little for a wide route. */
+static int widen_dumps(struct nl_sock *sock)
+{
+	int result;
+
+	nl_socket_set_msg_buf_size(sock, SPX_MAX_REPLY);
+	result = nl_send_simple(sock, NLMSG_NOOP, 0, NULL, 0);
+	return result < 0 ? result : nl_wait_for_ack(sock);
+}
+
 /* libnl's cache would fetch and parse all tables. A strict dump lets the kernel filter. */
 static int dump_routes(struct nl_sock *sock, struct dump *dump)
 {
@@ -86,11 +107,14 @@ static int dump_routes(struct nl_sock *sock, struct dump *dump)
 		       sizeof(on)))
 		return -nl_syserr2nlerr(errno);
 
-	result = nl_send_simple(sock, RTM_GETROUTE, NLM_F_DUMP, &filter, sizeof(filter));
+	result = widen_dumps(sock);
+	if (result >= 0)
+		result = nl_send_simple(sock, RTM_GETROUTE, NLM_F_DUMP, &filter, sizeof(filter));
 	if (result < 0)
 		return result;
 
 	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, read_route, dump);
+	nl_socket_modify_cb(sock, NL_CB_FINISH, NL_CB_CUSTOM, read_end, NULL);
 	result = nl_recvmsgs_default(sock);
 	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_DEFAULT, NULL, NULL);
 	return result;
@@ -173,6 +197,8 @@ static int replace_route(struct nl_sock *sock, const struct route_set *set,
 		rtnl_route_set_pref_src(request, source);
 		nl_addr_put(source);
 	}
+	/* libnl's requests do not grow. The size is global, but its users take turns. */
+	nlmsg_set_default_size(ROUTE_BYTES + route->hop_count * HOP_BYTES);
 	result = rtnl_route_add(sock, request, NLM_F_REPLACE);
 	rtnl_route_put(request);
 	return result;

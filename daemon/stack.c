@@ -116,9 +116,12 @@ bool stack_link_flags(struct nl_sock *sock, u32 ifindex, u32 *flags, GError **er
 bool stack_link_find(struct nl_sock *sock, const char *name, u32 *ifindex, GError **error)
 {
 	struct rtnl_link *link;
+	int result = rtnl_link_get_kernel(sock, 0, name, &link);
 	bool ethernet;
 
-	if (rtnl_link_get_kernel(sock, 0, name, &link) < 0)
+	if (result == -NLE_NOMEM)
+		return stack_check(result, "read a link", error);
+	if (result < 0)
 		return fail_code(error, ENODEV,
 				 "there is no interface %s; see `ip link`, or add 'netns'", name);
 	*ifindex = rtnl_link_get_ifindex(link);

@@ -41,16 +41,20 @@ bool store_is_unfinished(const char *fabric)
 	return check_name(fabric, NULL) && !access(path, F_OK);
 }
 
-bool store_finish(const char *fabric, GError **error)
+bool store_set_unfinished(const char *fabric, bool unfinished, GError **error)
 {
 	g_autofree char *path = store_path(fabric, "unfinished");
 
+	if (!check_name(fabric, error))
+		return false;
+	if (unfinished)
+		return !mknod(path, S_IFREG, 0) || errno == EEXIST ||
+		       fail_errno(error, "cannot create %s", path);
 	return !unlink(path) || errno == ENOENT || fail_errno(error, "cannot remove %s", path);
 }
 
 bool store_create(const char *fabric, GError **error)
 {
-	g_autofree char *unfinished = store_path(fabric, "unfinished");
 	g_autofree char *netns = store_path(fabric, "netns");
 	g_autofree char *top = store_path(fabric, NULL);
 
@@ -62,9 +66,10 @@ bool store_create(const char *fabric, GError **error)
 
 	if (g_mkdir_with_parents(top, 0755) ||
 	    mount("spx", top, "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=755") ||
-	    mknod(unfinished, S_IFREG, 0) || mkdir(netns, 0700))
+	    mkdir(netns, 0700))
 		fail_errno(error, "cannot create %s", top);
-	else if (store_set_hosts(fabric, NULL, 0, error))
+	else if (store_set_unfinished(fabric, true, error) &&
+		 store_set_hosts(fabric, NULL, 0, error))
 		return true;
 
 	store_remove(fabric);
@@ -100,11 +105,13 @@ static void retire_node(const char *fabric, const char *node)
 	g_autofree char *netns = store_netns_path(fabric, node);
 	g_autofree char *hosts = store_path(fabric, "hosts");
 
-	if (!netns_is_home(netns))
+	if (netns_kind(netns) == NETNS_OTHER)
 		sockets_abort(netns);
-	if (netns_same(name, netns))
+	if (netns_same(name, netns) || netns_kind(name) == NETNS_UNMOUNTED)
 		netns_unmount(name);
 	unlink_hosts(etc, hosts);
+	/* It may never have got its link. */
+	rmdir(etc);
 }
 
 void store_remove_node(const char *fabric, const char *node)
@@ -207,6 +214,7 @@ bool store_set_hosts(const char *fabric, const struct host_name *hosts, u32 coun
 	g_autofree char *path = store_path(fabric, "hosts");
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autofree char *machine_hosts = NULL;
+	g_autoptr(GError) cause = NULL;
 	auto_close int fd = -1;
 
 	for (u32 i = 0; i < count; i++) {
@@ -218,8 +226,10 @@ bool store_set_hosts(const char *fabric, const struct host_name *hosts, u32 coun
 			g_string_append_printf(text, "%s\t%s-6\n", ipv6_format(address).text,
 					       hosts[i].name);
 	}
-	if (g_file_get_contents("/etc/hosts", &machine_hosts, NULL, NULL))
+	if (g_file_get_contents("/etc/hosts", &machine_hosts, NULL, &cause))
 		g_string_append(text, machine_hosts);
+	else if (cause->code != G_FILE_ERROR_NOENT)
+		return fail_code(error, EIO, "%s", cause->message);
 
 	/* In place, because running programs have this very file mounted. */
 	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
@@ -234,14 +244,18 @@ static off_t interface_offset(u32 node, u32 port)
 	return ((off_t)node * SPX_MAX_SWITCH_PORTS + port) * sizeof(struct interface);
 }
 
-void store_get_interface(const char *fabric, u32 node, u32 port, struct interface *interface)
+bool store_get_interface(const char *fabric, u32 node, u32 port, struct interface *interface,
+			 GError **error)
 {
 	g_autofree char *path = store_path(fabric, "interfaces");
 	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-	size_t size = sizeof(*interface);
 
-	if (fd < 0 || pread(fd, interface, size, interface_offset(node, port)) != size)
-		memset(interface, 0, size);
+	memset(interface, 0, sizeof(*interface));
+	if (fd < 0 && errno == ENOENT)
+		return true;
+	if (fd < 0 || pread(fd, interface, sizeof(*interface), interface_offset(node, port)) < 0)
+		return fail_errno(error, "cannot read %s", path);
+	return true;
 }
 
 bool store_set_interface(const char *fabric, const struct interface *interface, GError **error)
@@ -268,7 +282,7 @@ bool store_get_text(const char *fabric, const char *file, char **text, GError **
 	g_autofree char *path = store_path(fabric, file);
 	g_autoptr(GError) cause = NULL;
 
-	if (!check_name(fabric, NULL) || access(path, F_OK))
+	if (!check_name(fabric, NULL) || (access(path, F_OK) && errno == ENOENT))
 		*text = g_strdup("");
 	else if (!g_file_get_contents(path, text, NULL, &cause))
 		return fail_code(error, EIO, "%s", cause->message);

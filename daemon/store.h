@@ -9,7 +9,9 @@
  *	interfaces	each struct interface, as it was configured
  *	agenda, tenants	text of the library's
  *	frr/NODE/	see frr.c
- *	unfinished	is there until the command or file that makes the fabric has succeeded
+ *	adding		see journal.h
+ *	unfinished	is there until the command or file that makes the fabric has succeeded,
+ *			and again while the fabric is deleted
  */
 #ifndef SPXD_STORE_H
 #define SPXD_STORE_H
@@ -20,7 +22,7 @@
 bool store_create(const char *fabric, GError **error);
 bool store_exists(const char *fabric);
 bool store_is_unfinished(const char *fabric);
-bool store_finish(const char *fabric, GError **error);
+bool store_set_unfinished(const char *fabric, bool unfinished, GError **error);
 /* With its nodes. */
 void store_remove(const char *fabric);
 /* Removes what is left of all fabrics but those named in @alive. */
@@ -35,7 +37,8 @@ bool store_set_hosts(const char *fabric, const struct host_name *hosts, u32 coun
 		     GError **error);
 
 /* An interface that is not configured is all zeros. */
-void store_get_interface(const char *fabric, u32 node, u32 port, struct interface *interface);
+bool store_get_interface(const char *fabric, u32 node, u32 port, struct interface *interface,
+			 GError **error);
 bool store_set_interface(const char *fabric, const struct interface *interface, GError **error);
 void store_clear_interfaces(const char *fabric, u32 first_node);
 

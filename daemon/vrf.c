@@ -14,6 +14,8 @@
 
 /* A device's group marks it as spx's, and has its VNI. */
 #define GROUP_MARK	0x53000000U
+/* Until it is up. Such a device was left by a failure or a dead spxd, and is made anew. */
+#define GROUP_UNFINISHED	0x52000000U
 #define VNI_MASK	0x00ffffffU
 /* Clear of Linux's own tables, and of those that users like */
 #define FIRST_TABLE	100000
@@ -22,6 +24,7 @@
 #define TOS_INHERIT	1
 #define TUNNEL_TTL	64
 #define LOCAL_PRIORITY	32765
+#define DUMP_TRIES	10
 
 enum device {
 	DEVICE_VRF,
@@ -32,7 +35,7 @@ enum device {
 
 struct found_device {
 	char name[IF_NAMESIZE];
-	u32 vni;
+	u32 group;
 };
 
 static struct value_text device_name(const struct vrf *vrf, enum device device)
@@ -107,7 +110,7 @@ static bool create(struct netlink *nl, const struct router *router, const struct
 		return fail_code(error, EEXIST,
 				 "an interface has that name; give the tenant another name or 'vni'");
 	request->nlmsg_flags |= NLM_F_CREATE | NLM_F_EXCL;
-	mnl_attr_put_u32(request, IFLA_GROUP, GROUP_MARK | vrf->vni);
+	mnl_attr_put_u32(request, IFLA_GROUP, GROUP_UNFINISHED | vrf->vni);
 	if (device != DEVICE_VRF) {
 		mnl_attr_put_u32(request, IFLA_MTU, router->mtu);
 		put_mac(request, IFLA_ADDRESS, address_mac(router->loopback));
@@ -143,13 +146,20 @@ static bool start(struct netlink *nl, const struct vrf *vrf, enum device device,
 	struct value_text name = device_name(vrf, device);
 
 	if (device != DEVICE_VRF) {
-		mnl_attr_put_u32(link_request(nl, RTM_NEWLINK, name.text, 0), IFLA_MASTER,
-				 device_index(vrf, device - 1));
+		u32 master = device_index(vrf, device - 1);
+
+		if (!master)
+			return fail_errno(error, "cannot find its master");
+		mnl_attr_put_u32(link_request(nl, RTM_NEWLINK, name.text, 0), IFLA_MASTER, master);
 		if (!netlink_talk(nl, NULL, NULL, error) ||
 		    (device == DEVICE_VXLAN && !stop_learning(nl, name.text, error)))
 			return false;
 	}
 	link_request(nl, RTM_NEWLINK, name.text, IFF_UP);
+	if (!netlink_talk(nl, NULL, NULL, error))
+		return false;
+	mnl_attr_put_u32(link_request(nl, RTM_NEWLINK, name.text, 0), IFLA_GROUP,
+			 GROUP_MARK | vrf->vni);
 	return netlink_talk(nl, NULL, NULL, error);
 }
 
@@ -180,13 +190,29 @@ static void note_device(const struct nlmsghdr *reply, void *devices)
 {
 	const struct nlattr *group = netlink_find(reply, sizeof(struct ifinfomsg), IFLA_GROUP);
 	const struct nlattr *name = netlink_find(reply, sizeof(struct ifinfomsg), IFLA_IFNAME);
-	struct found_device device;
+	struct found_device device = { .group = group ? mnl_attr_get_u32(group) : 0 };
+	u32 mark = device.group & ~VNI_MASK;
 
-	if (!group || !name || (mnl_attr_get_u32(group) & ~VNI_MASK) != GROUP_MARK)
+	if (!name || (mark != GROUP_MARK && mark != GROUP_UNFINISHED))
 		return;
 	g_strlcpy(device.name, mnl_attr_get_str(name), sizeof(device.name));
-	device.vni = mnl_attr_get_u32(group) & VNI_MASK;
 	g_array_append_val(devices, device);
+}
+
+static bool find_devices(struct netlink *nl, GArray *devices, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	for (int i = 0; i < DUMP_TRIES && (!cause || cause->code == EAGAIN); i++) {
+		g_clear_error(&cause);
+		g_array_set_size(devices, 0);
+		mnl_attr_put_u32(link_request(nl, RTM_GETLINK, NULL, 0), IFLA_EXT_MASK,
+				 RTEXT_FILTER_SKIP_STATS);
+		if (netlink_talk(nl, note_device, devices, &cause))
+			return true;
+	}
+	g_propagate_error(error, g_steal_pointer(&cause));
+	return false;
 }
 
 static bool is_wanted(const struct router *router, const struct found_device *found)
@@ -194,7 +220,7 @@ static bool is_wanted(const struct router *router, const struct found_device *fo
 	for (u32 i = 0; i < router->vrf_count; i++) {
 		const struct vrf *vrf = &router->vrfs[i];
 
-		if (vrf->vni != found->vni)
+		if (found->group != (GROUP_MARK | vrf->vni))
 			continue;
 		for (enum device device = 0; device < DEVICE_COUNT; device++)
 			if (g_str_equal(found->name, device_name(vrf, device).text))
@@ -203,14 +229,27 @@ static bool is_wanted(const struct router *router, const struct found_device *fo
 	return false;
 }
 
+/* A route that drops has no device, so it would outlive its VRF. */
+static bool empty_table(struct nl_sock *sock, const struct router *router, u32 vni, GError **error)
+{
+	struct route_set set = { .table = FIRST_TABLE + vni, .metric = VRF_METRIC };
+
+	for (u32 i = 0; i < router->vrf_count; i++)
+		if (router->vrfs[i].vni == vni)
+			return true;
+	for (set.family = AF_INET; set.family; set.family = next_family(set.family, router->ipv6))
+		if (!stack_routes_set(sock, &set, NULL, 0, error))
+			return false;
+	return true;
+}
+
 /* Deletes spx's devices that @router has no use for, and adds the others' names to @kept. */
-static bool prune(struct netlink *nl, const struct router *router, GHashTable *kept, GError **error)
+static bool prune(struct netlink *nl, struct nl_sock *sock, const struct router *router,
+		  GHashTable *kept, GError **error)
 {
 	g_autoptr(GArray) devices = g_array_new(false, false, sizeof(struct found_device));
 
-	mnl_attr_put_u32(link_request(nl, RTM_GETLINK, NULL, 0), IFLA_EXT_MASK,
-			 RTEXT_FILTER_SKIP_STATS);
-	if (!netlink_talk(nl, note_device, devices, error))
+	if (!find_devices(nl, devices, error))
 		return false;
 	for (u32 i = devices->len; i--;) {
 		const struct found_device *found = &g_array_index(devices, struct found_device, i);
@@ -219,6 +258,8 @@ static bool prune(struct netlink *nl, const struct router *router, GHashTable *k
 			g_hash_table_add(kept, g_strdup(found->name));
 			continue;
 		}
+		if (!empty_table(sock, router, found->group & VNI_MASK, error))
+			return false;
 		link_request(nl, RTM_DELLINK, found->name, 0);
 		if (!netlink_talk(nl, NULL, NULL, error))
 			return fail_in(error, "cannot delete %s: ", found->name);
@@ -235,17 +276,18 @@ static bool complete(struct netlink *nl, const struct router *router, const stru
 		struct value_text name = device_name(vrf, device);
 		bool missing = !g_hash_table_contains(kept, name.text);
 
+		if (missing && !changed)
+			demote_local_table(nl);
 		changed |= missing;
 		if ((missing && !create(nl, router, vrf, device, error)) ||
 		    (changed && !start(nl, vrf, device, error)))
 			return fail_in(error, "cannot make %s: ", name.text);
 	}
-	if (changed)
-		demote_local_table(nl);
 	return true;
 }
 
-bool vrfs_set(const char *netns_path, const struct router *router, GError **error)
+bool vrfs_set(const char *netns_path, struct nl_sock *sock, const struct router *router,
+	      GError **error)
 {
 	g_autoptr(GHashTable) kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct netlink *nl;
@@ -254,7 +296,7 @@ bool vrfs_set(const char *netns_path, const struct router *router, GError **erro
 	if (!netns_enter(netns_path, error))
 		return false;
 	nl = netlink_new(NETLINK_ROUTE);
-	ok = prune(nl, router, kept, error);
+	ok = prune(nl, sock, router, kept, error);
 	for (u32 i = 0; ok && i < router->vrf_count; i++)
 		ok = complete(nl, router, &router->vrfs[i], kept, error);
 	netlink_free(nl);

@@ -19,7 +19,8 @@ struct vrf_tunnel {
 };
 
 /* Makes the switch's VRFs those of @router. Users' own stay. */
-bool vrfs_set(const char *netns_path, const struct router *router, GError **error);
+bool vrfs_set(const char *netns_path, struct nl_sock *sock, const struct router *router,
+	      GError **error);
 /* Turns @set into that of the VRF that all @routes are in, and enters their tunnels' far ends. */
 bool vrf_prepare_routes(const char *netns_path, struct route_set *set, const struct route *routes,
 			u32 count, GError **error);

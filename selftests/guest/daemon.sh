@@ -13,15 +13,6 @@ source "$(dirname "$0")/lib.sh"
 readonly MODULES=(spx_nic spx_switch spx_core)
 readonly H1=198.18.0.3 H1_GID=0000:0000:0000:0000:0000:ffff:c612:0003
 
-# Everything that a fabric adds to the machine.
-footprint()
-{
-	shopt -s nullglob
-	echo /run/netns/* /etc/netns/* /run/spx/fabrics/* /sys/bus/spx/devices/* \
-		/sys/class/net/* /sys/class/infiniband/* /dev/infiniband/uverbs*
-	grep -E 'nsfs|/run/spx' /proc/mounts || true
-}
-
 # refuses MESSAGE CMD ARG...: in one line, and with no change to the machine.
 refuses()
 {

@@ -98,6 +98,15 @@ start_daemon()
 	wait_for 30 test -S /run/spx/spxd.sock
 }
 
+# Everything that a fabric adds to the machine.
+footprint()
+{
+	shopt -s nullglob
+	echo /run/netns/* /etc/netns/* /run/spx/fabrics/* /sys/bus/spx/devices/* \
+		/sys/class/net/* /sys/class/infiniband/* /dev/infiniband/uverbs*
+	grep -E 'nsfs|/run/spx' /proc/mounts || true
+}
+
 finish_test()
 {
 	local command job

@@ -82,6 +82,7 @@ test_tenant_del()
 	assert_eq "$(nic_file h3 ports/1/gids/3)" 0000:0000:0000:0000:0000:ffff:c612:0007 "GID 3"
 	assert_eq "$(ip -j -n $FABRIC-leaf0 link show | jq -r 'map(.ifname | select(test("swp") | not)) | join(" ")')" \
 		"lo red br4001 vni4001" "the devices of leaf0"
+	assert_eq "$(ip -n $FABRIC-leaf0 route show table all | grep -c 'table 104002')" 0 "blue's routes"
 	pings h2 h3
 	pings h0 h1
 

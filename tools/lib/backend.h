@@ -101,6 +101,7 @@ struct interface {
 	struct vrf vrf;
 	bool guarded;			/* it drops the VXLAN that comes in */
 	bool ipv6;			/* its address and routes are mirrored */
+	bool partial;			/* for the back end: Linux may have only some of this */
 };
 
 /* What a switch has besides its ports */

@@ -6,6 +6,7 @@
 #include "tools/lib/commands/command.h"
 #include "tools/lib/fabric/build.h"
 #include "tools/lib/fabric/places.h"
+#include "tools/lib/fabric/restore.h"
 
 #define DEFAULT_FLAPS	10
 #define MAX_FLAPS	10000
@@ -231,7 +232,7 @@ static bool do_fabric_reroute(struct command *cmd, GError **error)
 {
 	struct fabric *fabric = command_named_fabric(cmd, error);
 
-	if (!fabric)
+	if (!fabric || (fabric->be->live && !fabric_restore(fabric, error)))
 		return false;
 	fabric->unrouted = true;
 	return fabric_commit(fabric, error);

@@ -127,10 +127,8 @@ static bool add(struct fabric *fabric, const struct order *order, GError **error
 
 	for (u32 i = 0; i < order->hosts->len; i++) {
 		struct node *host = fabric_node(fabric, place_at(order->hosts, i).node);
-		u32 address = order->addresses.length ? order->addresses.address + 2 * i + 1 :
-							host->address;
 
-		if (!build_readdress(fabric, host, address, error))
+		if (!build_readdress(fabric, host, tenant_address(fabric, tenant, i), error))
 			return false;
 	}
 	return true;

@@ -43,6 +43,13 @@ void tenant_record_host(struct tenant *tenant, struct node *host)
 	g_array_append_val(tenant->hosts, host->index);
 }
 
+u32 tenant_address(const struct fabric *fabric, const struct tenant *tenant, u32 i)
+{
+	if (tenant->addresses.length)
+		return tenant->addresses.address + 2 * i + 1;
+	return fabric_node(fabric, g_array_index(tenant->hosts, u32, i))->home_address;
+}
+
 void tenant_free(void *data)
 {
 	struct tenant *tenant = data;

@@ -18,6 +18,8 @@ struct tenant {
 struct tenant *tenant_record(struct fabric *fabric, const char *name, u32 vni,
 			     struct prefix addresses);
 void tenant_record_host(struct tenant *tenant, struct node *host);
+/* Of its host number @i */
+u32 tenant_address(const struct fabric *fabric, const struct tenant *tenant, u32 i);
 void tenant_free(void *tenant);
 /* Completes a snapshot that has its nodes. */
 bool tenants_load(struct fabric *fabric, GError **error);
