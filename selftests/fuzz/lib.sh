@@ -11,6 +11,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../soak/lib.sh"
 FUZZERS=${SPX_BUILD:-$TOP/build}/selftests/fuzz
 
 # fuzz NAME [OPTION|FOLDER]...: libFuzzer's options, and folders with further seeds.
+# $INPUTS is how many a whole soak tries.
 fuzz()
 {
 	local name=$1 sources=$TOP/selftests/fuzz log=$TEST_DIR/log more=() counts
@@ -21,7 +22,8 @@ fuzz()
 	mkdir "$TEST_DIR/corpus"
 	# GLib's own allocator would hide its blocks from the sanitizer.
 	if ! TMPDIR=$TEST_DIR G_SLICE=always-malloc G_DEBUG=fatal-warnings "$FUZZERS/$name" \
-		-seed="$SPX_SEED" -runs="$(soak_share 1000000)" -max_len=2048 -timeout=60 \
+		-seed="$SPX_SEED" -runs="$(soak_share "${INPUTS:-1000000}")" -max_len=1024 -timeout=60 \
+		-entropic_scale_per_exec_time=1 \
 		-artifact_prefix="$FUZZERS/$name-" "$TEST_DIR/corpus" "${more[@]}" "$@" 2>"$log"; then
 		fail "$(grep -vE '^#[0-9]+\s+(NEW|REDUCE|pulse)' "$log" | tail -n 100)"
 	fi

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Fabric files, from their bytes to the model. What one of them saves must open again. */
+#include "selftests/fuzz/session_lib.h"
+#include "tools/lib/commands/help.h"
+#include "tools/lib/traffic/tables.h"
+#include "tools/spx/client.h"
+#include "tools/spx/input.h"
+
+/* What the client does with a line, but for opening files and starting programs */
+static bool execute_line(struct rig *rig, char **words, GError **error)
+{
+	const char *paths[TABLE_COUNT] = {}, *input = NULL;
+	struct request request = { .kind = REQUEST_LINE };
+	struct args args = { .next = words };
+
+	if (!client_parse_options(&args, &request, NULL, error))
+		return false;
+	if (help_wanted(request.words)) {
+		g_free(help_text(request.words, error));
+		return !*error;
+	}
+	if (g_strv_length(request.words) >= 3)
+		tables_find_paths(request.words, paths, &input);
+	return rig_execute(rig, &request, error) != OUTCOME_ERROR;
+}
+
+/* Returns what it saved, if anything. */
+static char *execute_file(const void *data, size_t size, GError **error)
+{
+	FILE *file = rig_file(data, size);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fileno(file));
+	g_autoptr(GArray) lines = script_read(path, error);
+	bool ok = lines;
+	struct rig rig;
+	char *saved;
+
+	fclose(file);
+	rig_start(&rig, &rig_ops, &rig);
+	for (guint i = 0; ok && i < lines->len; i++)
+		ok = execute_line(&rig, g_array_index(lines, struct script_line, i).words, error);
+	if (ok)
+		rig_execute(&rig, &(struct request){ .kind = REQUEST_COMMIT }, error);
+	saved = g_steal_pointer(&rig.saved);
+	rig_stop(&rig);
+	return saved;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *saved = execute_file(data, size, &error);
+
+	g_clear_error(&error);
+	if (saved)
+		g_free(execute_file(saved, strlen(saved), &error));
+	if (error && error->code != ENOMEM)
+		g_error("%s, in the saved file:\n%s", error->message, saved);
+	return 0;
+}
