@@ -4,6 +4,7 @@
  * "g", "n" or "e" for its kind, two names, and the attributes' values, with '|' between them.
  */
 #include "selftests/fuzz/session_lib.h"
+#include "selftests/fuzz/words_lib.h"
 #include "tools/lib/import/dot.h"
 
 #define START	"//\n"
@@ -28,6 +29,11 @@ bool dot_read(const struct text *text, const char * const *attributes, dot_visit
 			return false;
 	}
 	return true;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed)
+{
+	return mutate_words(data, size, max_size, seed);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -20,8 +20,9 @@ fuzz()
 	[[ ! -e $sources/$name.dict ]] || more+=("-dict=$sources/$name.dict")
 	[[ ! -d $sources/seeds/$name ]] || more+=("$sources/seeds/$name")
 	mkdir "$TEST_DIR/corpus"
-	# GLib's own allocator would hide its blocks from the sanitizer.
-	if ! TMPDIR=$TEST_DIR G_SLICE=always-malloc G_DEBUG=fatal-warnings "$FUZZERS/$name" \
+	# GLib's own allocator would hide its blocks from the sanitizer.  Its warnings trap.
+	export G_SLICE=always-malloc G_DEBUG=fatal-warnings ASAN_OPTIONS=handle_sigtrap=1
+	if ! TMPDIR=$TEST_DIR "$FUZZERS/$name" \
 		-seed="$SPX_SEED" -runs="$(soak_share "${INPUTS:-1000000}")" -max_len=1024 -timeout=60 \
 		-entropic_scale_per_exec_time=1 \
 		-artifact_prefix="$FUZZERS/$name-" "$TEST_DIR/corpus" "${more[@]}" "$@" 2>"$log"; then

@@ -61,6 +61,21 @@ test_limits()
 	assert_refused "use a multiple of 2" "$SMALL pods 2 cores 3"
 	assert_refused "make it smaller" "$clos leaves 128 spines 1 hosts 128 pods 128 cores 1 speed 1G"
 	assert_refused "use fewer hosts or qps" "$clos leaves 8 spines 1 hosts 16" 'run alltoall qps 1000'
+	assert_refused "a list names at most 16777216" "$clos leaves 16 spines 1 hosts 64" \
+		"host set $(printf 'all,%.0s' {1..16384})all mtu 1500"
+}
+
+# Without its words, a command works or gives one error.
+test_bare_commands()
+{
+	local command errors
+
+	spx help | sed -nE '/^Commands/,/^$/s/^  ([a-z]+( [a-z]+)?)\b.*/\1/p' >"$TEST_DIR/commands"
+	grep -qx netns "$TEST_DIR/commands"
+	while read -r command; do
+		errors=$(sim 'fabric add lab' "$command" 2>&1 >/dev/null) || assert_eq $? 1 "$command"
+		[[ $errors =~ ^(spx:\ [^$'\n']+)?$ ]] || fail "'$command' says: $errors"
+	done <"$TEST_DIR/commands"
 }
 
 test_at_is_checked_when_typed()
@@ -85,4 +100,4 @@ test_error_stops_the_file()
 }
 
 run_tests test_words test_values test_names test_limits test_at_is_checked_when_typed test_files \
-	test_error_stops_the_file
+	test_bare_commands test_error_stops_the_file

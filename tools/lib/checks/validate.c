@@ -7,15 +7,15 @@
 
 struct end *end_from(const struct inspection *in, struct end *end, u32 index)
 {
-	struct end *first = in->ends, *last = first + in->stats->ports->len;
+	u32 first = 0, count = in->stats->ports->len;
 
 	if (index != NO_INDEX) {
-		first += stats_node(in->stats, index)->first_port;
-		last = first + stats_node(in->stats, index)->linked_ports;
+		first = stats_node(in->stats, index)->first_port;
+		count = stats_node(in->stats, index)->linked_ports;
 	}
-	for (end = end ?: first; end < last; end++)
-		if (end->node)
-			return end;
+	for (u32 i = end ? end - in->ends : first; i < first + count; i++)
+		if (in->ends[i].node)
+			return &in->ends[i];
 	return NULL;
 }
 

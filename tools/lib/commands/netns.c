@@ -12,10 +12,12 @@ static bool do_netns(struct command *cmd, GError **error)
 	const struct node *node;
 	struct place place;
 
+	if (!word)
+		return false;
 	if (!cmd->be->live)
 		return fail(error,
 			    "a simulated node runs no programs; use 'spx -b' for a live fabric");
-	if (!word || !args_end(&cmd->args, error) ||
+	if (!args_end(&cmd->args, error) ||
 	    !place_parse(fabric, word, PLACE_NODE, &place, error))
 		return false;
 	node = fabric_node(fabric, place.node);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tools/lib/fabric/places.h"
 
+/* A short list can repeat a large fabric many times. */
+#define MAX_PLACES	(1U << 24)
+
 /* The names from PREFIX<first> to PREFIX<last>. */
 struct range {
 	char prefix[SPX_NAME_SIZE];
@@ -195,9 +198,16 @@ GArray *places_parse(const struct fabric *fabric, const char *text, unsigned int
 			    "'%s' lacks a name; write a list without spaces, as in h0-h3,h8", text);
 		return NULL;
 	}
-	for (char **item = items; *item; item++)
+	for (char **item = items; *item; item++) {
 		if (!add_item(fabric, places, *item, allowed, error))
 			return NULL;
+		if (places->len > MAX_PLACES) {
+			g_set_error(error, SPX_ERROR, E2BIG,
+				    "a list names at most %u nodes or ports; name each once",
+				    MAX_PLACES);
+			return NULL;
+		}
+	}
 	return g_steal_pointer(&places);
 }
 
