@@ -5,7 +5,8 @@
 FUZZ_CC ?= clang
 FUZZ_SRCS := $(wildcard selftests/fuzz/*.c)
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(filter-out %_lib.c,$(FUZZ_SRCS)))
-FUZZED_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(filter-out %/main.c,$(SPX_SRCS)) tools/preload/servable.c
+FUZZED_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(filter-out %/main.c,$(SPX_SRCS)) tools/preload/servable.c \
+	selftests/unit/model_rig.c
 
 fuzz-objects = $(patsubst %.c,$(BUILD)/obj-fuzz/%.o,$(1))
 
@@ -14,6 +15,7 @@ fuzz-programs: $(FUZZERS) $(BUILD)/spx
 
 $(BUILD)/obj-fuzz/%.o: private CC = $(FUZZ_CC)
 $(FUZZERS): private CC = $(FUZZ_CC)
+$(FUZZERS): private PKGS += cmocka
 
 $(BUILD)/obj-fuzz/%.o: %.c mk/programs.mk mk/fuzz.mk
 	$(call compile,$(SANITIZE) -fsanitize=fuzzer-no-link -Wno-c2x-extensions)

@@ -8,7 +8,7 @@
 #include "tools/spx/input.h"
 
 /* What the client does with a line, but for opening files and starting programs */
-static void execute_line(struct rig *rig, char **words, GError **error)
+static void execute_line(struct user *user, char **words, GError **error)
 {
 	const char *paths[TABLE_COUNT] = {}, *input = NULL;
 	struct request request = { .kind = REQUEST_LINE };
@@ -21,7 +21,7 @@ static void execute_line(struct rig *rig, char **words, GError **error)
 	if (help_wanted(request.words))
 		g_free(help_text(request.words, error));
 	else
-		rig_execute(rig, &request, error);
+		user_execute(user, &request, error);
 }
 
 /*
@@ -30,25 +30,25 @@ static void execute_line(struct rig *rig, char **words, GError **error)
  */
 static char *execute_file(const void *data, size_t size, GError **error)
 {
-	FILE *file = rig_file(data, size);
+	FILE *file = memory_file(data, size);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fileno(file));
 	g_autoptr(GArray) lines = script_read(path, error);
-	struct rig rig;
+	struct user user;
 	char *saved;
 
 	fclose(file);
-	rig_start(&rig, &rig_ops, &rig);
+	user_start(&user, &user_ops, &user);
 	for (guint i = 0; lines && i < lines->len; i++) {
 		g_autoptr(GError) problem = NULL;
 
-		execute_line(&rig, g_array_index(lines, struct script_line, i).words, &problem);
+		execute_line(&user, g_array_index(lines, struct script_line, i).words, &problem);
 		if (problem && !*error)
 			g_propagate_error(error, g_steal_pointer(&problem));
 	}
 	if (!*error)
-		rig_execute(&rig, &(struct request){ .kind = REQUEST_COMMIT }, error);
-	saved = g_steal_pointer(&rig.saved);
-	rig_stop(&rig);
+		user_execute(&user, &(struct request){ .kind = REQUEST_COMMIT }, error);
+	saved = g_steal_pointer(&user.saved);
+	user_stop(&user);
 	return saved;
 }
 

@@ -25,7 +25,7 @@ help_dictionary()
 # test_commands TARGET: one whose input has spx's own words.
 test_commands()
 {
-	fuzz "$1" "$(help_dictionary)"
+	fuzz "$1" -max_len=512 "$(help_dictionary)"
 }
 
 # test_format TARGET [FOLDER]: FOLDER is among the samples.

@@ -21,7 +21,9 @@ fuzz()
 	[[ ! -d $sources/seeds/$name ]] || more+=("$sources/seeds/$name")
 	mkdir "$TEST_DIR/corpus"
 	# GLib's own allocator would hide its blocks from the sanitizer.  Its warnings trap.
-	export G_SLICE=always-malloc G_DEBUG=fatal-warnings ASAN_OPTIONS=handle_sigtrap=1
+	export G_SLICE=always-malloc G_DEBUG=fatal-warnings
+	# A target holds so little at a time that a short quarantine does.
+	export ASAN_OPTIONS=handle_sigtrap=1:quarantine_size_mb=16:malloc_context_size=6
 	if ! TMPDIR=$TEST_DIR "$FUZZERS/$name" \
 		-seed="$SPX_SEED" -runs="$(soak_share "${INPUTS:-1000000}")" -max_len=1024 -timeout=60 \
 		-entropic_scale_per_exec_time=1 \

@@ -41,7 +41,7 @@ void g_usleep(gulong microseconds)
 	waits++;
 }
 
-bool rig_interrupted(void *data)
+bool user_interrupted(void *data)
 {
 	return waits >= WAITS_PER_REQUEST;
 }
@@ -53,14 +53,14 @@ static void check_text(void *data, const char *text)
 
 static void keep_saved(void *data, const char *text)
 {
-	struct rig *rig = data;
+	struct user *user = data;
 
 	check_text(data, text);
 	g_assert(g_str_has_suffix(text, "\n"));
 	if (!g_str_has_prefix(text, "format "))
 		return;
-	g_free(rig->saved);
-	rig->saved = g_strdup(text);
+	g_free(user->saved);
+	user->saved = g_strdup(text);
 }
 
 /* Remarks and errors quote their input, cut anywhere. spxd mends them as it sends them. */
@@ -70,10 +70,10 @@ static void ignore(void *data, const char *text)
 
 static char *read_file(void *data, const char *path, size_t limit, GError **error)
 {
-	const struct rig *rig = data;
+	const struct user *user = data;
 
-	if (rig->file)
-		return g_strdup(rig->file);
+	if (user->file)
+		return g_strdup(user->file);
 	for (size_t i = 0; i < ARRAY_SIZE(small_files); i++)
 		if (!strcmp(path, small_files[i].path))
 			return g_strdup(small_files[i].text);
@@ -81,36 +81,36 @@ static char *read_file(void *data, const char *path, size_t limit, GError **erro
 	return NULL;
 }
 
-const struct session_ops rig_ops = {
+const struct session_ops user_ops = {
 	.output = keep_saved,
 	.progress = check_text,
-	.interrupted = rig_interrupted,
+	.interrupted = user_interrupted,
 	.read = read_file,
 	.remark = ignore,
 };
 
-void rig_start(struct rig *rig, const struct session_ops *ops, void *data)
+void user_start(struct user *user, const struct session_ops *ops, void *data)
 {
 	static struct backend_ops bounded;
 
-	*rig = (struct rig){ .be = sim_backend_new() };
-	sim_ops = rig->be->ops;
+	*user = (struct user){ .be = sim_backend_new() };
+	sim_ops = user->be->ops;
 	bounded = *sim_ops;
 	bounded.wait = wait_briefly;
-	rig->be->ops = &bounded;
-	rig->session = session_new(rig->be, ops, data);
+	user->be->ops = &bounded;
+	user->session = session_new(user->be, ops, data);
 }
 
-void rig_stop(struct rig *rig)
+void user_stop(struct user *user)
 {
-	session_free(rig->session);
-	rig->be->ops->free(rig->be);
-	g_free(rig->file);
-	g_free(rig->saved);
-	*rig = (struct rig){};
+	session_free(user->session);
+	user->be->ops->free(user->be);
+	g_free(user->file);
+	g_free(user->saved);
+	*user = (struct user){};
 }
 
-FILE *rig_file(const void *data, size_t size)
+FILE *memory_file(const void *data, size_t size)
 {
 	FILE *file = fdopen(memfd_create("fuzz", MFD_CLOEXEC), "w");
 
@@ -118,63 +118,63 @@ FILE *rig_file(const void *data, size_t size)
 	return file;
 }
 
-enum outcome rig_execute(struct rig *rig, const struct request *request, GError **error)
+enum outcome user_execute(struct user *user, const struct request *request, GError **error)
 {
 	struct request with_files = *request;
 	static FILE *files[REQUEST_FILES];
 	enum outcome outcome;
 
 	for (int i = 0; i < REQUEST_FILES; i++) {
-		files[i] = files[i] ?: rig_file("", 0);
+		files[i] = files[i] ?: memory_file("", 0);
 		with_files.files[i] = request->files[i] ?: files[i];
 	}
 	waits = 0;
-	outcome = session_execute(rig->session, &with_files, error);
+	outcome = session_execute(user->session, &with_files, error);
 	g_assert((outcome == OUTCOME_ERROR) == !!*error);
 	g_assert(!*error || *(*error)->message);
 	return outcome;
 }
 
-static bool command(struct rig *rig, const char *line)
+static bool command(struct user *user, const char *line)
 {
 	g_auto(GStrv) words = words_split(line);
 	g_autoptr(GError) error = NULL;
 
-	return rig_execute(rig, &(struct request){ .words = words }, &error) != OUTCOME_ERROR;
+	return user_execute(user, &(struct request){ .words = words }, &error) != OUTCOME_ERROR;
 }
 
-static void set_file(struct rig *rig, const char *start, const uint8_t *data, size_t size)
+static void set_file(struct user *user, const char *start, const uint8_t *data, size_t size)
 {
 	g_autofree char *text = g_utf8_make_valid((const char *)data, size);
 
-	g_free(rig->file);
-	rig->file = g_strconcat(start, text, NULL);
+	g_free(user->file);
+	user->file = g_strconcat(start, text, NULL);
 }
 
 void fuzz_import(const char *start, const uint8_t *data, size_t size)
 {
 	g_autoptr(GPtrArray) fabrics = NULL;
-	struct rig rig;
+	struct user user;
 	bool made;
 
-	rig_start(&rig, &rig_ops, &rig);
-	set_file(&rig, start, data, size);
-	made = command(&rig, "fabric add lab import file");
-	fabrics = session_fabric_names(rig.session, NULL);
+	user_start(&user, &user_ops, &user);
+	set_file(&user, start, data, size);
+	made = command(&user, "fabric add lab import file");
+	fabrics = session_fabric_names(user.session, NULL);
 	g_assert(fabrics->len == made);
-	rig_stop(&rig);
+	user_stop(&user);
 }
 
 /* A file that is refused changes nothing, so its fabric serves the next. */
 void fuzz_run(const char *run, const char *start, const uint8_t *data, size_t size)
 {
-	static struct rig rig;
+	static struct user user;
 
-	if (!rig.be) {
-		rig_start(&rig, &rig_ops, &rig);
-		g_assert(command(&rig, RUN_FABRIC));
+	if (!user.be) {
+		user_start(&user, &user_ops, &user);
+		g_assert(command(&user, RUN_FABRIC));
 	}
-	set_file(&rig, start, data, size);
-	if (command(&rig, run) || waits)
-		rig_stop(&rig);
+	set_file(&user, start, data, size);
+	if (command(&user, run) || waits)
+		user_stop(&user);
 }

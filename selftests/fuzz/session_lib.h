@@ -9,24 +9,24 @@
 #include "selftests/fuzz/fuzz_lib.h"
 #include "tools/lib/commands/command.h"
 
-struct rig {
+struct user {
 	struct backend *be;
 	struct session *session;
 	char *file;		/* what any path holds; if NULL, there are a few small files */
 	char *saved;		/* the last output of `fabric save` */
 };
 
-/* These get the rig as their data. */
-extern const struct session_ops rig_ops;
+/* These get the user as their data. */
+extern const struct session_ops user_ops;
 
-void rig_start(struct rig *rig, const struct session_ops *ops, void *data);
-void rig_stop(struct rig *rig);
+void user_start(struct user *user, const struct session_ops *ops, void *data);
+void user_stop(struct user *user);
 /* Whether the current request has had its events. */
-bool rig_interrupted(void *data);
+bool user_interrupted(void *data);
 /* session_execute(), with files in memory where @request has none. */
-enum outcome rig_execute(struct rig *rig, const struct request *request, GError **error);
+enum outcome user_execute(struct user *user, const struct request *request, GError **error);
 /* A file in memory with these contents. */
-FILE *rig_file(const void *data, size_t size);
+FILE *memory_file(const void *data, size_t size);
 
 /* Whole targets, for a file of @start and then @data */
 

@@ -34,7 +34,7 @@ static void output(void *channel, const char *text)
 /* The whole input waits in the socket, and would be taken for interrupts at once. */
 static bool interrupted(void *channel)
 {
-	if (!rig_interrupted(NULL))
+	if (!user_interrupted(NULL))
 		return false;
 	channel_session_ops.interrupted(channel);
 	return true;
@@ -53,7 +53,7 @@ static void send_input(const GString *input, unsigned int descriptors)
 	struct cmsghdr *rights = CMSG_FIRSTHDR(&header);
 	static FILE *file;
 
-	file = file ?: rig_file("", 0);
+	file = file ?: memory_file("", 0);
 	*rights = (struct cmsghdr){ CMSG_LEN(descriptors * sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
 	for (unsigned int i = 0; i < descriptors; i++)
 		memcpy(CMSG_DATA(rights) + i * sizeof(int), &(int){ fileno(file) }, sizeof(int));
@@ -66,19 +66,19 @@ static void serve(void)
 	struct channel *channel = channel_new(server);
 	struct session_ops ops = channel_session_ops;
 	const struct request *request;
-	struct rig rig;
+	struct user user;
 
 	ops.output = output;
 	ops.interrupted = interrupted;
-	rig_start(&rig, &ops, channel);
+	user_start(&user, &ops, channel);
 	while ((request = channel_read_request(channel))) {
 		g_autoptr(GError) error = NULL;
-		enum outcome outcome = rig_execute(&rig, request, &error);
+		enum outcome outcome = user_execute(&user, request, &error);
 
 		channel_send_outcome(channel, outcome, error);
 		drain();
 	}
-	rig_stop(&rig);
+	user_stop(&user);
 	channel_free(channel);
 }
 
