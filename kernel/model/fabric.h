@@ -30,7 +30,7 @@ struct spx_fabric {
 	bool short_steps;
 	u64 hold_at;
 	u64 reap_at;		/* no running job ends sooner */
-	u64 lookahead;		/* no cable is quicker */
+	u64 lookahead;		/* see spx_lookahead(); 0 if it may have grown */
 	u64 long_haul;		/* the round trip of the longest, or 0: see distance.c */
 	const struct spx_slice_ops *slice;	/* NULL if this process runs all nodes */
 
@@ -90,6 +90,14 @@ static inline int spx_refuse(const char **why, int err, const char *sentence)
 static inline int spx_no_memory(const char **why)
 {
 	return spx_refuse(why, -ENOMEM, "out of memory");
+}
+
+u64 spx_lookahead_find(struct spx_fabric *fabric);
+
+/* How long the quickest cable takes, or a window if that is less. */
+static inline u64 spx_lookahead(struct spx_fabric *fabric)
+{
+	return likely(fabric->lookahead) ? fabric->lookahead : spx_lookahead_find(fabric);
 }
 
 static inline struct spx_packet *spx_pool_take(struct spx_fabric *fabric,

@@ -201,6 +201,8 @@ int spx_flow_connect_end(struct spx_job *job, u32 index, struct spx_qp *qp, bool
 	if (sends) {
 		spx_qp_set_limits(qp, &limits);
 		spx_qp_start(qp, psn);
+	} else {
+		qp->record = flow;
 	}
 	return 0;
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A NIC's ports: what they send next, and who gets what they receive. */
-#include "kernel/model/qp.h"
+#include "kernel/model/job.h"
 #include "kernel/model/wire.h"
 
 /* Of frames and replies on a port. Only a long pause fills it. */
 #define QUEUE_CELLS	65536
+#define PREFETCHED_ARRIVALS	64
 
 void spx_nic_send(struct spx_port *port, struct spx_packet *packet)
 {
@@ -51,14 +52,37 @@ void spx_nic_prefetch(const struct spx_nic *nic)
 	}
 }
 
-void spx_nic_prefetch_for(const struct spx_nic *nic, const struct spx_packet *packet)
+static __always_inline void prefetch_for(const struct spx_nic *nic,
+					 const struct spx_packet *packet, bool owners)
 {
 	const struct spx_entry *entry = nic->qps.buckets[packet->dst_qpn & nic->qps.mask];
+	const struct spx_qp *qp = container_of(entry, struct spx_qp, entry);
 
-	if (packet->kind == SPX_PACKET_REQUEST)
-		spx_prefetch_all(entry, SPX_QP_RECEIVER_BYTES);
-	else if (packet->kind == SPX_PACKET_ACK)
-		spx_prefetch_all(entry, SPX_QP_SENDER_BYTES);
+	if (!entry)
+		return;
+	if (packet->kind == SPX_PACKET_REQUEST && owners) {
+		spx_prefetch(qp->owner, 0);
+		spx_prefetch(qp->record, 0);
+		spx_prefetch(qp->record, offsetof(struct spx_flow, dst));
+	} else if (packet->kind == SPX_PACKET_REQUEST) {
+		spx_prefetch_all(qp, SPX_QP_RECEIVER_BYTES);
+	} else if (packet->kind == SPX_PACKET_ACK && owners) {
+		spx_prefetch_all(qp, SPX_QP_SENDER_BYTES);
+	}
+}
+
+void spx_nic_prefetch_arrivals(const struct spx_nic *nic, u64 until, bool owners)
+{
+	for (unsigned int i = 0; i < nic->node.port_count; i++) {
+		const struct spx_packet *packet = nic->node.inbox.heads[i];
+
+		for (int left = PREFETCHED_ARRIVALS; packet && left; left--) {
+			prefetch_for(nic, packet, owners);
+			if (!packet->next || !spx_before(packet->next_at, until))
+				break;
+			packet = packet->next;
+		}
+	}
 }
 
 static bool transmit_class(struct spx_port *port, struct spx_class *class, struct spx_list *paths)

@@ -219,9 +219,10 @@ void spx_nic_configure(struct spx_nic *nic);
 void spx_nic_carrier_changed(struct spx_port *port);
 void spx_nic_receive(struct spx_packet *packet);
 void spx_nic_transmit(struct spx_port *port);
-/* Fetches what the NIC will probably need in its next step, or for @packet. */
+/* Fetches what the NIC will probably need in its next step. */
 void spx_nic_prefetch(const struct spx_nic *nic);
-void spx_nic_prefetch_for(const struct spx_nic *nic, const struct spx_packet *packet);
+/* For the packets that arrive before @until: their QPs, or later what those lead to. */
+void spx_nic_prefetch_arrivals(const struct spx_nic *nic, u64 until, bool owners);
 /* Sends a packet that needs no allowance. */
 void spx_nic_send(struct spx_port *port, struct spx_packet *packet);
 /* Never none: with no way there, packets are sent to be lost. */

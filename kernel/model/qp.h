@@ -107,6 +107,7 @@ struct spx_qp {
 	struct spx_nic *nic;
 	const struct spx_qp_ops *ops;
 	void *owner;
+	const void *record;		/* only to prefetch: where the owner counts arrivals */
 	u8 type;
 	u8 state;
 	u8 flags;			/* SPX_PKT_*, for all its packets */

@@ -51,8 +51,6 @@ static __always_inline void arrive(struct spx_wheel *wheel, struct spx_node *nod
 	packet->port = port;
 	packet->time = wheel->now;
 	receive(port, packet, at_switch);
-	if (!at_switch && next && spx_nic_of(node)->qps.count > FEW_QPS)
-		spx_nic_prefetch_for(spx_nic_of(node), next);
 }
 
 static __always_inline void transmit(struct spx_wheel *wheel, struct spx_node *node, size_t index,
@@ -119,6 +117,11 @@ static inline bool is_busy(const struct spx_node *node)
 	return node->inbox.events >= 4U * node->port_count;
 }
 
+static inline bool has_many_qps(struct spx_node *node)
+{
+	return node->kind == SPX_NODE_HOST && spx_nic_of(node)->qps.count > FEW_QPS;
+}
+
 static inline void prefetch_ports(const struct spx_node *node)
 {
 	for (unsigned int i = 0; i < node->port_count; i++)
@@ -130,7 +133,7 @@ static inline void prefetch_ports(const struct spx_node *node)
  * its ports, and fetched together they wait for memory only once. A host has too little
  * to fetch for that, so it is fetched while the two nodes before it run.
  */
-static void prefetch(const struct spx_node *node, const struct spx_inbox *next)
+static void prefetch(struct spx_node *node, struct spx_inbox *next, u64 until)
 {
 	if (node->kind == SPX_NODE_SWITCH)
 		prefetch_ports(node);
@@ -140,6 +143,8 @@ static void prefetch(const struct spx_node *node, const struct spx_inbox *next)
 		spx_prefetch(node->ports[i].last, 0);
 		spx_packet_prefetch(node->ports[i].data.queue.head, false);
 	}
+	if (has_many_qps(node))
+		spx_nic_prefetch_arrivals(spx_nic_of(node), until, true);
 	if (!next)
 		return;
 	spx_prefetch_all(next->next, offsetof(struct spx_nic, reach));
@@ -148,7 +153,9 @@ static void prefetch(const struct spx_node *node, const struct spx_inbox *next)
 		spx_prefetch(next->tree, 0);
 		spx_prefetch(next->heads, 0);
 		prefetch_ports(node);
-		spx_nic_prefetch(container_of(node, struct spx_nic, node));
+		spx_nic_prefetch(spx_nic_of(node));
+		if (has_many_qps(node))
+			spx_nic_prefetch_arrivals(spx_nic_of(node), until, false);
 	}
 }
 
@@ -158,7 +165,7 @@ static unsigned int run_node(struct spx_wheel *wheel, struct spx_node *node)
 
 	wheel->running = inbox;
 	if (node->fabric->node_count > FEW_NODES && is_busy(node))
-		prefetch(node, wheel->open);
+		prefetch(node, wheel->open, wheel->end);
 	spx_inbox_settle(inbox);
 	if (node->kind == SPX_NODE_SWITCH)
 		inbox->events = run_events(wheel, node, true);
@@ -205,7 +212,7 @@ unsigned int spx_engine_step(struct spx_fabric *fabric, u64 end)
 		return 0;
 	if (unlikely(fabric->short_steps))
 		end = spx_earlier(end, wheel->now + SPX_SLOT);
-	spx_wheel_begin(wheel, spx_earlier(end, wheel->now + fabric->lookahead));
+	spx_wheel_begin(wheel, spx_earlier(end, wheel->now + spx_lookahead(fabric)));
 	/* Nodes that have run may go back into the last slot, so that comes first. */
 	for (u64 time = wheel->end - 1; !spx_before(time, wheel->slot); time -= SPX_SLOT) {
 		if (!spx_wheel_has_nodes(wheel, time))

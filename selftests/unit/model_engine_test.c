@@ -65,6 +65,23 @@ static void a_shortened_cable_keeps_its_packets_in_order(void **state)
 	rig_destroy(&rig);
 }
 
+static void steps_are_as_long_as_the_quickest_cable_now_allows(void **state)
+{
+	u64 at_first;
+
+	rig_build(&rig, 1, 0, 2, 1);
+	at_first = spx_lookahead(rig.fabric);
+	rig_set_port(rig.host[0], 0, SPX_PARAM_LENGTH, 1000);
+	assert_int_equal(spx_lookahead(rig.fabric), at_first - 10 * SPX_NS);
+	rig_set_port(rig.host[0], 0, SPX_PARAM_LENGTH, 13000);
+	assert_int_equal(spx_lookahead(rig.fabric), at_first);
+	spx_link_remove(spx_node_port(rig.host[1], 0));
+	assert_int_equal(spx_lookahead(rig.fabric), at_first + 50 * SPX_NS);
+	rig_set_port(rig.host[0], 0, SPX_PARAM_LENGTH, 1000000);
+	assert_int_equal(spx_lookahead(rig.fabric), SPX_WINDOW);
+	rig_destroy(&rig);
+}
+
 static void cables_can_be_pulled_and_plugged_with_packets_on_them(void **state)
 {
 	const char *why;
@@ -109,6 +126,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(results_depend_on_neither_the_steps_nor_the_clock),
 		cmocka_unit_test(a_shortened_cable_keeps_its_packets_in_order),
+		cmocka_unit_test(steps_are_as_long_as_the_quickest_cable_now_allows),
 		cmocka_unit_test(cables_can_be_pulled_and_plugged_with_packets_on_them),
 		cmocka_unit_test(a_histogram_counts_past_16_bits),
 	};

@@ -70,9 +70,9 @@ u64 slice_meet(struct slice *slice, u64 events)
 static u64 find_longest_step(const struct slice *slice)
 {
 	const struct spx_fabric *model = slice->model;
-	u64 longest = LONGEST_STEP;
+	u64 longest = LONGEST_STEP, lookahead = spx_lookahead(slice->model);
 
-	for (u32 i = 0; longest > model->lookahead && i < model->node_count; i++) {
+	for (u32 i = 0; longest > lookahead && i < model->node_count; i++) {
 		const struct spx_node *node = model->nodes[i];
 
 		for (u32 j = 0; j < node->port_count; j++) {
@@ -82,7 +82,7 @@ static u64 find_longest_step(const struct slice *slice)
 				longest = spx_min(longest, cut_delay(port));
 		}
 	}
-	return longest - longest % model->lookahead;
+	return longest - longest % lookahead;
 }
 
 static u64 end_of_step(const struct slice *slice)
