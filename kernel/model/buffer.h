@@ -51,7 +51,6 @@ void spx_buffer_clear_peaks(struct spx_node *node);
 struct spx_pfc_report {
 	u8 buffer_of[SPX_CLASSES];	/* by priority, with `auto` worked out */
 	u64 buffer_bytes[SPX_CLASSES];	/* 0 for one that no priority uses */
-	u64 needed_bytes;		/* the headroom that `auto` gives a lossless buffer */
 	u64 mirror_bytes;		/* set aside while the port has an egress mirror */
 	/* Masks of priorities: */
 	u8 pausing;			/* the peer is to hold them back */

@@ -108,7 +108,6 @@ void spx_pfc_describe(const struct spx_port *port, struct spx_pfc_report *report
 	u32 automatic[SPX_CLASSES] = {};
 
 	*report = (struct spx_pfc_report){
-		.needed_bytes = (u64)spx_pfc_headroom(port) * SPX_CELL,
 		.mirror_bytes = egress && egress->mirrors ? spx_cells(SPX_MAX_FRAME) * SPX_CELL : 0,
 		.pausing = port->pausing,
 		.paused = port->paused,

@@ -6,7 +6,6 @@
 #include "kernel/model/model.h"
 
 #define SPX_FIRST_EXCEPTION	SPX_REASON_MTU
-#define SPX_FIRST_CONTROL	SPX_REASON_STP
 
 struct spx_reason_info {
 	const char *name;	/* devlink's, where it has one */

@@ -136,9 +136,7 @@ static inline void spx_wheel_open(struct spx_wheel *wheel, u64 time)
 static __always_inline void spx_wheel_expect(struct spx_wheel *wheel, struct spx_inbox *inbox,
 					     u64 time)
 {
-	if (!inbox->link && !spx_before(time, wheel->end))
-		spx_wheel_place(wheel, inbox, time);
-	else if (!inbox->link || spx_before(time, inbox->due))
+	if (!inbox->link || spx_before(time, inbox->due))
 		spx_wheel_move(wheel, inbox, time);
 }
 
