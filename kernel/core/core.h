@@ -12,7 +12,6 @@
 #define SPX_CORE_CORE_H
 
 #include <linux/device.h>
-#include <linux/jump_label.h>
 #include <linux/list.h>
 #include <linux/netdevice.h>
 #include <linux/netlink.h>
@@ -70,6 +69,11 @@ void spx_work_queue(struct spx_core *core, struct spx_work *work);
  */
 void spx_work_doorbell(struct spx_core *core, struct spx_work *work, bool was_empty);
 /*
+ * As spx_work_queue(), if the engine's thread can work beside the caller: it is on another
+ * CPU, or @even_here. False if the caller should use spx_work_doorbell().
+ */
+bool spx_work_hand_over(struct spx_core *core, struct spx_work *work, bool even_here);
+/*
  * Calls @work when this pass of the engine ends, or else just before the lock
  * is dropped. Needs the lock. Passes last tens of microseconds.
  */
@@ -86,7 +90,8 @@ void spx_work_cancel(struct spx_core *core, struct spx_work *work);
  */
 void spx_core_expect_rdma(struct spx_core *core);
 
-DECLARE_STATIC_KEY_FALSE(spx_any_pace);
+/* Not a static key: QEMU before 8.1 can crash if code is patched while it runs. */
+extern atomic_t spx_any_pace;
 void __spx_core_arrival(struct spx_core *core, const struct task_struct *owner);
 
 /*
@@ -96,7 +101,7 @@ void __spx_core_arrival(struct spx_core *core, const struct task_struct *owner);
  */
 static inline void spx_core_arrival(struct spx_core *core, const struct task_struct *owner)
 {
-	if (static_branch_unlikely(&spx_any_pace))
+	if (unlikely(atomic_read(&spx_any_pace)))
 		__spx_core_arrival(core, owner);
 }
 

@@ -271,6 +271,17 @@ void spx_work_doorbell(struct spx_core *core, struct spx_work *work, bool was_em
 }
 EXPORT_SYMBOL_GPL(spx_work_doorbell);
 
+bool spx_work_hand_over(struct spx_core *core, struct spx_work *work, bool even_here)
+{
+	if (unlikely(READ_ONCE(core->pace)) || num_online_cpus() == 1)
+		return false;
+	if (!even_here && task_cpu(core->thread) == raw_smp_processor_id())
+		return false;
+	spx_work_queue(core, work);
+	return true;
+}
+EXPORT_SYMBOL_GPL(spx_work_hand_over);
+
 void spx_work_defer(struct spx_core *core, struct spx_work *work)
 {
 	lockdep_assert_held(&core->lock);

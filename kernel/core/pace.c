@@ -17,7 +17,7 @@
 #define SPX_STALL_STEP		(5 * SPX_US)
 #define SPX_STALL_NS		(250 * NSEC_PER_MSEC)
 
-DEFINE_STATIC_KEY_FALSE(spx_any_pace);
+atomic_t spx_any_pace __read_mostly;
 EXPORT_SYMBOL_GPL(spx_any_pace);
 
 static void spx_pace_publish(struct spx_pace *pace, u64 time)
@@ -285,7 +285,7 @@ struct spx_pace *spx_pace_get(struct spx_core *core)
 {
 	struct spx_pace *pace;
 
-	static_branch_inc(&spx_any_pace);
+	atomic_inc(&spx_any_pace);
 	spx_core_lock(core);
 	pace = core->pace ?: spx_pace_alloc();
 	if (pace && !pace->files++)
@@ -293,7 +293,7 @@ struct spx_pace *spx_pace_get(struct spx_core *core)
 	spx_core_unlock(core);
 
 	if (!pace)
-		static_branch_dec(&spx_any_pace);
+		atomic_dec(&spx_any_pace);
 	return pace;
 }
 
@@ -309,7 +309,7 @@ void spx_pace_put(struct spx_pace *pace)
 		spx_engine_short_steps(core->fabric, false);
 	}
 	spx_core_unlock(core);
-	static_branch_dec(&spx_any_pace);
+	atomic_dec(&spx_any_pace);
 
 	if (last) {
 		spx_threads_destroy(pace);

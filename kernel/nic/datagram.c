@@ -92,6 +92,7 @@ enum spx_status spx_ib_place_datagram(void *owner, const struct spx_segment *seg
 	if (result != SPX_COPIED)
 		return spx_ib_refuse_message(qp, IB_WC_LOC_PROT_ERR);
 
+	spx_ib_count_message(qp->dev);
 	u64_to_ether_addr(segment->src_mac, wc.smac);
 	spx_ib_complete_message(qp, &wc, segment);
 	return SPX_OK;

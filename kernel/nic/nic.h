@@ -86,6 +86,7 @@ struct spx_ib_dev {
 	struct delayed_work flush_timer;	/* runs while there are any */
 	bool port_active;
 	u32 qkey_violations;
+	u32 messages;				/* SENDs and WRITEs received; doorbells read it */
 	u64 counters[SPX_IB_COUNTER_COUNT];
 };
 
@@ -118,6 +119,11 @@ static inline struct spx_ib_ah *to_spx_ah(struct ib_ah *ibah)
 static inline void spx_ib_announce(struct ib_qp *ibqp)
 {
 	spx_core_arrival(to_spx_dev(ibqp->device)->core, ibqp->res.task);
+}
+
+static inline void spx_ib_count_message(struct spx_ib_dev *dev)
+{
+	WRITE_ONCE(dev->messages, dev->messages + 1);
 }
 
 /* Counts one more object, unless there are @limit already. */

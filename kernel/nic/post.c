@@ -236,35 +236,12 @@ static bool copy_kernel_send(struct spx_ib_qp *qp, struct spx_ib_send *send,
 
 /* Posting */
 
-static bool takes_sends(const struct spx_ib_qp *qp)
-{
-	return READ_ONCE(qp->state) >= IB_QPS_RTS;
-}
-
-static int ring_doorbell(struct spx_ib_qp *qp)
-{
-	struct spx_core *core = qp->dev->core;
-
-	if (likely(takes_sends(qp))) {
-		spx_work_doorbell(core, &qp->work,
-				  READ_ONCE(qp->sq.posted) == READ_ONCE(qp->sq.completed));
-		return 0;
-	}
-
-	/* The provider has already added the requests that we refuse. */
-	spx_core_lock(core);
-	if (!takes_sends(qp))
-		spx_ib_sq_reset(&qp->sq);
-	spx_core_unlock(core);
-	return -EINVAL;
-}
-
 static int post_kernel_send(struct spx_ib_qp *qp, const struct ib_send_wr *wr)
 {
 	struct spx_ib_sq *sq = &qp->sq;
 	struct spx_ib_send *send = spx_ib_send_at(qp, sq->written);
 
-	if (!takes_sends(qp))
+	if (!spx_ib_takes_sends(qp))
 		return -EINVAL;
 	/* Pairs with retire_send(). */
 	if (sq->written - smp_load_acquire(&sq->completed) >= sq->mask)
@@ -291,7 +268,7 @@ int spx_ib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	if (qp->is_user) {
 		/* The provider posts through its ring, and then an empty list as a doorbell. */
 		*bad_wr = wr;
-		return wr ? -EOPNOTSUPP : ring_doorbell(qp);
+		return wr ? -EOPNOTSUPP : spx_ib_doorbell(qp);
 	}
 
 	spin_lock_irqsave(&qp->sq.post_lock, flags);
@@ -394,6 +371,7 @@ void spx_ib_start_sends(struct spx_ib_qp *qp, u32 budget)
 
 		if (likely(!send->request.status))
 			send->request.status = finish_send(qp, send);
+		WRITE_ONCE(sq->stream.light, spx_ib_is_light(&send->request));
 		spx_qp_post(qp->transport, &send->request,
 			    send->request.status ? NULL : &send->av);
 	}

@@ -33,6 +33,16 @@ struct spx_ib_send {
 	struct ib_sge sge[];
 };
 
+#define SPX_IB_LIGHT_LENGTH	4096
+
+/* What a user's doorbells have been like. It is only a guess, and so has no lock. */
+struct spx_ib_stream {
+	u32 doorbells;			/* in a row, with no sign of waiting between them */
+	u32 messages;			/* the device's, at the last */
+	bool awaited;			/* the last request to complete did so into an empty CQ */
+	bool light;			/* the last to start; see spx_ib_is_light() */
+};
+
 /*
  * Requests count up modulo 2^32, as in the model. Those from @completed to
  * @posted are the model's, and those from there to @written wait for the engine.
@@ -49,6 +59,7 @@ struct spx_ib_sq {
 	u32 local_requests;		/* that the model has yet to execute */
 	bool signal_all;
 	bool failed;			/* a request has completed in error */
+	struct spx_ib_stream stream;
 	struct spx_ring ring;		/* only a user has one */
 	struct spx_pin pin;		/* of a user's @sends */
 	spinlock_t post_lock;		/* only the kernel needs one */
@@ -105,6 +116,21 @@ static inline struct spx_ib_qp *to_spx_qp(struct ib_qp *ibqp)
 static inline struct spx_ib_srq *to_spx_srq(struct ib_srq *ibsrq)
 {
 	return container_of(ibsrq, struct spx_ib_srq, ibsrq);
+}
+
+static inline bool spx_ib_takes_sends(const struct spx_ib_qp *qp)
+{
+	return READ_ONCE(qp->state) >= IB_QPS_RTS;
+}
+
+/*
+ * Whether a stream of such requests gains from a CPU of its own. Longer ones fill the engine's
+ * steps by themselves, and the program that receives a SEND needs that CPU.
+ */
+static inline bool spx_ib_is_light(const struct spx_request *request)
+{
+	return request->length <= SPX_IB_LIGHT_LENGTH && request->op != SPX_OP_SEND &&
+	       !(request->flags & SPX_MSG_IMMEDIATE);
 }
 
 static inline bool spx_ib_is_reliable(const struct spx_ib_qp *qp)
@@ -192,6 +218,9 @@ void spx_ib_qp_failed(void *owner, enum spx_status status, bool responder);
 void spx_ib_qp_overran(struct spx_ib_qp *qp);
 void spx_ib_fail_user_qps(struct spx_ib_dev *dev);
 void spx_ib_flush_timer(struct work_struct *work);
+
+/* doorbell.c */
+int spx_ib_doorbell(struct spx_ib_qp *qp);
 
 /* post.c */
 int spx_ib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,

@@ -51,6 +51,30 @@ TEST(random_layouts)
 	check_transfers(_metadata, 60);
 }
 
+/* The engine's thread takes over such a stream. Its end must arrive with no further call. */
+TEST(stream_of_small_writes)
+{
+	const int burst = DEPTH - 1, bursts = 100, length = 64;
+	int ms = PATIENCE_MS, size = burst * bursts * length;
+
+	ASSERT_TRUE(set_up(IBV_QPT_RC));
+	fill(a.buffer, size, 1);
+	for (int i = 0; i < burst * bursts; i++) {
+		struct ibv_sge sge = piece(&a, (size_t)i * length, length);
+		struct ibv_send_wr wr = request(IBV_WR_RDMA_WRITE, &sge, 1, &b);
+		bool waits = (i + 1) % burst == 0 && i + 1 < burst * bursts;
+
+		wr.wr.rdma.remote_addr = piece(&b, (size_t)i * length, length).addr;
+		wr.send_flags = waits ? IBV_SEND_SIGNALED : 0;
+		ASSERT_EQ(0, post(&a, &wr));
+		if (waits)
+			ASSERT_EQ(IBV_WC_SUCCESS, completion(&a));
+	}
+	while (memcmp(a.buffer, b.buffer, size) != 0 && ms--)
+		usleep(1000);
+	EXPECT_EQ(0, memcmp(a.buffer, b.buffer, size));
+}
+
 TEST(immediate_data)
 {
 	struct ibv_send_wr wr;
