@@ -83,8 +83,8 @@ image:
 	$(Q)tools/image/build $(PACKAGES)
 
 bench:
-	$(Q)tools/setup test
-	+$(Q)$(submake) programs modules-6.12
+	$(Q)tools/setup test stacks
+	+$(Q)$(submake) programs stack-programs modules-6.12
 	$(Q)tools/bench/run
 
 experiments:

@@ -25,7 +25,7 @@ RELAY_SRCS := tools/guest/relay.c
 UNIT_SRCS := $(wildcard selftests/unit/*.c)
 GUEST_SRCS := $(wildcard selftests/guest/*.c selftests/soak/*.c)
 # Not in USER_SRCS, because make test does not install their headers.
-STACK_SRCS := $(wildcard selftests/stacks/*.c)
+STACK_SRCS := $(wildcard selftests/stacks/*.c tools/bench/*.c)
 USER_SRCS := $(MODEL_SRCS) $(LIB_SRCS) $(SPX_SRCS) $(DAEMON_SRCS) $(UNIT_SRCS) $(GUEST_SRCS) \
 	$(PRELOAD_SRCS) $(RELAY_SRCS)
 
@@ -50,6 +50,7 @@ $(call objects,$(GUEST_SRCS)): private SPX_CFLAGS += -isystem $(KSELFTEST) -Wno-
 $(call objects,$(GUEST_SRCS)): | $(CACHE)/source
 $(BUILD)/%/stacks/mpi_check $(BUILD)/%/stacks/mpi_check.o: private PKGS = ompi-c
 $(BUILD)/%/stacks/mpi_time $(BUILD)/%/stacks/mpi_time.o: private PKGS = ompi-c
+$(BUILD)/%/bench/setup $(BUILD)/%/bench/setup.o: private PKGS = libibverbs
 $(BUILD)/%/stacks/srq_churn $(BUILD)/%/stacks/srq_churn.o: private PKGS = librdmacm libibverbs
 
 define compile

@@ -146,7 +146,8 @@ test_the_key_expires()
 
 all_to_all()
 {
-	timeout $((2 * LIMIT)) spx -f "$FABRIC" mpirun --fabric-time -- "$MPI_TIME" $((2 * MB)) 3
+	timeout $((2 * LIMIT)) spx -f "$FABRIC" mpirun --fabric-time -- "$MPI_TIME" alltoall \
+		$((2 * MB)) 3
 }
 
 test_mpi_all_to_all()

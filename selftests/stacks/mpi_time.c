@@ -1,22 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* mpi_time BYTES ROUNDS: prints the microseconds of an all-to-all with BYTES for each pair. */
+/*
+ * mpi_time alltoall|allreduce BYTES ROUNDS: prints the microseconds of an all-to-all with
+ * BYTES for each pair, or of a sum of BYTES.
+ */
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int main(int argc, char **argv)
 {
 	int rank, ranks, bytes, rounds;
 	double start = 0, took, longest;
 	char *out, *in;
+	bool reduces;
 
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-	if (argc != 3)
+	if (argc != 4)
 		MPI_Abort(MPI_COMM_WORLD, 2);
-	bytes = atoi(argv[1]);
-	rounds = atoi(argv[2]);
+	reduces = !strcmp(argv[1], "allreduce");
+	bytes = atoi(argv[2]);
+	rounds = atoi(argv[3]);
 	out = calloc(ranks, bytes);
 	in = calloc(ranks, bytes);
 
@@ -26,7 +33,11 @@ int main(int argc, char **argv)
 			MPI_Barrier(MPI_COMM_WORLD);
 			start = MPI_Wtime();
 		}
-		MPI_Alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, MPI_COMM_WORLD);
+		if (reduces)
+			MPI_Allreduce(out, in, bytes / (int)sizeof(long), MPI_LONG, MPI_SUM,
+				      MPI_COMM_WORLD);
+		else
+			MPI_Alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, MPI_COMM_WORLD);
 	}
 	took = (MPI_Wtime() - start) / rounds;
 
