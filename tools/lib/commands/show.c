@@ -17,7 +17,9 @@ struct listing {
 	struct fabric *fabric;
 	GString *text;
 	json_t *json;
-	u32 port;		/* the one that is wanted of the node being visited */
+	/* What is still wanted of the node being visited: its cabled ports, or these */
+	const struct place *wanted;
+	const struct place *wanted_end;
 	port_visitor visit_port;
 };
 
@@ -238,8 +240,17 @@ static void filter_port(const struct port_info *info, void *data)
 	struct listing *listing = data;
 	bool linked = info->peer_node != NO_INDEX || info->uplink;
 
-	if (listing->port == NO_INDEX ? linked : info->port == listing->port)
-		listing->visit_port(info, listing);
+	if (listing->wanted->port == NO_INDEX ? !linked : info->port != listing->wanted->port)
+		return;
+	listing->visit_port(info, listing);
+	if (listing->wanted + 1 < listing->wanted_end)
+		listing->wanted++;
+}
+
+/* Whether one visit to a node's ports, which come in order, can serve both. */
+static bool comes_later_in_node(struct place first, struct place second)
+{
+	return first.node == second.node && first.port < second.port && second.port != NO_INDEX;
 }
 
 /* A node in @places goes to @visit_node if there is one, or else stands for its cabled ports. */
@@ -251,7 +262,11 @@ static bool list_places(struct listing *listing, GArray *places, node_visitor vi
 	for (u32 i = 0; ok && i < places->len; i++) {
 		struct place place = place_at(places, i);
 
-		listing->port = place.port;
+		listing->wanted = &g_array_index(places, struct place, i);
+		while (i + 1 < places->len &&
+		       comes_later_in_node(place_at(places, i), place_at(places, i + 1)))
+			i++;
+		listing->wanted_end = &g_array_index(places, struct place, i + 1);
 		if (visit_node && place.port == NO_INDEX)
 			ok = fabric_call(listing->fabric, node_get, place.node, visit_node, listing,
 					 error);
