@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/rtnetlink.h>
 #include <linux/slab.h>
+#include <linux/wait_bit.h>
 
 #include "kernel/compat.h"
 #include "kernel/core/fabric.h"
@@ -28,6 +29,7 @@ static const struct {
 static DEFINE_MUTEX(spx_drivers_lock);
 static struct spx_driver *spx_drivers[__SPX_NODE_KIND_COUNT];
 static DEFINE_IDA(spx_device_ids);
+static atomic_t spx_unreleased_devices;
 
 static struct spx_device *to_spx_device(struct device *dev)
 {
@@ -185,6 +187,8 @@ static void spx_device_release(struct device *dev)
 
 	kfree(sdev->netdevs);
 	kfree(sdev);
+	if (atomic_dec_and_test(&spx_unreleased_devices))
+		wake_up_var(&spx_unreleased_devices);
 }
 
 /* Gives the device its node in the model. */
@@ -293,9 +297,13 @@ static struct spx_device *spx_device_alloc(struct spx_core *core, enum spx_node_
 	if (id < 0) {
 		kfree(sdev);
 		module_put(driver->driver.owner);
+		if (id == -ENOSPC)
+			NL_SET_ERR_MSG(extack, "a machine has at most " __stringify(SPX_MAX_DEVICES)
+				       " nodes; delete a fabric");
 		return ERR_PTR(id);
 	}
 
+	atomic_inc(&spx_unreleased_devices);
 	device_initialize(&sdev->dev);
 	sdev->dev.bus = &spx_bus;
 	sdev->dev.release = spx_device_release;
@@ -458,5 +466,7 @@ int spx_bus_register(void)
 
 void spx_bus_unregister(void)
 {
+	/* devlink lets go of a device only later, from a work item, and that runs our code. */
+	wait_var_event(&spx_unreleased_devices, !atomic_read(&spx_unreleased_devices));
 	bus_unregister(&spx_bus);
 }

@@ -8,7 +8,7 @@
 #include "kernel/core/core.h"
 
 /* On the machine. Each has a range of ifindexes. */
-#define SPX_MAX_DEVICES		BIT(19)
+#define SPX_MAX_DEVICES		524288
 
 /* A netdev's private area. It lasts as long as any frame that it sent. */
 struct spx_netdev {
