@@ -23,6 +23,7 @@
 #define SPX_AUTO		(~0ULL)	/* the model derives the value */
 #define SPX_CC_PARAMS		16
 #define SPX_CLASSES		8	/* priorities, headroom buffers and traffic classes */
+#define SPX_MAX_FABRICS		1024	/* on one machine */
 #define SPX_MAX_WAIT_MS		1000	/* a longer WAIT_MS counts as this */
 #define SPX_MAX_REPLY		32768	/* bytes in one netlink message */
 

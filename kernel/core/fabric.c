@@ -1,19 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list of fabrics, their life cycle, and who holds their clocks. */
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+#include <linux/swap.h>
 #include <net/sock.h>
 
 #include "kernel/core/fabric.h"
 #include "kernel/core/netdev.h"
 
+/* The model leaves this fraction of the machine's memory to others. */
+#define SPX_SPARED_MEMORY	32
+
 static DEFINE_MUTEX(spx_cores_lock);
 static DEFINE_XARRAY_ALLOC1(spx_cores);		/* by id, in order of creation */
+static unsigned int spx_core_count;
 static u32 spx_next_core_id;
 
+/* What is too large fails, and leaves the OOM killer no reason to wake, now or for others. */
 static void *spx_model_alloc(size_t size)
 {
-	/* A fabric that is too large fails, and does not wake the OOM killer. */
+	long spared = totalram_pages() / SPX_SPARED_MEMORY;
+
+	/* One request can start millions of flows. */
+	cond_resched();
+	if (si_mem_available() + get_nr_swap_pages() - spared < (long)PFN_UP(size))
+		return NULL;
 	return kvzalloc(ALIGN(size, L1_CACHE_BYTES),
 			GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 }
@@ -155,9 +167,14 @@ int spx_core_create(const char *name, const char *note, struct netlink_ext_ack *
 	if (spx_core_lookup(name)) {
 		NL_SET_ERR_MSG(extack, "a fabric of that name exists; delete it or choose another");
 		err = -EEXIST;
+	} else if (spx_core_count == SPX_MAX_FABRICS) {
+		NL_SET_ERR_MSG(extack, "a machine has at most " __stringify(SPX_MAX_FABRICS)
+			       " fabrics; delete one");
+		err = -ENOSPC;
 	} else {
 		err = xa_alloc_cyclic(&spx_cores, &core->id, core, xa_limit_31b,
 				      &spx_next_core_id, GFP_KERNEL);
+		spx_core_count += err >= 0;
 	}
 	mutex_unlock(&spx_cores_lock);
 	if (err >= 0)
@@ -244,6 +261,7 @@ int spx_core_delete(struct spx_core *core)
 
 	mutex_lock(&spx_cores_lock);
 	listed = xa_cmpxchg(&spx_cores, core->id, core, NULL, 0) == core;
+	spx_core_count -= listed;
 	mutex_unlock(&spx_cores_lock);
 	if (!listed)
 		return -ENOENT;
