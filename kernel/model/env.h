@@ -85,7 +85,7 @@ static inline u64 spx_div_up(u64 dividend, u64 divisor)
 /* Takes any address. Without the asm, GCC drops calls to functions that only prefetch. */
 static inline void spx_prefetch(const void *start, size_t offset)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): adding to a null pointer is undefined */
+	/* Adding to a null pointer is undefined. */
 	__builtin_prefetch((const void *)((uintptr_t)start + offset));
 	asm volatile("");
 }

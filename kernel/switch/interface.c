@@ -161,7 +161,8 @@ bool spx_interfaces_plan(struct spx_switch *sw)
 			changed = true;
 		}
 		if (!interface) {
-			spx_switch_warn(sw, "has no room for %s, and drops its RDMA", netdev->name);
+			spx_switch_warn(sw, "drops the RDMA of %s: it has room for %u interfaces",
+					netdev->name, SPX_MAX_INTERFACES - SPX_MAX_SWITCH_PORTS);
 			continue;
 		}
 		interface->pass = topology->pass;

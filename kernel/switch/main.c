@@ -11,6 +11,7 @@
 
 struct spx_net {
 	struct spx_switch __rcu *sw;	/* written under RTNL */
+	int taken;
 };
 
 static unsigned int spx_net_id;
@@ -28,19 +29,33 @@ struct spx_switch *spx_switch_in(const struct net *net)
 	return rcu_dereference_rtnl(state->sw);
 }
 
+static void spx_switch_leave_net(void *state)
+{
+	WRITE_ONCE(((struct spx_net *)state)->taken, false);
+}
+
+/*
+ * Comes first, since a switch that is refused later would clear the offload flags
+ * of the other's routes. Lasts until the ports have gone.
+ */
+static int spx_switch_take_net(struct spx_device *sdev, struct netlink_ext_ack *extack)
+{
+	struct spx_net *state = net_generic(sdev->net, spx_net_id);
+
+	if (xchg(&state->taken, true))
+		return spx_explain(extack, -EEXIST,
+				   "the namespace has a switch already; use an empty namespace");
+	return devm_add_action_or_reset(&sdev->dev, spx_switch_leave_net, state);
+}
+
 /* Has all that happens in the namespace reach @sw from now on, or no longer. */
-static int spx_switch_attach(struct spx_switch *sw, bool attached)
+static void spx_switch_attach(struct spx_switch *sw, bool attached)
 {
 	struct spx_net *state = net_generic(sw->sdev->net, spx_net_id);
-	int err = -EEXIST;
 
 	rtnl_lock();
-	if (rtnl_dereference(state->sw) == (attached ? NULL : sw)) {
-		rcu_assign_pointer(state->sw, attached ? sw : NULL);
-		err = 0;
-	}
+	rcu_assign_pointer(state->sw, attached ? sw : NULL);
 	rtnl_unlock();
-	return err;
 }
 
 /* The switch that @netdev is a port of, if any. It lasts as long as the netdev. */
@@ -69,6 +84,10 @@ static int spx_switch_probe(struct spx_device *sdev, struct netlink_ext_ack *ext
 	struct spx_switch *sw;
 	int err;
 
+	err = spx_switch_take_net(sdev, extack);
+	if (err)
+		return err;
+
 	sw = devm_kzalloc(&sdev->dev, struct_size(sw, ports, sdev->port_count), GFP_KERNEL);
 	if (!sw)
 		return -ENOMEM;
@@ -85,15 +104,14 @@ static int spx_switch_probe(struct spx_device *sdev, struct netlink_ext_ack *ext
 	dev_set_drvdata(&sdev->dev, sw);
 
 	err = spx_router_start(sw, extack) ?: spx_devlink_register(sw->devlink, extack);
-	if (!err && spx_switch_attach(sw, true)) {
-		NL_SET_ERR_MSG(extack, "the namespace has a switch already; use an empty one");
-		err = -EEXIST;
-	}
-	if (err)
+	if (err) {
 		spx_switch_remove(sdev);
-	else
-		spx_topology_wake(sw, true);	/* for the devices that came first */
-	return err;
+		return err;
+	}
+
+	spx_switch_attach(sw, true);
+	spx_topology_wake(sw, true);	/* for the devices that came first */
+	return 0;
 }
 
 static int spx_switch_sync(struct spx_device *sdev, unsigned long deadline)

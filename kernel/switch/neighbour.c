@@ -97,8 +97,8 @@ static bool spx_neighbour_offload(struct spx_switch *sw, unsigned int interface,
 {
 	bool lasting = interface < SPX_MAX_SWITCH_PORTS && state & (NUD_PERMANENT | NUD_NOARP);
 	struct rb_root *tracked = &sw->neighbours.tracked;
+	const char *why = "out of memory";
 	bool offloaded = state;
-	const char *why;
 
 	if (offloaded && !lasting)
 		offloaded = spx_tree_get(tracked, address, interface, sizeof(struct spx_key),
@@ -106,6 +106,8 @@ static bool spx_neighbour_offload(struct spx_switch *sw, unsigned int interface,
 	if (offloaded)
 		offloaded = !spx_neighbour_set(sw->sdev->node, interface, address, mac, &why);
 
+	if (state && !offloaded)
+		spx_switch_warn(sw, "drops the RDMA of the neighbour %llx: %s", mac, why);
 	if (!offloaded)
 		spx_neighbour_remove(sw->sdev->node, interface, address);
 	if (!offloaded || lasting)

@@ -8,6 +8,7 @@
 #include "kernel/compat.h"
 #include "kernel/switch/route.h"
 
+#define SPX_MAX_OBJECTS		65536
 /* How often Linux is told which buckets are in use. */
 #define SPX_ACTIVITY_MS		1000
 
@@ -166,6 +167,10 @@ static const char *spx_object_replace(struct spx_switch *sw, const struct nh_not
 	struct spx_object *object, *old;
 	const char *why;
 
+	if (sw->router.object_count == SPX_MAX_OBJECTS && !xa_load(objects, info->id))
+		return "an spx switch takes " __stringify(SPX_MAX_OBJECTS)
+		       " next-hop objects at most; delete some";
+
 	object = kvzalloc(struct_size(object, hops, spx_object_size(info)), GFP_KERNEL);
 	if (!object || xa_reserve(objects, info->id, GFP_KERNEL)) {
 		kvfree(object);
@@ -185,6 +190,8 @@ static const char *spx_object_replace(struct spx_switch *sw, const struct nh_not
 	old = xa_store(objects, info->id, object, GFP_KERNEL);
 	if (old)
 		spx_routes_update(sw, spx_route_uses_object, &info->id);
+	else
+		sw->router.object_count++;
 	spx_object_free(old);
 	if (object->resilient)
 		spx_activity_schedule(sw);
@@ -193,9 +200,12 @@ static const char *spx_object_replace(struct spx_switch *sw, const struct nh_not
 
 static void spx_object_delete(struct spx_switch *sw, u32 id)
 {
+	struct spx_object *object = xa_erase(&sw->router.objects, id);
+
 	nexthop_set_hw_flags(sw->sdev->net, id, false, false);
 	spx_resilient_remove(sw->sdev->node, id);
-	spx_object_free(xa_erase(&sw->router.objects, id));
+	sw->router.object_count -= !!object;
+	spx_object_free(object);
 }
 
 static const char *spx_bucket_replace(struct spx_switch *sw, u32 id,

@@ -26,8 +26,12 @@ struct spx_route_event {
 
 static void spx_route_free(struct spx_fib_route *route)
 {
-	if (route)
-		route->family->release(route);
+	if (!route)
+		return;
+
+	if (route->count)
+		atomic_dec(route->count);
+	route->family->release(route);
 	kfree(route);
 }
 
@@ -146,6 +150,7 @@ static bool spx_prefix_update(struct spx_switch *sw, struct spx_prefix *prefix)
 	struct spx_route_key key = spx_prefix_key(prefix);
 	struct spx_route_flags flags = {};
 	const char *why;
+	int err = 0;
 
 	if (route != prefix->main)
 		spx_route_unflag(sw, prefix->main);
@@ -156,18 +161,20 @@ static bool spx_prefix_update(struct spx_switch *sw, struct spx_prefix *prefix)
 	}
 
 	why = spx_route_offload(sw, key, route, &flags.offload);
+	if (why || !flags.offload)
+		err = spx_route_set(sw->sdev->node, key, spx_route_trap(route), NULL, 0, &why);
+	/* A full table has no room for the trap either, but its other routes are sound. */
+	if (err && err != -ENOSPC) {
+		spx_router_fail(sw, why);
+		return false;
+	}
+
 	if (why) {
 		spx_switch_warn(sw, "drops the RDMA of a route marked rt_offload_failed: %s", why);
 		flags.offload = false;
 	}
 	flags.failed = why;
 	flags.trap = !why && !flags.offload;
-
-	if (!flags.offload &&
-	    spx_route_set(sw->sdev->node, key, spx_route_trap(route), NULL, 0, &why)) {
-		spx_router_fail(sw, why);
-		return false;
-	}
 	route->family->report(sw, route, flags);
 	return true;
 }
@@ -307,17 +314,27 @@ static void spx_route_release(struct spx_event *event)
 	spx_route_free(container_of(event, struct spx_route_event, event)->route);
 }
 
+static atomic_t *spx_route_count(struct spx_switch *sw, const struct spx_fib_route *route)
+{
+	return &sw->router.route_counts[route->family->ipv6];
+}
+
 static const char *spx_route_refusal(struct spx_switch *sw, const struct spx_fib_route *route)
 {
 	struct spx_paths paths = {};
 	const char *why;
 
-	/* An object was judged when it was made. */
-	if (route->refusal || route->type != RTN_UNICAST || route->object)
+	if (route->refusal)
 		return route->refusal;
 
-	route->family->read_paths(route, &paths);
+	/* An object was judged when it was made. */
+	if (route->type == RTN_UNICAST && !route->object)
+		route->family->read_paths(route, &paths);
 	why = spx_paths_refusal(&paths);
+	/* Linux does not say whether a route replaces another, so a full table takes neither. */
+	if (atomic_read(spx_route_count(sw, route)) >= SPX_MAX_ROUTES)
+		why = "an spx switch takes " __stringify(SPX_MAX_ROUTES)
+		      " routes of each IP version at most; delete some";
 	return why && (!route->family->may_veto || route->family->may_veto(sw, route)) ? why : NULL;
 }
 
@@ -329,6 +346,10 @@ int spx_route_notify(struct spx_switch *sw, struct spx_fib_route *route, bool de
 	struct spx_route_event *change = refusal ? NULL : spx_event_alloc(sw, sizeof(*change));
 
 	if (change) {
+		if (!deleted) {
+			route->count = spx_route_count(sw, route);
+			atomic_inc(route->count);
+		}
 		change->route = route;
 		change->deleted = deleted;
 		change->event.apply = spx_route_apply;

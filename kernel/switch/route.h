@@ -58,6 +58,7 @@ struct spx_route_flags {
 /* Linux's best route of a prefix in one table, with references to what it is made of. */
 struct spx_fib_route {
 	const struct spx_family *family;
+	atomic_t *count;		/* that it is part of, if any */
 	struct spx_ip prefix;
 	unsigned int length;
 	u32 table;

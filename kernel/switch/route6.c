@@ -89,8 +89,8 @@ int spx_route6_notify(struct spx_switch *sw, unsigned long type, struct fib_noti
 {
 	struct fib6_entry_notifier_info *entry = container_of(info, typeof(*entry), info);
 	bool deleted = type == FIB_EVENT_ENTRY_DEL;
+	struct fib6_info *first, *sibling;
 	struct spx_fib_route *route;
-	struct fib6_info *first;
 	unsigned int count;
 
 	if (type != FIB_EVENT_ENTRY_REPLACE && type != FIB_EVENT_ENTRY_APPEND && !deleted)
@@ -118,10 +118,9 @@ int spx_route6_notify(struct spx_switch *sw, unsigned long type, struct fib_noti
 	if (first->fib6_src.plen)
 		route->refusal = "an spx switch routes by destination only; leave out the source";
 
-	route->sibling_count = count;
-	for (unsigned int i = 0; i < count; i++) {
-		route->ipv6[i] = i ? list_next_entry(route->ipv6[i - 1], fib6_siblings) : first;
-		fib6_info_hold(route->ipv6[i]);
-	}
+	/* A multipath route is announced without its table's lock, so a hop may be expiring. */
+	for (sibling = first; count--; sibling = list_next_entry(sibling, fib6_siblings))
+		if (fib6_info_hold_safe(sibling))
+			route->ipv6[route->sibling_count++] = sibling;
 	return spx_route_notify(sw, route, deleted, info->extack);
 }

@@ -32,7 +32,9 @@ struct spx_router {
 	struct notifier_block object_notifier;
 	struct xarray tables;		/* by Linux's id */
 	struct ida table_numbers;	/* the model's */
+	atomic_t route_counts[2];	/* IPv4's and IPv6's, with those that wait as events */
 	struct xarray objects;		/* next-hop objects, by id */
+	unsigned int object_count;
 	struct delayed_work activity;	/* of resilient groups */
 	int main_rules[2];		/* IPv4's and IPv6's rules that lead to the main table */
 	bool failed;			/* for good: Linux does all the routing */

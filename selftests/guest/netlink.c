@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The generic netlink family, spoken directly. */
+#include <arpa/inet.h>
 #include <linux/if_packet.h>
+#include <linux/netfilter.h>
+#include <linux/netfilter/nf_tables.h>
+#include <linux/netfilter/nfnetlink.h>
 #include <time.h>
 
 #define FABRIC		"nltest"
@@ -138,6 +142,92 @@ TEST_F(fabric, refused_nodes_leave_nothing)
 
 	ASSERT_EQ(0, add_node(&us, "b", SPX_NODE_SWITCH, 2));
 	EXPECT_EQ(1, us.last[SPX_A_NODE]);
+}
+
+TEST_F(fabric, refused_switch_leaves_the_other_alone)
+{
+	ASSERT_EQ(0, unshare(CLONE_NEWNET));
+	ASSERT_EQ(0, add_node_in(&us, "a", SPX_NODE_SWITCH, 1, open_netns()));
+	ASSERT_EQ(0, system("ip route add blackhole 192.0.2.0/24"));
+	ASSERT_EQ(0, simple(&us, SPX_CMD_SYNC));
+	ASSERT_EQ(EEXIST, add_node_in(&us, "b", SPX_NODE_SWITCH, 1, open_netns()));
+	EXPECT_EQ(0, system("ip route show | grep -q offload"));
+}
+
+/* Ends the batch's current message, if it has one, and begins another. */
+static struct nlmsghdr *nft_message(struct nlmsghdr *last, uint16_t type)
+{
+	void *at = last ? mnl_nlmsg_get_payload_tail(last) : them.buffer;
+	struct nlmsghdr *message = mnl_nlmsg_put_header(at);
+	struct nfgenmsg *header = mnl_nlmsg_put_extra_header(message, sizeof(*header));
+
+	message->nlmsg_type = type;
+	message->nlmsg_flags = NLM_F_REQUEST | NLM_F_CREATE;
+	header->nfgen_family = NFPROTO_NETDEV;
+	header->res_id = htons(NFNL_SUBSYS_NFTABLES);
+	return message;
+}
+
+static void put_nft_drop(struct nlmsghdr *message)
+{
+	struct nlattr *expression = mnl_attr_nest_start(message, NFTA_EXPR_DATA), *data, *verdict;
+
+	mnl_attr_put_u32(message, NFTA_IMMEDIATE_DREG, htonl(NFT_REG_VERDICT));
+	data = mnl_attr_nest_start(message, NFTA_IMMEDIATE_DATA);
+	verdict = mnl_attr_nest_start(message, NFTA_DATA_VERDICT);
+	mnl_attr_put_u32(message, NFTA_VERDICT_CODE, htonl(NF_DROP));
+	mnl_attr_nest_end(message, verdict);
+	mnl_attr_nest_end(message, data);
+	mnl_attr_nest_end(message, expression);
+}
+
+/* An offloaded chain on swp1, with a rule that matches on nothing. */
+static int offload_nft_rule(void)
+{
+	const uint16_t nft = NFNL_SUBSYS_NFTABLES << 8;
+	struct nlmsghdr *message = nft_message(NULL, NFNL_MSG_BATCH_BEGIN);
+	struct nlattr *outer, *inner;
+
+	message = nft_message(message, nft | NFT_MSG_NEWTABLE);
+	mnl_attr_put_strz(message, NFTA_TABLE_NAME, "table");
+
+	message = nft_message(message, nft | NFT_MSG_NEWCHAIN);
+	mnl_attr_put_strz(message, NFTA_CHAIN_TABLE, "table");
+	mnl_attr_put_strz(message, NFTA_CHAIN_NAME, "chain");
+	mnl_attr_put_u32(message, NFTA_CHAIN_FLAGS, htonl(NFT_CHAIN_HW_OFFLOAD));
+	outer = mnl_attr_nest_start(message, NFTA_CHAIN_HOOK);
+	mnl_attr_put_u32(message, NFTA_HOOK_HOOKNUM, htonl(NF_NETDEV_INGRESS));
+	mnl_attr_put_u32(message, NFTA_HOOK_PRIORITY, htonl(1));
+	mnl_attr_put_strz(message, NFTA_HOOK_DEV, "swp1");
+	mnl_attr_nest_end(message, outer);
+
+	message = nft_message(message, nft | NFT_MSG_NEWRULE);
+	message->nlmsg_flags |= NLM_F_ACK;
+	mnl_attr_put_strz(message, NFTA_RULE_TABLE, "table");
+	mnl_attr_put_strz(message, NFTA_RULE_CHAIN, "chain");
+	outer = mnl_attr_nest_start(message, NFTA_RULE_EXPRESSIONS);
+	inner = mnl_attr_nest_start(message, NFTA_LIST_ELEM);
+	mnl_attr_put_strz(message, NFTA_EXPR_NAME, "immediate");
+	put_nft_drop(message);
+	mnl_attr_nest_end(message, inner);
+	mnl_attr_nest_end(message, outer);
+
+	message = nft_message(message, NFNL_MSG_BATCH_END);
+	if (mnl_socket_sendto(them.socket, them.buffer,
+			      (char *)mnl_nlmsg_get_payload_tail(message) - them.buffer) < 0)
+		return errno;
+	return collect(&them);
+}
+
+TEST_F(fabric, nftables_is_not_offloaded)
+{
+	ASSERT_EQ(0, unshare(CLONE_NEWNET));
+	ASSERT_EQ(0, add_node_in(&us, "a", SPX_NODE_SWITCH, 1, open_netns()));
+	them.socket = mnl_socket_open(NETLINK_NETFILTER);
+	if (!them.socket)
+		SKIP(return, "the kernel has no netfilter");
+	ASSERT_EQ(0, system("modprobe nf_tables"));
+	EXPECT_EQ(EOPNOTSUPP, offload_nft_rule());
 }
 
 TEST_F(fabric, links_and_node_removal)
