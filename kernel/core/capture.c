@@ -19,13 +19,13 @@
 struct spx_capture {
 	struct sock *sk;
 	struct spx_port *port;
-	struct kfifo frames;		/* each a struct spx_record, then its bytes */
+	struct kfifo frames;		/* each a struct spx_captured, then its bytes */
 	void *memory;
 	u64 lost;
 	u64 deadline;			/* for the reader, on the wall clock; 0 unless full */
 };
 
-struct spx_record {
+struct spx_captured {
 	u64 time;
 	u32 length;
 };
@@ -60,7 +60,7 @@ static void spx_captures_wake(struct spx_core *core)
 void spx_capture_frame(struct spx_core *core, struct spx_port *port, const u8 *bytes,
 		       unsigned int length)
 {
-	struct spx_record record = { .time = spx_engine_now(core->fabric), .length = length };
+	struct spx_captured record = { .time = spx_engine_now(core->fabric), .length = length };
 	struct spx_capture *capture;
 	unsigned long portid;
 
@@ -183,7 +183,7 @@ int spx_nl_capture_stop(struct spx_nl_request *req)
 static bool spx_capture_take(struct spx_capture *capture, struct sk_buff *skb)
 {
 	struct nlattr *nest, *bytes = NULL;
-	struct spx_record record;
+	struct spx_captured record;
 
 	if (!kfifo_out_peek(&capture->frames, &record, sizeof(record)))
 		return false;

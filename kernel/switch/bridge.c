@@ -9,20 +9,20 @@
 
 /* What one pass knows of the bridge that it is at. */
 struct spx_bridge_plan {
-	struct spx_switch *sw;
+	struct spx_swdev *sw;
 	struct net_device *bridge;
 	unsigned int interface;
 	bool has_foreign;
 	bool ports_changed;		/* of all bridges: some have come, gone or moved */
 };
 
-static bool spx_member_is_claimed(struct spx_switch *sw, const struct net_device *member)
+static bool spx_member_is_claimed(struct spx_swdev *sw, const struct net_device *member)
 {
 	return xa_load(&sw->topology.members, member->ifindex);
 }
 
 /* Also before the member leaves its bridge, which would otherwise lose count. */
-void spx_member_release(struct spx_switch *sw, struct net_device *member)
+void spx_member_release(struct spx_swdev *sw, struct net_device *member)
 {
 	if (!xa_erase(&sw->topology.members, member->ifindex))
 		return;
@@ -32,7 +32,7 @@ void spx_member_release(struct spx_switch *sw, struct net_device *member)
 		vxlan_fdb_clear_offload(member, htonl(spx_tunnel_vni(member)));
 }
 
-static struct net_device *spx_any_port(struct spx_switch *sw)
+static struct net_device *spx_any_port(struct spx_swdev *sw)
 {
 	struct net_device *netdev;
 
@@ -46,7 +46,7 @@ static struct net_device *spx_any_port(struct spx_switch *sw)
  * Linux does not repeat among these what the model has flooded. It knows them
  * by their switch's id, so a VLAN or a tunnel borrows that of a port.
  */
-static void spx_member_claim(struct spx_switch *sw, struct net_device *member, bool replay)
+static void spx_member_claim(struct spx_swdev *sw, struct net_device *member, bool replay)
 {
 	struct notifier_block *vlans = replay ? &spx_switchdev_blocking_notifier : NULL;
 	struct notifier_block *macs = replay ? &spx_switchdev_notifier : NULL;
@@ -63,7 +63,7 @@ static void spx_member_claim(struct spx_switch *sw, struct net_device *member, b
 	}
 }
 
-static bool spx_member_is_fit(struct spx_switch *sw, struct net_device *member,
+static bool spx_member_is_fit(struct spx_swdev *sw, struct net_device *member,
 			      struct net_device *bridge)
 {
 	enum spx_role role = spx_role_of(member);
@@ -79,7 +79,7 @@ static bool spx_member_is_fit(struct spx_switch *sw, struct net_device *member,
 	return !why && (!br_vlan_enabled(bridge) || spx_native_vlan(member));
 }
 
-static void spx_bridge_claim(struct spx_switch *sw, struct net_device *bridge)
+static void spx_bridge_claim(struct spx_swdev *sw, struct net_device *bridge)
 {
 	struct net_device *member;
 	struct list_head *iter;
@@ -100,7 +100,7 @@ static void spx_bridge_claim(struct spx_switch *sw, struct net_device *bridge)
 }
 
 /* Tells Linux which members the model will bridge. Needs RTNL, and not the fabric's lock. */
-void spx_members_claim(struct spx_switch *sw)
+void spx_members_claim(struct spx_swdev *sw)
 {
 	struct net_device *netdev;
 
@@ -110,7 +110,7 @@ void spx_members_claim(struct spx_switch *sw)
 }
 
 /* Where a member's frames of @domain come and go, if it is in that domain. */
-struct spx_attachment spx_member_attachment(struct spx_switch *sw, struct net_device *member,
+struct spx_attachment spx_member_attachment(struct spx_swdev *sw, struct net_device *member,
 					    u32 domain)
 {
 	if (!spx_member_is_claimed(sw, member))
@@ -122,17 +122,17 @@ struct spx_attachment spx_member_attachment(struct spx_switch *sw, struct net_de
 	return (struct spx_attachment){ spx_netdev_port(member), spx_domain_vid(domain) };
 }
 
-struct spx_bridge_port *spx_bridge_port_find(struct spx_switch *sw, struct spx_attachment at)
+struct spx_brport *spx_brport_find(struct spx_swdev *sw, struct spx_attachment at)
 {
 	return spx_tree_find(&sw->topology.bridge_ports, (struct spx_ip){ at.port, at.tag }, 0);
 }
 
-static void spx_bridge_port_plan(struct spx_bridge_plan *plan, struct net_device *member,
-				 const struct spx_bridge_port_config *config)
+static void spx_brport_plan(struct spx_bridge_plan *plan, struct net_device *member,
+			    const struct spx_bridge_port_config *config)
 {
-	struct spx_switch *sw = plan->sw;
+	struct spx_swdev *sw = plan->sw;
 	struct spx_attachment at = spx_member_attachment(sw, member, config->domain);
-	struct spx_bridge_port *port;
+	struct spx_brport *port;
 
 	port = spx_tree_get(&sw->topology.bridge_ports, (struct spx_ip){ at.port, at.tag }, 0,
 			    sizeof(*port), GFP_KERNEL);
@@ -164,8 +164,8 @@ static void spx_member_plan_vlan(struct spx_bridge_plan *plan, struct net_device
 	};
 
 	config->domain = cpu.domain;
-	spx_bridge_port_plan(plan, member, config);
-	spx_bridge_port_plan(plan, plan->bridge, &cpu);
+	spx_brport_plan(plan, member, config);
+	spx_brport_plan(plan, plan->bridge, &cpu);
 }
 
 static u8 spx_member_state(const struct net_device *member)
@@ -249,7 +249,7 @@ static void spx_bridge_plan(struct spx_bridge_plan *plan, struct net_device *bri
 	}
 }
 
-static void spx_bridge_port_offload(struct spx_switch *sw, struct spx_bridge_port *port)
+static void spx_brport_offload(struct spx_swdev *sw, struct spx_brport *port)
 {
 	struct net_device *member = __dev_get_by_index(sw->sdev->net, port->member);
 	const char *why = NULL;
@@ -263,7 +263,7 @@ static void spx_bridge_port_offload(struct spx_switch *sw, struct spx_bridge_por
 		spx_switch_warn(sw, "cannot bridge %s: %s", member->name, why);
 }
 
-static void spx_port_offload_filter(struct spx_switch *sw, unsigned int index)
+static void spx_port_offload_filter(struct spx_swdev *sw, unsigned int index)
 {
 	struct spx_port *port = spx_node_port(sw->sdev->node, index);
 	struct net_device *netdev = sw->ports[index];
@@ -275,11 +275,11 @@ static void spx_port_offload_filter(struct spx_switch *sw, unsigned int index)
 }
 
 /* Returns whether bridge ports have come, gone or moved. */
-bool spx_bridges_offload(struct spx_switch *sw)
+bool spx_bridges_offload(struct spx_swdev *sw)
 {
 	struct rb_root *ports = &sw->topology.bridge_ports;
 	struct spx_bridge_plan plan = { .sw = sw };
-	struct spx_bridge_port *port, *next;
+	struct spx_brport *port, *next;
 	struct net_device *netdev;
 
 	for (unsigned int index = 0; index < sw->sdev->port_count; index++)
@@ -297,7 +297,7 @@ bool spx_bridges_offload(struct spx_switch *sw)
 	}
 
 	spx_tree_for_each(port, next, ports) {
-		spx_bridge_port_offload(sw, port);
+		spx_brport_offload(sw, port);
 		cond_resched();
 	}
 	return plan.ports_changed;

@@ -51,7 +51,7 @@ static void spx_devlink_destroy(void *data)
 }
 
 /* The instance lasts as long as @sw. */
-int spx_devlink_create(struct spx_switch *sw)
+int spx_devlink_create(struct spx_swdev *sw)
 {
 	struct spx_device *sdev = sw->sdev;
 	struct devlink *devlink;

@@ -50,7 +50,7 @@ enum spx_policer_id {
 };
 
 /* A token bucket, on the wall clock: it protects the CPU. */
-struct spx_policer {
+struct spx_trap_policer {
 	u64 rate;		/* packets per second */
 	u64 depth;		/* as @tokens, in billionths of a packet */
 	u64 tokens;
@@ -65,12 +65,12 @@ struct spx_traps {
 
 	spinlock_t lock;	/* the rest */
 	u8 group_policers[__DEVLINK_TRAP_GROUP_GENERIC_ID_MAX];
-	struct spx_policer policers[__SPX_POLICER_COUNT];
+	struct spx_trap_policer policers[__SPX_POLICER_COUNT];
 };
 
 struct spx_devlink {
 	struct devlink *devlink;
-	struct spx_switch *sw;
+	struct spx_swdev *sw;
 	struct spx_device *sdev;
 	bool registered;
 
@@ -96,7 +96,7 @@ static inline struct spx_port *spx_devlink_model_port(struct devlink_port *devli
 }
 
 /* devlink.c */
-int spx_devlink_create(struct spx_switch *sw);
+int spx_devlink_create(struct spx_swdev *sw);
 int spx_devlink_register(struct spx_devlink *dl, struct netlink_ext_ack *extack);
 void spx_devlink_unregister(struct spx_devlink *dl);
 

@@ -32,7 +32,7 @@ static const struct devlink_trap_policer spx_policers[] = {
 	TRAFFIC_POLICER(ACL),
 };
 
-static bool spx_policer_take(struct spx_policer *policer)
+static bool spx_policer_take(struct spx_trap_policer *policer)
 {
 	u64 now = ktime_get_ns(), elapsed = now - policer->filled_at;
 
@@ -67,7 +67,7 @@ int spx_policer_set(struct devlink *devlink, const struct devlink_trap_policer *
 		    u64 burst, struct netlink_ext_ack *extack)
 {
 	struct spx_devlink *dl = devlink_priv(devlink);
-	struct spx_policer *bucket = &dl->traps.policers[policer->id];
+	struct spx_trap_policer *bucket = &dl->traps.policers[policer->id];
 
 	spin_lock_bh(&dl->traps.lock);
 	bucket->rate = rate;

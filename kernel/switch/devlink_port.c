@@ -178,7 +178,7 @@ static int spx_cage_split(struct spx_devlink *dl, struct spx_port *port, unsigne
 int spx_switch_split(struct spx_device *sdev, unsigned int port, unsigned int parts,
 		     struct netlink_ext_ack *extack)
 {
-	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
+	struct spx_swdev *sw = dev_get_drvdata(&sdev->dev);
 	int err;
 
 	devl_lock(sw->devlink->devlink);

@@ -126,7 +126,7 @@ static enum spx_reason spx_trap_reason(const struct devlink_trap *trap)
 bool spx_switch_trapped(struct spx_device *sdev, unsigned int port, struct sk_buff *skb,
 			enum spx_reason reason, bool dropped)
 {
-	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
+	struct spx_swdev *sw = dev_get_drvdata(&sdev->dev);
 	struct spx_devlink *dl = sw->devlink;
 
 	/* It has no trap, or one that was turned off while the frame waited. */

@@ -28,7 +28,7 @@ static struct spx_event *spx_events_take(struct spx_events *events)
 
 static void spx_events_apply(struct spx_work *work)
 {
-	struct spx_switch *sw = container_of(work, struct spx_switch, events.work);
+	struct spx_swdev *sw = container_of(work, struct spx_swdev, events.work);
 	struct spx_events *events = &sw->events;
 
 	if (READ_ONCE(events->lost))
@@ -47,7 +47,7 @@ static void spx_events_apply(struct spx_work *work)
 }
 
 /* A change was lost for want of memory, so offload ends. */
-void spx_events_lose(struct spx_switch *sw)
+void spx_events_lose(struct spx_swdev *sw)
 {
 	struct spx_events *events = &sw->events;
 
@@ -59,7 +59,7 @@ void spx_events_lose(struct spx_switch *sw)
 }
 
 /* Zeroed room for an event, or for what it carries. On failure, offload ends. */
-void *spx_event_alloc(struct spx_switch *sw, size_t size)
+void *spx_event_alloc(struct spx_swdev *sw, size_t size)
 {
 	void *event = kzalloc(size, GFP_ATOMIC | __GFP_NOWARN);
 
@@ -68,7 +68,7 @@ void *spx_event_alloc(struct spx_switch *sw, size_t size)
 	return event;
 }
 
-void spx_event_queue(struct spx_switch *sw, struct spx_event *event)
+void spx_event_queue(struct spx_swdev *sw, struct spx_event *event)
 {
 	struct spx_events *events = &sw->events;
 
@@ -84,7 +84,7 @@ void spx_event_queue(struct spx_switch *sw, struct spx_event *event)
 }
 
 /* Applies the events so far. Later ones do not prolong it. */
-void spx_events_flush(struct spx_switch *sw)
+void spx_events_flush(struct spx_swdev *sw)
 {
 	struct spx_events *events = &sw->events;
 	unsigned long target = READ_ONCE(events->added);
@@ -99,7 +99,7 @@ void spx_events_flush(struct spx_switch *sw)
 	} while (!done);
 }
 
-void spx_events_init(struct spx_switch *sw)
+void spx_events_open(struct spx_swdev *sw)
 {
 	spin_lock_init(&sw->events.lock);
 	INIT_LIST_HEAD(&sw->events.list);
@@ -107,7 +107,7 @@ void spx_events_init(struct spx_switch *sw)
 }
 
 /* Discards the events that wait, and all that come. */
-void spx_events_close(struct spx_switch *sw)
+void spx_events_close(struct spx_swdev *sw)
 {
 	struct spx_events *events = &sw->events;
 	struct spx_event *event;

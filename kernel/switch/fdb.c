@@ -27,7 +27,7 @@ enum spx_mac_kind {
 };
 
 /* The key is the VLAN, the MAC, and the bridge's ifindex. */
-struct spx_mac {
+struct spx_fdb_mac {
 	struct spx_key key;
 	enum spx_mac_kind kind;
 	int member;		/* an ifindex; the bridge's for its own MACs */
@@ -50,15 +50,15 @@ struct spx_mac_place {
 	u32 domain;
 	struct net_device *bridge;	/* NULL unless it is the model's */
 	struct net_device *member;	/* NULL unless it is in the bridge */
-	struct spx_bridge_port *port;	/* NULL unless the member is in the domain */
+	struct spx_brport *port;	/* NULL unless the member is in the domain */
 };
 
-static struct spx_mac_place spx_mac_locate(struct spx_switch *sw, const struct spx_mac *entry)
+static struct spx_mac_place spx_mac_locate(struct spx_swdev *sw, const struct spx_fdb_mac *entry)
 {
 	struct spx_mac_place place = { .vid = entry->key.address.high };
 	int interface = spx_interface_id(sw, entry->key.number);
 	struct net_device *member;
-	struct spx_bridge_port *port;
+	struct spx_brport *port;
 
 	place.mac = entry->key.address.low;
 	u64_to_ether_addr(place.mac, place.address);
@@ -73,7 +73,7 @@ static struct spx_mac_place spx_mac_locate(struct spx_switch *sw, const struct s
 		return place;
 
 	place.member = member;
-	port = spx_bridge_port_find(sw, spx_member_attachment(sw, member, place.domain));
+	port = spx_brport_find(sw, spx_member_attachment(sw, member, place.domain));
 	if (port && port->config.domain == place.domain)
 		place.port = port;
 	return place;
@@ -98,7 +98,7 @@ static u32 spx_mac_remote(const struct spx_mac_place *place)
 }
 
 /* An adopted MAC is leaving its member. A VTEP that was adopted with it would never age. */
-static void spx_mac_disown(struct spx_mac *entry, const struct spx_mac_place *place)
+static void spx_mac_disown(struct spx_fdb_mac *entry, const struct spx_mac_place *place)
 {
 	u32 remote = entry->adopted ? spx_mac_remote(place) : 0;
 
@@ -108,7 +108,7 @@ static void spx_mac_disown(struct spx_mac *entry, const struct spx_mac_place *pl
 	entry->adopted = false;
 }
 
-static void spx_mac_delete(struct spx_switch *sw, struct spx_mac *entry)
+static void spx_mac_delete(struct spx_swdev *sw, struct spx_fdb_mac *entry)
 {
 	struct spx_mac_place place = spx_mac_locate(sw, entry);
 
@@ -118,7 +118,7 @@ static void spx_mac_delete(struct spx_switch *sw, struct spx_mac *entry)
 	spx_tree_delete(&sw->topology.macs, &entry->key);
 }
 
-static void spx_mac_expire(struct spx_switch *sw, struct spx_mac *entry,
+static void spx_mac_expire(struct spx_swdev *sw, struct spx_fdb_mac *entry,
 			   const struct spx_mac_place *place)
 {
 	if (place->member)
@@ -126,7 +126,7 @@ static void spx_mac_expire(struct spx_switch *sw, struct spx_mac *entry,
 	spx_mac_delete(sw, entry);
 }
 
-static void spx_mac_adopt(struct spx_switch *sw, struct spx_mac *entry,
+static void spx_mac_adopt(struct spx_swdev *sw, struct spx_fdb_mac *entry,
 			  const struct spx_mac_place *place, u32 remote)
 {
 	if (remote)
@@ -141,7 +141,7 @@ static void spx_mac_adopt(struct spx_switch *sw, struct spx_mac *entry,
 }
 
 /* Brings the model in line with an entry, which this may delete. */
-static void spx_mac_offload(struct spx_switch *sw, struct spx_mac *entry)
+static void spx_mac_offload(struct spx_swdev *sw, struct spx_fdb_mac *entry)
 {
 	struct spx_mac_place place = spx_mac_locate(sw, entry);
 	u32 remote = spx_mac_remote(&place);
@@ -179,10 +179,10 @@ static void spx_mac_offload(struct spx_switch *sw, struct spx_mac *entry)
 }
 
 /* Finds or adds an entry, and gives it a place. NULL for want of memory. */
-static struct spx_mac *spx_mac_move(struct spx_switch *sw, const struct spx_mac *news)
+static struct spx_fdb_mac *spx_mac_move(struct spx_swdev *sw, const struct spx_fdb_mac *news)
 {
-	struct spx_mac *entry = spx_tree_get(&sw->topology.macs, news->key.address,
-					     news->key.number, sizeof(*entry), GFP_KERNEL);
+	struct spx_fdb_mac *entry = spx_tree_get(&sw->topology.macs, news->key.address,
+						 news->key.number, sizeof(*entry), GFP_KERNEL);
 
 	if (!entry) {
 		spx_events_lose(sw);
@@ -201,7 +201,7 @@ static struct spx_mac *spx_mac_move(struct spx_switch *sw, const struct spx_mac 
 }
 
 /* The entry that a tunnel's own is for, if any. */
-static struct spx_mac *spx_mac_find_in_tunnel(struct spx_switch *sw, const struct spx_key *key)
+static struct spx_fdb_mac *spx_mac_find_in_tunnel(struct spx_swdev *sw, const struct spx_key *key)
 {
 	struct net_device *tunnel = __dev_get_by_index(sw->sdev->net, key->number), *bridge;
 	struct spx_ip address = key->address;
@@ -214,9 +214,9 @@ static struct spx_mac *spx_mac_find_in_tunnel(struct spx_switch *sw, const struc
 	return spx_tree_find(&sw->topology.macs, address, bridge->ifindex);
 }
 
-static void spx_fdb_apply_told(struct spx_switch *sw, const struct spx_mac *news)
+static void spx_fdb_apply_told(struct spx_swdev *sw, const struct spx_fdb_mac *news)
 {
-	struct spx_mac *entry;
+	struct spx_fdb_mac *entry;
 
 	if (news->kind == SPX_MAC_GONE)
 		entry = spx_tree_find(&sw->topology.macs, news->key.address, news->key.number);
@@ -231,17 +231,17 @@ static void spx_fdb_apply_told(struct spx_switch *sw, const struct spx_mac *news
 		spx_mac_offload(sw, entry);
 }
 
-static void spx_fdb_apply_learned(struct spx_switch *sw, const struct spx_learned *learned)
+static void spx_fdb_apply_learned(struct spx_swdev *sw, const struct spx_learned *learned)
 {
-	struct spx_bridge_port *port = spx_bridge_port_find(sw, learned->at), *cpu;
+	struct spx_brport *port = spx_brport_find(sw, learned->at), *cpu;
 	u32 domain = learned->key.address.high;
 	u64 mac = learned->key.address.low;
-	struct spx_mac news = { .key.address = { spx_domain_vid(domain), mac } };
+	struct spx_fdb_mac news = { .key.address = { spx_domain_vid(domain), mac } };
 	struct spx_mac_place place;
-	struct spx_mac *entry;
+	struct spx_fdb_mac *entry;
 
 	/* With its last bridge port, the domain has lost its MACs. */
-	cpu = spx_bridge_port_find(sw, (struct spx_attachment){ SPX_CPU, domain });
+	cpu = spx_brport_find(sw, (struct spx_attachment){ SPX_CPU, domain });
 	if (!cpu)
 		return;
 
@@ -265,11 +265,11 @@ static void spx_fdb_apply_learned(struct spx_switch *sw, const struct spx_learne
 }
 
 /* Needs RTNL and the fabric's lock. Linux's news comes first, lest a user's entry be moved. */
-void spx_fdb_update(struct spx_switch *sw, bool ports_changed)
+void spx_fdb_update(struct spx_swdev *sw, bool ports_changed)
 {
 	struct spx_topology *topology = &sw->topology;
 	struct spx_learned *learned, *next_learned;
-	struct spx_mac *entry, *next;
+	struct spx_fdb_mac *entry, *next;
 	struct rb_root told;
 
 	spin_lock_bh(&topology->lock);
@@ -297,7 +297,7 @@ void spx_fdb_update(struct spx_switch *sw, bool ports_changed)
 	}
 }
 
-static void spx_mac_age(struct spx_switch *sw, struct spx_mac *entry)
+static void spx_mac_age(struct spx_swdev *sw, struct spx_fdb_mac *entry)
 {
 	struct spx_mac_place place = spx_mac_locate(sw, entry);
 
@@ -316,8 +316,8 @@ static void spx_mac_age(struct spx_switch *sw, struct spx_mac *entry)
 
 static void spx_fdb_age(struct work_struct *work)
 {
-	struct spx_switch *sw = container_of(work, struct spx_switch, topology.ageing.work);
-	struct spx_mac *entry, *next;
+	struct spx_swdev *sw = container_of(work, struct spx_swdev, topology.ageing.work);
+	struct spx_fdb_mac *entry, *next;
 
 	rtnl_lock();
 	spx_core_lock(sw->sdev->core);
@@ -333,7 +333,7 @@ static void spx_fdb_age(struct work_struct *work)
 }
 
 /* From inside the model. */
-void spx_fdb_learned(struct spx_switch *sw, u32 domain, u64 mac, struct spx_attachment at,
+void spx_fdb_learned(struct spx_swdev *sw, u32 domain, u64 mac, struct spx_attachment at,
 		     u32 remote)
 {
 	struct spx_learned *learned = spx_tree_get(&sw->topology.learned,
@@ -350,11 +350,11 @@ void spx_fdb_learned(struct spx_switch *sw, u32 domain, u64 mac, struct spx_atta
 	spx_topology_wake(sw, false);
 }
 
-static void spx_fdb_tell(struct spx_switch *sw, const struct net_device *owner, u16 vid,
+static void spx_fdb_tell(struct spx_swdev *sw, const struct net_device *owner, u16 vid,
 			 const u8 *address, const struct net_device *member, enum spx_mac_kind kind)
 {
 	struct spx_topology *topology = &sw->topology;
-	struct spx_mac *news = NULL;
+	struct spx_fdb_mac *news = NULL;
 
 	spin_lock_bh(&topology->lock);
 	if (!topology->closed)
@@ -373,7 +373,7 @@ static void spx_fdb_tell(struct spx_switch *sw, const struct net_device *owner, 
 		spx_events_lose(sw);
 }
 
-static void spx_fdb_notify_bridge(struct spx_switch *sw, struct switchdev_notifier_fdb_info *entry,
+static void spx_fdb_notify_bridge(struct spx_swdev *sw, struct switchdev_notifier_fdb_info *entry,
 				  bool added)
 {
 	struct net_device *member = entry->info.dev, *bridge = member;
@@ -387,7 +387,7 @@ static void spx_fdb_notify_bridge(struct spx_switch *sw, struct switchdev_notifi
 		spx_fdb_tell(sw, bridge, entry->vid, entry->addr, member, kind);
 }
 
-static int spx_fdb_notify_tunnel(struct spx_switch *sw,
+static int spx_fdb_notify_tunnel(struct spx_swdev *sw,
 				 struct switchdev_notifier_vxlan_fdb_info *entry, bool added)
 {
 	struct net_device *tunnel = entry->info.dev;
@@ -408,7 +408,7 @@ static int spx_fdb_notify_tunnel(struct spx_switch *sw,
 }
 
 /* Takes any of switchdev's events. Those of an FDB come under RCU. */
-int spx_fdb_notify(struct spx_switch *sw, unsigned long type, struct switchdev_notifier_info *info)
+int spx_fdb_notify(struct spx_swdev *sw, unsigned long type, struct switchdev_notifier_info *info)
 {
 	void *entry = info;
 
@@ -424,13 +424,13 @@ int spx_fdb_notify(struct spx_switch *sw, unsigned long type, struct switchdev_n
 	return NOTIFY_DONE;
 }
 
-void spx_fdb_init(struct spx_switch *sw)
+void spx_fdb_init(struct spx_swdev *sw)
 {
 	INIT_DELAYED_WORK(&sw->topology.ageing, spx_fdb_age);
 }
 
 /* The topology is closed, and the model calls no more. */
-void spx_fdb_stop(struct spx_switch *sw)
+void spx_fdb_stop(struct spx_swdev *sw)
 {
 	struct spx_topology *topology = &sw->topology;
 

@@ -10,7 +10,7 @@
 #include "kernel/switch/topology.h"
 
 /* Any but a port's own. */
-struct spx_interface {
+struct spx_rif {
 	u32 id;
 	int ifindex;
 	u32 pass;
@@ -19,9 +19,9 @@ struct spx_interface {
 };
 
 /* The id of a device's interface, or an errno. */
-int spx_interface_id(struct spx_switch *sw, int ifindex)
+int spx_interface_id(struct spx_swdev *sw, int ifindex)
 {
-	struct spx_interface *interface = xa_load(&sw->topology.interfaces, ifindex);
+	struct spx_rif *interface = xa_load(&sw->topology.interfaces, ifindex);
 	struct net_device *netdev;
 	int id = -ENODEV;
 
@@ -37,7 +37,7 @@ int spx_interface_id(struct spx_switch *sw, int ifindex)
 }
 
 /* The same for a next hop. A macvlan sends through the interface below it. */
-int spx_egress_interface_id(struct spx_switch *sw, int ifindex)
+int spx_egress_interface_id(struct spx_swdev *sw, int ifindex)
 {
 	int id = spx_interface_id(sw, ifindex);
 	struct net_device *netdev;
@@ -54,9 +54,9 @@ int spx_egress_interface_id(struct spx_switch *sw, int ifindex)
 }
 
 /* Under RCU. NULL if the device has gone. */
-struct net_device *spx_interface_netdev(struct spx_switch *sw, unsigned int id)
+struct net_device *spx_interface_netdev(struct spx_swdev *sw, unsigned int id)
 {
-	struct spx_interface *interface;
+	struct spx_rif *interface;
 
 	if (id < sw->sdev->port_count)
 		return sw->ports[id];
@@ -65,16 +65,16 @@ struct net_device *spx_interface_netdev(struct spx_switch *sw, unsigned int id)
 	return interface ? dev_get_by_index_rcu(sw->sdev->net, interface->ifindex) : NULL;
 }
 
-static void spx_interface_free(struct spx_topology *topology, struct spx_interface *interface)
+static void spx_interface_free(struct spx_topology *topology, struct spx_rif *interface)
 {
 	xa_erase(&topology->interfaces, interface->ifindex);
 	xa_erase(&topology->interface_ids, interface->id);
 	kfree(interface);
 }
 
-static struct spx_interface *spx_interface_create(struct spx_topology *topology, int ifindex)
+static struct spx_rif *spx_interface_create(struct spx_topology *topology, int ifindex)
 {
-	struct spx_interface *interface = kzalloc(sizeof(*interface), GFP_KERNEL);
+	struct spx_rif *interface = kzalloc(sizeof(*interface), GFP_KERNEL);
 
 	if (!interface ||
 	    xa_alloc(&topology->interface_ids, &interface->id, interface,
@@ -122,7 +122,7 @@ static int spx_interface_vid(struct net_device *netdev, struct net_device *bridg
 	return info.vid;
 }
 
-static struct spx_attachment spx_interface_place(struct spx_switch *sw, struct net_device *netdev)
+static struct spx_attachment spx_interface_place(struct spx_swdev *sw, struct net_device *netdev)
 {
 	struct net_device *bridge = spx_interface_bridge(netdev);
 	int id, vid;
@@ -143,10 +143,10 @@ static struct spx_attachment spx_interface_place(struct spx_switch *sw, struct n
  * Numbers the interfaces, and takes those out of the model that have gone or
  * moved. Returns whether any has come, gone, or changed its state.
  */
-bool spx_interfaces_plan(struct spx_switch *sw)
+bool spx_interfaces_plan(struct spx_swdev *sw)
 {
 	struct spx_topology *topology = &sw->topology;
-	struct spx_interface *interface;
+	struct spx_rif *interface;
 	struct net_device *netdev;
 	bool changed = false;
 	unsigned long id;
@@ -200,7 +200,7 @@ static bool spx_is_addressed(struct net_device *netdev)
 	       (ipv6 && !list_empty(&ipv6->addr_list));
 }
 
-static void spx_interface_offload(struct spx_switch *sw, unsigned int id, struct net_device *netdev,
+static void spx_interface_offload(struct spx_swdev *sw, unsigned int id, struct net_device *netdev,
 				  struct spx_attachment at)
 {
 	struct net_device *bridge = spx_interface_bridge(netdev), *upper;
@@ -229,9 +229,9 @@ static void spx_interface_offload(struct spx_switch *sw, unsigned int id, struct
 		spx_switch_warn(sw, "cannot route for %s: %s", netdev->name, why);
 }
 
-void spx_interfaces_offload(struct spx_switch *sw)
+void spx_interfaces_offload(struct spx_swdev *sw)
 {
-	struct spx_interface *interface;
+	struct spx_rif *interface;
 	unsigned long id;
 
 	for (unsigned int port = 0; port < sw->sdev->port_count; port++) {
@@ -250,9 +250,9 @@ void spx_interfaces_offload(struct spx_switch *sw)
 					      interface->at);
 }
 
-void spx_interfaces_free(struct spx_switch *sw)
+void spx_interfaces_free(struct spx_swdev *sw)
 {
-	struct spx_interface *interface;
+	struct spx_rif *interface;
 	unsigned long id;
 
 	xa_for_each(&sw->topology.interface_ids, id, interface)

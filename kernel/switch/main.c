@@ -10,7 +10,7 @@
 #include "uapi/spx_version.h"
 
 struct spx_net {
-	struct spx_switch __rcu *sw;	/* written under RTNL */
+	struct spx_swdev __rcu *sw;	/* written under RTNL */
 	int taken;
 };
 
@@ -22,7 +22,7 @@ static struct pernet_operations spx_net_ops = {
 };
 
 /* The namespace's switch, if any. Needs RTNL or RCU. */
-struct spx_switch *spx_switch_in(const struct net *net)
+struct spx_swdev *spx_switch_in(const struct net *net)
 {
 	struct spx_net *state = net_generic(net, spx_net_id);
 
@@ -49,7 +49,7 @@ static int spx_switch_take_net(struct spx_device *sdev, struct netlink_ext_ack *
 }
 
 /* Has all that happens in the namespace reach @sw from now on, or no longer. */
-static void spx_switch_attach(struct spx_switch *sw, bool attached)
+static void spx_switch_attach(struct spx_swdev *sw, bool attached)
 {
 	struct spx_net *state = net_generic(sw->sdev->net, spx_net_id);
 
@@ -59,7 +59,7 @@ static void spx_switch_attach(struct spx_switch *sw, bool attached)
 }
 
 /* The switch that @netdev is a port of, if any. It lasts as long as the netdev. */
-struct spx_switch *spx_netdev_switch(const struct net_device *netdev)
+struct spx_swdev *spx_netdev_switch(const struct net_device *netdev)
 {
 	struct spx_device *sdev = spx_netdev_device(netdev);
 
@@ -68,7 +68,7 @@ struct spx_switch *spx_netdev_switch(const struct net_device *netdev)
 
 static void spx_switch_remove(struct spx_device *sdev)
 {
-	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
+	struct spx_swdev *sw = dev_get_drvdata(&sdev->dev);
 
 	spx_devlink_unregister(sw->devlink);
 	spx_events_close(sw);
@@ -81,7 +81,7 @@ static void spx_switch_remove(struct spx_device *sdev)
 
 static int spx_switch_probe(struct spx_device *sdev, struct netlink_ext_ack *extack)
 {
-	struct spx_switch *sw;
+	struct spx_swdev *sw;
 	int err;
 
 	err = spx_switch_take_net(sdev, extack);
@@ -98,7 +98,7 @@ static int spx_switch_probe(struct spx_device *sdev, struct netlink_ext_ack *ext
 	if (err)
 		return err;
 
-	spx_events_init(sw);
+	spx_events_open(sw);
 	spx_neighbours_init(sw);
 	spx_topology_init(sw);
 	dev_set_drvdata(&sdev->dev, sw);
@@ -116,7 +116,7 @@ static int spx_switch_probe(struct spx_device *sdev, struct netlink_ext_ack *ext
 
 static int spx_switch_sync(struct spx_device *sdev, unsigned long deadline)
 {
-	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
+	struct spx_swdev *sw = dev_get_drvdata(&sdev->dev);
 
 	spx_topology_flush(sw);
 	spx_events_flush(sw);
@@ -137,7 +137,7 @@ static void spx_switch_learned(struct spx_device *sdev, u32 domain, u64 mac,
 
 static void spx_switch_port_changed(struct spx_device *sdev, unsigned int port)
 {
-	struct spx_switch *sw = dev_get_drvdata(&sdev->dev);
+	struct spx_swdev *sw = dev_get_drvdata(&sdev->dev);
 
 	spx_sb_follow_size(sw->devlink);
 	spx_router_show_priority(sw);

@@ -30,7 +30,7 @@ static struct neighbour *spx_neighbour_get(struct net_device *netdev, struct spx
 }
 
 /* Has Linux find or confirm a neighbour, as if it had sent a packet there itself. */
-void spx_neighbour_resolve(struct spx_switch *sw, unsigned int interface, struct spx_ip address)
+void spx_neighbour_resolve(struct spx_swdev *sw, unsigned int interface, struct spx_ip address)
 {
 	struct neighbour *neighbour = NULL;
 	struct net_device *netdev;
@@ -55,7 +55,7 @@ static void spx_neighbours_schedule(struct spx_neighbours *neighbours)
 
 static void spx_neighbours_keep_alive(struct work_struct *work)
 {
-	struct spx_switch *sw = container_of(work, struct spx_switch, neighbours.keep_alive.work);
+	struct spx_swdev *sw = container_of(work, struct spx_swdev, neighbours.keep_alive.work);
 	struct spx_key *key, *next;
 
 	spx_core_lock(sw->sdev->core);
@@ -92,7 +92,7 @@ static void spx_neighbour_report(struct neighbour *neighbour, bool offloaded)
 }
 
 /* With no @state, removes it. Returns whether the model has it: if not, its packets are trapped. */
-static bool spx_neighbour_offload(struct spx_switch *sw, unsigned int interface,
+static bool spx_neighbour_offload(struct spx_swdev *sw, unsigned int interface,
 				  struct spx_ip address, u8 state, u64 mac)
 {
 	bool lasting = interface < SPX_MAX_SWITCH_PORTS && state & (NUD_PERMANENT | NUD_NOARP);
@@ -116,7 +116,7 @@ static bool spx_neighbour_offload(struct spx_switch *sw, unsigned int interface,
 	return offloaded;
 }
 
-static void spx_neighbour_apply(struct spx_switch *sw, struct spx_event *event)
+static void spx_neighbour_apply(struct spx_swdev *sw, struct spx_event *event)
 {
 	struct spx_neighbour_event *change = container_of(event, struct spx_neighbour_event, event);
 	int interface = change->port >= 0 ? change->port : spx_interface_id(sw, change->ifindex);
@@ -145,7 +145,7 @@ static void spx_neighbour_apply(struct spx_switch *sw, struct spx_event *event)
 /* Under RCU. */
 void spx_neighbour_notify(struct neighbour *neighbour)
 {
-	struct spx_switch *sw = spx_switch_in(dev_net(neighbour->dev));
+	struct spx_swdev *sw = spx_switch_in(dev_net(neighbour->dev));
 	struct spx_neighbour_event *change;
 
 	if (!sw || neighbour->dev->type != ARPHRD_ETHER ||
@@ -170,7 +170,7 @@ static void spx_neighbour_replay(struct neighbour *neighbour, void *net)
 }
 
 /* Looks again at the neighbours of all devices but the ports. Needs RTNL. */
-void spx_neighbours_replay(struct spx_switch *sw)
+void spx_neighbours_replay(struct spx_swdev *sw)
 {
 	neigh_for_each(&arp_tbl, spx_neighbour_replay, sw->sdev->net);
 	if (ipv6_mod_enabled())
@@ -178,7 +178,7 @@ void spx_neighbours_replay(struct spx_switch *sw)
 }
 
 /* For an interface that has gone, before another takes its id. */
-void spx_neighbours_forget(struct spx_switch *sw, unsigned int interface)
+void spx_neighbours_forget(struct spx_swdev *sw, unsigned int interface)
 {
 	struct spx_key *key, *next;
 
@@ -187,14 +187,14 @@ void spx_neighbours_forget(struct spx_switch *sw, unsigned int interface)
 			spx_neighbour_offload(sw, interface, key->address, NUD_NONE, 0);
 }
 
-void spx_neighbours_init(struct spx_switch *sw)
+void spx_neighbours_init(struct spx_swdev *sw)
 {
 	/* Deferrable, so that it wakes no idle CPU. */
 	INIT_DEFERRABLE_WORK(&sw->neighbours.keep_alive, spx_neighbours_keep_alive);
 }
 
 /* The events are closed. */
-void spx_neighbours_stop(struct spx_switch *sw)
+void spx_neighbours_stop(struct spx_swdev *sw)
 {
 	cancel_delayed_work_sync(&sw->neighbours.keep_alive);
 	spx_tree_clear(&sw->neighbours.tracked);

@@ -6,7 +6,8 @@
 #include "kernel/switch/route.h"
 #include "kernel/switch/topology.h"
 
-static void spx_paths_add(struct spx_paths *paths, struct net_device *netdev, struct spx_hop hop)
+static void spx_paths_add(struct spx_paths *paths, struct net_device *netdev,
+			  struct spx_fib_hop hop)
 {
 	enum spx_role role = netdev ? spx_role_of(netdev) : SPX_ROLE_FOREIGN;
 
@@ -27,7 +28,7 @@ static void spx_paths_add(struct spx_paths *paths, struct net_device *netdev, st
 
 void spx_paths_add_common(struct spx_paths *paths, const struct fib_nh_common *hop)
 {
-	spx_paths_add(paths, hop->nhc_dev, (struct spx_hop) {
+	spx_paths_add(paths, hop->nhc_dev, (struct spx_fib_hop) {
 		.gateway = spx_ip_of(hop->nhc_gw_family, &hop->nhc_gw),
 		.weight = clamp(hop->nhc_weight, 1, U16_MAX),
 		.encapsulated = hop->nhc_lwtstate,
@@ -37,7 +38,7 @@ void spx_paths_add_common(struct spx_paths *paths, const struct fib_nh_common *h
 void spx_paths_add_single(struct spx_paths *paths, const struct nh_notifier_single_info *hop,
 			  unsigned int weight)
 {
-	spx_paths_add(paths, hop->dev, (struct spx_hop) {
+	spx_paths_add(paths, hop->dev, (struct spx_fib_hop) {
 		.gateway = spx_ip_of(hop->gw_family, &hop->ipv6),
 		.id = spx_next_hop_id(hop),
 		.weight = weight,
@@ -62,7 +63,7 @@ const char *spx_paths_refusal(const struct spx_paths *paths)
 }
 
 /* Also has Linux find the gateway. Returns false if the hop's packets go to Linux. */
-bool spx_hop_translate(struct spx_switch *sw, const struct spx_hop *hop, struct spx_next_hop *to)
+bool spx_hop_translate(struct spx_swdev *sw, const struct spx_fib_hop *hop, struct spx_next_hop *to)
 {
 	int interface;
 
@@ -84,7 +85,7 @@ bool spx_hop_translate(struct spx_switch *sw, const struct spx_hop *hop, struct 
 }
 
 /* Returns hops to kvfree(), or NULL. They are @offloaded unless all go to Linux. */
-struct spx_next_hop *spx_paths_translate(struct spx_switch *sw, const struct spx_paths *paths,
+struct spx_next_hop *spx_paths_translate(struct spx_swdev *sw, const struct spx_paths *paths,
 					 bool *offloaded)
 {
 	struct spx_next_hop *hops = kvmalloc_array(paths->count, sizeof(*hops), GFP_KERNEL);

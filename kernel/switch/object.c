@@ -17,7 +17,7 @@ static bool spx_route_uses_object(const struct spx_fib_route *route, const void 
 	return route->object == *(const u32 *)id;
 }
 
-static void spx_activity_schedule(struct spx_switch *sw)
+static void spx_activity_schedule(struct spx_swdev *sw)
 {
 	queue_delayed_work(system_power_efficient_wq, &sw->router.activity,
 			   msecs_to_jiffies(SPX_ACTIVITY_MS));
@@ -25,7 +25,7 @@ static void spx_activity_schedule(struct spx_switch *sw)
 
 static void spx_activity_report(struct work_struct *work)
 {
-	struct spx_switch *sw = container_of(work, struct spx_switch, router.activity.work);
+	struct spx_swdev *sw = container_of(work, struct spx_swdev, router.activity.work);
 	DECLARE_BITMAP(used, SPX_MAX_BUCKETS);
 	struct spx_object *object;
 	unsigned long id;
@@ -43,7 +43,7 @@ static void spx_activity_report(struct work_struct *work)
 }
 
 /* Credits a bucket's packets to the member that has it. Without memory, they are lost. */
-static void spx_bucket_collect(struct spx_switch *sw, u32 id, struct spx_object *object,
+static void spx_bucket_collect(struct spx_swdev *sw, u32 id, struct spx_object *object,
 			       unsigned int index)
 {
 	u64 packets = spx_bucket_take_packets(sw->sdev->node, id, index);
@@ -59,7 +59,7 @@ static void spx_bucket_collect(struct spx_switch *sw, u32 id, struct spx_object 
  * Starts a group's counts afresh, after giving them to any @request. Only resilient
  * groups count, since the model shares the others among routes.
  */
-static void spx_object_take_packets(struct spx_switch *sw, u32 id,
+static void spx_object_take_packets(struct spx_swdev *sw, u32 id,
 				    const struct nh_notifier_info *request)
 {
 	struct spx_object *object = xa_load(&sw->router.objects, id);
@@ -80,7 +80,7 @@ static void spx_object_free(struct spx_object *object)
 	kvfree(object);
 }
 
-static void spx_bucket_report(struct spx_switch *sw, u32 id, unsigned int index,
+static void spx_bucket_report(struct spx_swdev *sw, u32 id, unsigned int index,
 			      const struct spx_next_hop *hop)
 {
 	bool trap = hop->interface == SPX_HOP_EXTERNAL;
@@ -89,7 +89,7 @@ static void spx_bucket_report(struct spx_switch *sw, u32 id, unsigned int index,
 }
 
 /* Only a resilient group is an object in the model too. Returns NULL, or why it failed. */
-static const char *spx_object_offload(struct spx_switch *sw, u32 id, struct spx_object *object)
+static const char *spx_object_offload(struct spx_swdev *sw, u32 id, struct spx_object *object)
 {
 	unsigned int buckets = object->resilient ? object->paths.count : 0;
 	struct spx_next_hop *hops;
@@ -109,7 +109,7 @@ static const char *spx_object_offload(struct spx_switch *sw, u32 id, struct spx_
 	return why;
 }
 
-void spx_objects_follow_interfaces(struct spx_switch *sw)
+void spx_objects_follow_interfaces(struct spx_swdev *sw)
 {
 	struct spx_object *object;
 	unsigned long id;
@@ -161,7 +161,7 @@ static const char *spx_object_read(const struct nh_notifier_info *info, struct s
 	return spx_paths_refusal(&one_of_each);
 }
 
-static const char *spx_object_replace(struct spx_switch *sw, const struct nh_notifier_info *info)
+static const char *spx_object_replace(struct spx_swdev *sw, const struct nh_notifier_info *info)
 {
 	struct xarray *objects = &sw->router.objects;
 	struct spx_object *object, *old;
@@ -198,7 +198,7 @@ static const char *spx_object_replace(struct spx_switch *sw, const struct nh_not
 	return NULL;
 }
 
-static void spx_object_delete(struct spx_switch *sw, u32 id)
+static void spx_object_delete(struct spx_swdev *sw, u32 id)
 {
 	struct spx_object *object = xa_erase(&sw->router.objects, id);
 
@@ -208,14 +208,14 @@ static void spx_object_delete(struct spx_switch *sw, u32 id)
 	spx_object_free(object);
 }
 
-static const char *spx_bucket_replace(struct spx_switch *sw, u32 id,
+static const char *spx_bucket_replace(struct spx_swdev *sw, u32 id,
 				      const struct nh_notifier_res_bucket_info *bucket)
 {
 	/* Under a shorter idle timer, "used since the last report" does not mean busy. */
 	bool force = bucket->force || bucket->idle_timer_ms < SPX_ACTIVITY_MS;
 	struct spx_object *object = xa_load(&sw->router.objects, id);
 	struct spx_next_hop translated;
-	struct spx_hop hop;
+	struct spx_fib_hop hop;
 	struct spx_paths paths = { .hops = &hop };
 	bool offloaded;
 
@@ -244,7 +244,7 @@ static const char *spx_bucket_replace(struct spx_switch *sw, u32 id,
 
 static int spx_object_notify(struct notifier_block *block, unsigned long type, void *data)
 {
-	struct spx_switch *sw = container_of(block, struct spx_switch, router.object_notifier);
+	struct spx_swdev *sw = container_of(block, struct spx_swdev, router.object_notifier);
 	const struct nh_notifier_info *info = data;
 	const char *why = NULL;
 
@@ -273,7 +273,7 @@ static int spx_object_notify(struct notifier_block *block, unsigned long type, v
 	return spx_veto(info->extack, -EOPNOTSUPP, why);
 }
 
-int spx_objects_start(struct spx_switch *sw, struct netlink_ext_ack *extack)
+int spx_objects_start(struct spx_swdev *sw, struct netlink_ext_ack *extack)
 {
 	xa_init(&sw->router.objects);
 	INIT_DELAYED_WORK(&sw->router.activity, spx_activity_report);
@@ -282,7 +282,7 @@ int spx_objects_start(struct spx_switch *sw, struct netlink_ext_ack *extack)
 }
 
 /* The routes are forgotten. */
-void spx_objects_stop(struct spx_switch *sw)
+void spx_objects_stop(struct spx_swdev *sw)
 {
 	struct spx_object *object;
 	unsigned long id;

@@ -21,7 +21,7 @@ bool spx_port_has_qdisc(const struct net_device *netdev)
 static struct spx_qdiscs *spx_qdiscs_create(struct net_device *netdev)
 {
 	struct spx_qdiscs *qdiscs = kzalloc(sizeof(*qdiscs), GFP_KERNEL);
-	struct spx_switch *sw = spx_netdev_switch(netdev);
+	struct spx_swdev *sw = spx_netdev_switch(netdev);
 
 	if (!qdiscs)
 		return NULL;

@@ -11,9 +11,9 @@
 
 #include "kernel/switch/route.h"
 
-struct spx_prefix {
+struct spx_fib_prefix {
 	struct spx_key key;		/* its number is the length */
-	struct spx_table *table;
+	struct spx_fib_table *table;
 	struct spx_fib_route *local;
 	struct spx_fib_route *main;	/* or that of any other table */
 };
@@ -35,13 +35,13 @@ static void spx_route_free(struct spx_fib_route *route)
 	kfree(route);
 }
 
-static void spx_route_unflag(struct spx_switch *sw, struct spx_fib_route *route)
+static void spx_route_unflag(struct spx_swdev *sw, struct spx_fib_route *route)
 {
 	if (route)
 		route->family->report(sw, route, (struct spx_route_flags){});
 }
 
-static struct spx_route_key spx_prefix_key(const struct spx_prefix *prefix)
+static struct spx_route_key spx_prefix_key(const struct spx_fib_prefix *prefix)
 {
 	return (struct spx_route_key) {
 		.prefix = prefix->key.address,
@@ -54,7 +54,7 @@ static struct spx_route_key spx_prefix_key(const struct spx_prefix *prefix)
  * These four return why the model cannot follow the route, if so. With neither
  * an answer nor @offloaded, its packets are meant for Linux.
  */
-static const char *spx_route_follow_paths(struct spx_switch *sw, struct spx_route_key key,
+static const char *spx_route_follow_paths(struct spx_swdev *sw, struct spx_route_key key,
 					  const struct spx_paths *paths, bool *offloaded)
 {
 	struct spx_next_hop *hops;
@@ -73,7 +73,7 @@ static const char *spx_route_follow_paths(struct spx_switch *sw, struct spx_rout
 	return *offloaded ? NULL : why;
 }
 
-static const char *spx_route_follow_object(struct spx_switch *sw, struct spx_route_key key,
+static const char *spx_route_follow_object(struct spx_swdev *sw, struct spx_route_key key,
 					   struct spx_fib_route *route, bool *offloaded)
 {
 	const struct spx_object *object = xa_load(&sw->router.objects, route->object);
@@ -92,7 +92,7 @@ static const char *spx_route_follow_object(struct spx_switch *sw, struct spx_rou
 	return *offloaded ? NULL : why;
 }
 
-static const char *spx_route_follow_hops(struct spx_switch *sw, struct spx_route_key key,
+static const char *spx_route_follow_hops(struct spx_swdev *sw, struct spx_route_key key,
 					 struct spx_fib_route *route, bool *offloaded)
 {
 	struct spx_paths paths = {};
@@ -109,7 +109,7 @@ static const char *spx_route_follow_hops(struct spx_switch *sw, struct spx_route
 	return why;
 }
 
-static const char *spx_route_offload(struct spx_switch *sw, struct spx_route_key key,
+static const char *spx_route_offload(struct spx_swdev *sw, struct spx_route_key key,
 				     struct spx_fib_route *route, bool *offloaded)
 {
 	const char *why = NULL;
@@ -144,7 +144,7 @@ static enum spx_route_action spx_route_trap(const struct spx_fib_route *route)
 }
 
 /* Brings the model in line with a prefix. On failure, the router has forgotten all of them. */
-static bool spx_prefix_update(struct spx_switch *sw, struct spx_prefix *prefix)
+static bool spx_prefix_update(struct spx_swdev *sw, struct spx_fib_prefix *prefix)
 {
 	struct spx_fib_route *route = prefix->local ?: prefix->main;
 	struct spx_route_key key = spx_prefix_key(prefix);
@@ -180,12 +180,12 @@ static bool spx_prefix_update(struct spx_switch *sw, struct spx_prefix *prefix)
 }
 
 /* Looks again at the routes in use that @match chooses. */
-void spx_routes_update(struct spx_switch *sw,
+void spx_routes_update(struct spx_swdev *sw,
 		       bool (*match)(const struct spx_fib_route *route, const void *data),
 		       const void *data)
 {
-	struct spx_prefix *prefix, *next;
-	struct spx_table *table;
+	struct spx_fib_prefix *prefix, *next;
+	struct spx_fib_table *table;
 	unsigned long id;
 
 	xa_for_each(&sw->router.tables, id, table) {
@@ -198,10 +198,10 @@ void spx_routes_update(struct spx_switch *sw,
 	}
 }
 
-void spx_routes_forget(struct spx_switch *sw)
+void spx_routes_forget(struct spx_swdev *sw)
 {
-	struct spx_prefix *prefix, *next;
-	struct spx_table *table;
+	struct spx_fib_prefix *prefix, *next;
+	struct spx_fib_table *table;
 	unsigned long id;
 
 	spx_route_flush(sw->sdev->node, false);
@@ -218,7 +218,7 @@ void spx_routes_forget(struct spx_switch *sw)
 	}
 }
 
-static void spx_slot_change(struct spx_switch *sw, struct spx_fib_route **slot,
+static void spx_slot_change(struct spx_swdev *sw, struct spx_fib_route **slot,
 			    struct spx_route_event *change)
 {
 	const struct spx_fib_route *route = change->route;
@@ -232,17 +232,17 @@ static void spx_slot_change(struct spx_switch *sw, struct spx_fib_route **slot,
 	}
 }
 
-static void spx_prefix_delete(struct spx_switch *sw, struct spx_prefix *prefix)
+static void spx_prefix_delete(struct spx_swdev *sw, struct spx_fib_prefix *prefix)
 {
 	spx_route_remove(sw->sdev->node, spx_prefix_key(prefix));
 	spx_tree_delete(&prefix->table->prefixes, &prefix->key);
 }
 
-static void spx_routes_apply_prune(struct spx_switch *sw, struct spx_event *event)
+static void spx_routes_apply_prune(struct spx_swdev *sw, struct spx_event *event)
 {
 	static const struct spx_fib_route none;
-	struct spx_prefix *prefix, *next;
-	struct spx_table *table;
+	struct spx_fib_prefix *prefix, *next;
+	struct spx_fib_table *table;
 	unsigned long id;
 
 	xa_for_each(&sw->router.tables, id, table) {
@@ -264,7 +264,7 @@ static void spx_routes_apply_prune(struct spx_switch *sw, struct spx_event *even
  * Linux does not announce that it has deleted an IPv6 multipath route by a later
  * hop's device, and our references would keep the hops' netdevs from going.
  */
-void spx_routes_prune(struct spx_switch *sw)
+void spx_routes_prune(struct spx_swdev *sw)
 {
 	struct spx_event *event = spx_event_alloc(sw, sizeof(*event));
 
@@ -274,12 +274,12 @@ void spx_routes_prune(struct spx_switch *sw)
 	spx_event_queue(sw, event);
 }
 
-static void spx_route_apply(struct spx_switch *sw, struct spx_event *event)
+static void spx_route_apply(struct spx_swdev *sw, struct spx_event *event)
 {
 	struct spx_route_event *change = container_of(event, struct spx_route_event, event);
 	struct spx_fib_route *route = change->route;
-	struct spx_prefix *prefix;
-	struct spx_table *table;
+	struct spx_fib_prefix *prefix;
+	struct spx_fib_table *table;
 
 	if (sw->router.failed)
 		return;
@@ -314,12 +314,12 @@ static void spx_route_release(struct spx_event *event)
 	spx_route_free(container_of(event, struct spx_route_event, event)->route);
 }
 
-static atomic_t *spx_route_count(struct spx_switch *sw, const struct spx_fib_route *route)
+static atomic_t *spx_route_count(struct spx_swdev *sw, const struct spx_fib_route *route)
 {
 	return &sw->router.route_counts[route->family->ipv6];
 }
 
-static const char *spx_route_refusal(struct spx_switch *sw, const struct spx_fib_route *route)
+static const char *spx_route_refusal(struct spx_swdev *sw, const struct spx_fib_route *route)
 {
 	struct spx_paths paths = {};
 	const char *why;
@@ -339,7 +339,7 @@ static const char *spx_route_refusal(struct spx_switch *sw, const struct spx_fib
 }
 
 /* Takes over @route, and returns what the notifier is to. Without @extack, Linux is not asking. */
-int spx_route_notify(struct spx_switch *sw, struct spx_fib_route *route, bool deleted,
+int spx_route_notify(struct spx_swdev *sw, struct spx_fib_route *route, bool deleted,
 		     struct netlink_ext_ack *extack)
 {
 	const char *refusal = extack && !deleted ? spx_route_refusal(sw, route) : NULL;

@@ -50,7 +50,7 @@ static bool spx_route4_is_chosen(struct fib_table *table, const struct spx_fib_r
  * veto is then ignored. But only a new one is already in use. If longer prefixes
  * hide both its ends, it is let in, and marked as failed.
  */
-static bool spx_route4_may_veto(struct spx_switch *sw, const struct spx_fib_route *route)
+static bool spx_route4_may_veto(struct spx_swdev *sw, const struct spx_fib_route *route)
 {
 	/* It exists, so this only finds it. */
 	struct fib_table *table = fib_new_table(sw->sdev->net, route->table);
@@ -60,7 +60,7 @@ static bool spx_route4_may_veto(struct spx_switch *sw, const struct spx_fib_rout
 	       spx_route4_is_chosen(table, route, last);
 }
 
-static void spx_route4_report(struct spx_switch *sw, struct spx_fib_route *route,
+static void spx_route4_report(struct spx_swdev *sw, struct spx_fib_route *route,
 			      struct spx_route_flags flags)
 {
 	route->ipv4.offload = flags.offload;
@@ -81,7 +81,7 @@ static const struct spx_family spx_ipv4 = {
 	.release	= spx_route4_release,
 };
 
-static int spx_route4_notify_entry(struct spx_switch *sw, struct fib_notifier_info *info,
+static int spx_route4_notify_entry(struct spx_swdev *sw, struct fib_notifier_info *info,
 				   bool deleted)
 {
 	struct fib_entry_notifier_info *entry = container_of(info, typeof(*entry), info);
@@ -123,13 +123,13 @@ static bool spx_route4_uses(const struct spx_fib_route *route, const void *fi)
 	return route->ipv4.fi == fi;
 }
 
-static void spx_route4_apply_next_hop(struct spx_switch *sw, struct spx_event *event)
+static void spx_route4_apply_next_hop(struct spx_swdev *sw, struct spx_event *event)
 {
 	spx_routes_update(sw, spx_route4_uses,
 			  container_of(event, struct spx_next_hop_event, event)->fi);
 }
 
-static void spx_route4_notify_next_hop(struct spx_switch *sw, struct fib_notifier_info *info)
+static void spx_route4_notify_next_hop(struct spx_swdev *sw, struct fib_notifier_info *info)
 {
 	struct fib_nh_notifier_info *hop = container_of(info, typeof(*hop), info);
 	struct spx_next_hop_event *change = spx_event_alloc(sw, sizeof(*change));
@@ -142,7 +142,7 @@ static void spx_route4_notify_next_hop(struct spx_switch *sw, struct fib_notifie
 	spx_event_queue(sw, &change->event);
 }
 
-int spx_route4_notify(struct spx_switch *sw, unsigned long type, struct fib_notifier_info *info)
+int spx_route4_notify(struct spx_swdev *sw, unsigned long type, struct fib_notifier_info *info)
 {
 	switch (type) {
 	case FIB_EVENT_ENTRY_REPLACE:

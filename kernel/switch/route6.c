@@ -22,7 +22,7 @@ static void spx_route6_read_paths(const struct spx_fib_route *route, struct spx_
 }
 
 /* Each hop of a multipath route has a line in `ip route`, and tools count the flags there. */
-static void spx_route6_report(struct spx_switch *sw, struct spx_fib_route *route,
+static void spx_route6_report(struct spx_swdev *sw, struct spx_fib_route *route,
 			      struct spx_route_flags flags)
 {
 	bool by_hop = flags.offload && route->sibling_count > 1;
@@ -85,7 +85,7 @@ static u8 spx_route6_type(const struct fib6_info *first)
 	return first->fib6_type;
 }
 
-int spx_route6_notify(struct spx_switch *sw, unsigned long type, struct fib_notifier_info *info)
+int spx_route6_notify(struct spx_swdev *sw, unsigned long type, struct fib_notifier_info *info)
 {
 	struct fib6_entry_notifier_info *entry = container_of(info, typeof(*entry), info);
 	bool deleted = type == FIB_EVENT_ENTRY_DEL;

@@ -20,7 +20,7 @@ static bool spx_route_is_of(const struct spx_fib_route *route, const void *ipv6)
 	return route->family->ipv6 == *(const bool *)ipv6;
 }
 
-static void spx_router_apply_rule(struct spx_switch *sw, struct spx_event *event)
+static void spx_router_apply_rule(struct spx_swdev *sw, struct spx_event *event)
 {
 	struct spx_rule_event *change = container_of(event, struct spx_rule_event, event);
 	int *rules = &sw->router.main_rules[change->ipv6];
@@ -35,7 +35,7 @@ static void spx_router_apply_rule(struct spx_switch *sw, struct spx_event *event
 	spx_routes_update(sw, spx_route_is_of, &change->ipv6);
 }
 
-static int spx_router_notify_rule(struct spx_switch *sw, struct fib_notifier_info *info, int step)
+static int spx_router_notify_rule(struct spx_swdev *sw, struct fib_notifier_info *info, int step)
 {
 	const struct fib_rule *rule = container_of(info, struct fib_rule_notifier_info, info)->rule;
 	bool ipv6 = info->family == AF_INET6;
@@ -60,7 +60,7 @@ static int spx_router_notify_rule(struct spx_switch *sw, struct fib_notifier_inf
 
 static int spx_router_notify(struct notifier_block *block, unsigned long type, void *data)
 {
-	struct spx_switch *sw = container_of(block, struct spx_switch, router.fib_notifier);
+	struct spx_swdev *sw = container_of(block, struct spx_swdev, router.fib_notifier);
 	struct fib_notifier_info *info = data;
 
 	if (info->family != AF_INET && info->family != AF_INET6)
@@ -73,7 +73,7 @@ static int spx_router_notify(struct notifier_block *block, unsigned long type, v
 }
 
 /* The model no longer matches Linux, and must not route by what it has. */
-void spx_router_fail(struct spx_switch *sw, const char *why)
+void spx_router_fail(struct spx_swdev *sw, const char *why)
 {
 	if (sw->router.failed)
 		return;
@@ -90,20 +90,20 @@ static bool spx_route_is_stacked(const struct spx_fib_route *route, const void *
 }
 
 /* Devices have become interfaces of the model, or ceased to be. */
-void spx_router_follow_interfaces(struct spx_switch *sw)
+void spx_router_follow_interfaces(struct spx_swdev *sw)
 {
 	spx_objects_follow_interfaces(sw);
 	spx_routes_update(sw, spx_route_is_stacked, NULL);
 }
 
 /* Has net.ipv4.ip_forward_update_priority show the parameter, which spx can set too. */
-void spx_router_show_priority(struct spx_switch *sw)
+void spx_router_show_priority(struct spx_swdev *sw)
 {
 	WRITE_ONCE(sw->sdev->net->ipv4.sysctl_ip_fwd_update_priority,
 		   spx_node_param(sw->sdev->node, SPX_PARAM_UPDATE_PRIORITY));
 }
 
-static void spx_router_apply_priority(struct spx_switch *sw, struct spx_event *event)
+static void spx_router_apply_priority(struct spx_swdev *sw, struct spx_event *event)
 {
 	struct spx_priority_event *change = container_of(event, struct spx_priority_event, event);
 	struct spx_params *params = spx_core_params(sw->sdev->core);
@@ -119,7 +119,7 @@ static void spx_router_apply_priority(struct spx_switch *sw, struct spx_event *e
 /* Under RCU. */
 void spx_router_notify_priority(const struct net *net)
 {
-	struct spx_switch *sw = spx_switch_in(net);
+	struct spx_swdev *sw = spx_switch_in(net);
 	struct spx_priority_event *change = sw ? spx_event_alloc(sw, sizeof(*change)) : NULL;
 
 	if (!change)
@@ -130,7 +130,7 @@ void spx_router_notify_priority(const struct net *net)
 	spx_event_queue(sw, &change->event);
 }
 
-static void spx_router_reset(struct spx_switch *sw)
+static void spx_router_reset(struct spx_swdev *sw)
 {
 	spx_core_lock(sw->sdev->core);
 	spx_routes_forget(sw);
@@ -141,14 +141,14 @@ static void spx_router_reset(struct spx_switch *sw)
 /* The FIB changed while Linux was replaying it, and the replay starts again. */
 static void spx_router_restart(struct notifier_block *block)
 {
-	struct spx_switch *sw = container_of(block, struct spx_switch, router.fib_notifier);
+	struct spx_swdev *sw = container_of(block, struct spx_swdev, router.fib_notifier);
 
 	spx_events_flush(sw);
 	spx_router_reset(sw);
 }
 
 /* Call spx_router_stop() even if this fails. */
-int spx_router_start(struct spx_switch *sw, struct netlink_ext_ack *extack)
+int spx_router_start(struct spx_swdev *sw, struct netlink_ext_ack *extack)
 {
 	struct spx_router *router = &sw->router;
 	int err;
@@ -169,7 +169,7 @@ int spx_router_start(struct spx_switch *sw, struct netlink_ext_ack *extack)
 }
 
 /* The events are closed. */
-void spx_router_stop(struct spx_switch *sw)
+void spx_router_stop(struct spx_swdev *sw)
 {
 	unregister_fib_notifier(sw->sdev->net, &sw->router.fib_notifier);
 	spx_router_reset(sw);

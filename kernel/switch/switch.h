@@ -68,7 +68,7 @@ struct spx_topology {
 	struct delayed_work ageing;
 };
 
-struct spx_switch {
+struct spx_swdev {
 	struct spx_device *sdev;
 	struct spx_events events;
 	struct spx_router router;
@@ -82,7 +82,7 @@ struct spx_switch {
 /* The start of a change that waits for the engine. */
 struct spx_event {
 	struct list_head entry;
-	void (*apply)(struct spx_switch *sw, struct spx_event *event);
+	void (*apply)(struct spx_swdev *sw, struct spx_event *event);
 	/* Optional. Drops the event's references, whether it was applied or not. */
 	void (*release)(struct spx_event *event);
 };
@@ -129,31 +129,31 @@ void *spx_tree_next(struct rb_root *tree, struct spx_key *key);
 	     ((entry) = (next)) && ((next) = spx_tree_next(tree, (void *)(entry)), true);)
 
 /* main.c */
-struct spx_switch *spx_switch_in(const struct net *net);
-struct spx_switch *spx_netdev_switch(const struct net_device *netdev);
+struct spx_swdev *spx_switch_in(const struct net *net);
+struct spx_swdev *spx_netdev_switch(const struct net_device *netdev);
 
 /* event.c */
-void spx_events_init(struct spx_switch *sw);
-void spx_events_close(struct spx_switch *sw);
-void spx_events_flush(struct spx_switch *sw);
-void spx_events_lose(struct spx_switch *sw);
-void *spx_event_alloc(struct spx_switch *sw, size_t size);
-void spx_event_queue(struct spx_switch *sw, struct spx_event *event);
+void spx_events_open(struct spx_swdev *sw);
+void spx_events_close(struct spx_swdev *sw);
+void spx_events_flush(struct spx_swdev *sw);
+void spx_events_lose(struct spx_swdev *sw);
+void *spx_event_alloc(struct spx_swdev *sw, size_t size);
+void spx_event_queue(struct spx_swdev *sw, struct spx_event *event);
 
 /* router.c */
-int spx_router_start(struct spx_switch *sw, struct netlink_ext_ack *extack);
-void spx_router_stop(struct spx_switch *sw);
-void spx_router_fail(struct spx_switch *sw, const char *why);
-void spx_router_follow_interfaces(struct spx_switch *sw);
+int spx_router_start(struct spx_swdev *sw, struct netlink_ext_ack *extack);
+void spx_router_stop(struct spx_swdev *sw);
+void spx_router_fail(struct spx_swdev *sw, const char *why);
+void spx_router_follow_interfaces(struct spx_swdev *sw);
 void spx_router_notify_priority(const struct net *net);
-void spx_router_show_priority(struct spx_switch *sw);
+void spx_router_show_priority(struct spx_swdev *sw);
 
 /* neighbour.c */
-void spx_neighbours_init(struct spx_switch *sw);
-void spx_neighbours_stop(struct spx_switch *sw);
+void spx_neighbours_init(struct spx_swdev *sw);
+void spx_neighbours_stop(struct spx_swdev *sw);
 void spx_neighbour_notify(struct neighbour *neighbour);
-void spx_neighbour_resolve(struct spx_switch *sw, unsigned int interface, struct spx_ip address);
-void spx_neighbours_forget(struct spx_switch *sw, unsigned int interface);
-void spx_neighbours_replay(struct spx_switch *sw);
+void spx_neighbour_resolve(struct spx_swdev *sw, unsigned int interface, struct spx_ip address);
+void spx_neighbours_forget(struct spx_swdev *sw, unsigned int interface);
+void spx_neighbours_replay(struct spx_swdev *sw);
 
 #endif /* SPX_SWITCH_SWITCH_H */

@@ -4,7 +4,7 @@
 
 #include "kernel/switch/route.h"
 
-static void spx_table_free(struct spx_router *router, struct spx_table *table)
+static void spx_table_delete(struct spx_router *router, struct spx_fib_table *table)
 {
 	xa_erase(&router->tables, table->id);
 	if (table->number != SPX_MAIN_TABLE)
@@ -12,9 +12,9 @@ static void spx_table_free(struct spx_router *router, struct spx_table *table)
 	kfree(table);
 }
 
-static struct spx_table *spx_table_create(struct spx_router *router, u32 id)
+static struct spx_fib_table *spx_table_create(struct spx_router *router, u32 id)
 {
-	struct spx_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
+	struct spx_fib_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
 	int number = SPX_MAIN_TABLE;
 
 	if (table && id != RT_TABLE_MAIN)
@@ -28,16 +28,16 @@ static struct spx_table *spx_table_create(struct spx_router *router, u32 id)
 	table->id = id;
 	table->number = number;
 	if (xa_insert(&router->tables, id, table, GFP_KERNEL)) {
-		spx_table_free(router, table);
+		spx_table_delete(router, table);
 		return NULL;
 	}
 	return table;
 }
 
 /* Finds or adds a table. Linux's id is 0 for a device in no VRF. */
-struct spx_table *spx_table_get(struct spx_switch *sw, u32 id)
+struct spx_fib_table *spx_table_get(struct spx_swdev *sw, u32 id)
 {
-	struct spx_table *table;
+	struct spx_fib_table *table;
 
 	if (id == RT_TABLE_UNSPEC || id == RT_TABLE_LOCAL)
 		id = RT_TABLE_MAIN;
@@ -50,16 +50,16 @@ struct spx_table *spx_table_get(struct spx_switch *sw, u32 id)
 }
 
 /* Frees the table if nothing uses it. */
-void spx_table_put(struct spx_switch *sw, struct spx_table *table)
+void spx_table_put(struct spx_swdev *sw, struct spx_fib_table *table)
 {
 	if (RB_EMPTY_ROOT(&table->prefixes) && table->pass != sw->topology.pass)
-		spx_table_free(&sw->router, table);
+		spx_table_delete(&sw->router, table);
 }
 
 /* Keeps a table until the topology's next pass. Returns its number, or an errno. */
-int spx_table_bind(struct spx_switch *sw, u32 id)
+int spx_table_bind(struct spx_swdev *sw, u32 id)
 {
-	struct spx_table *table = spx_table_get(sw, id);
+	struct spx_fib_table *table = spx_table_get(sw, id);
 
 	if (!table)
 		return -ENOSPC;
@@ -68,27 +68,27 @@ int spx_table_bind(struct spx_switch *sw, u32 id)
 	return table->number;
 }
 
-void spx_tables_sweep(struct spx_switch *sw)
+void spx_tables_sweep(struct spx_swdev *sw)
 {
-	struct spx_table *table;
+	struct spx_fib_table *table;
 	unsigned long id;
 
 	xa_for_each(&sw->router.tables, id, table)
 		spx_table_put(sw, table);
 }
 
-void spx_tables_init(struct spx_switch *sw)
+void spx_tables_init(struct spx_swdev *sw)
 {
 	xa_init(&sw->router.tables);
 	ida_init(&sw->router.table_numbers);
 }
 
 /* The routes are forgotten, and the topology stopped. */
-void spx_tables_free(struct spx_switch *sw)
+void spx_tables_free(struct spx_swdev *sw)
 {
-	struct spx_table *table;
+	struct spx_fib_table *table;
 	unsigned long id;
 
 	xa_for_each(&sw->router.tables, id, table)
-		spx_table_free(&sw->router, table);
+		spx_table_delete(&sw->router, table);
 }

@@ -8,7 +8,7 @@
 
 static void spx_topology_pass(struct work_struct *work)
 {
-	struct spx_switch *sw = container_of(work, struct spx_switch, topology.work.work);
+	struct spx_swdev *sw = container_of(work, struct spx_swdev, topology.work.work);
 	struct spx_topology *topology = &sw->topology;
 	bool stale, interfaces_changed, ports_changed = false;
 	unsigned long start;
@@ -45,7 +45,7 @@ static void spx_topology_pass(struct work_struct *work)
 }
 
 /* Asks for a pass, over the devices too if they are @stale. For any context but an interrupt. */
-void spx_topology_wake(struct spx_switch *sw, bool stale)
+void spx_topology_wake(struct spx_swdev *sw, bool stale)
 {
 	struct spx_topology *topology = &sw->topology;
 
@@ -56,7 +56,7 @@ void spx_topology_wake(struct spx_switch *sw, bool stale)
 	spin_unlock_bh(&topology->lock);
 }
 
-void spx_topology_flush(struct spx_switch *sw)
+void spx_topology_flush(struct spx_swdev *sw)
 {
 	flush_delayed_work(&sw->topology.work);
 }
@@ -85,7 +85,7 @@ static bool spx_netdev_matters(struct net_device *netdev, unsigned long event)
 static int spx_netdev_notify(struct notifier_block *block, unsigned long event, void *data)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(data);
-	struct spx_switch *sw = spx_switch_in(dev_net(netdev));
+	struct spx_swdev *sw = spx_switch_in(dev_net(netdev));
 	struct netdev_notifier_changeupper_info *link = data;
 
 	if (!sw)
@@ -106,7 +106,7 @@ static int spx_netdev_notify(struct notifier_block *block, unsigned long event, 
 /* An interface other than a port's own is disabled while it has no address. */
 static int spx_address_notify(struct net_device *netdev)
 {
-	struct spx_switch *sw = spx_switch_in(dev_net(netdev));
+	struct spx_swdev *sw = spx_switch_in(dev_net(netdev));
 
 	if (sw && netdev->type == ARPHRD_ETHER && !spx_netdev_switch(netdev))
 		spx_topology_wake(sw, true);
@@ -124,7 +124,7 @@ static int spx_address6_notify(struct notifier_block *block, unsigned long event
 }
 
 /* Linux takes -EOPNOTSUPP to mean that it may go ahead, so a refusal is -EINVAL. */
-static int spx_attribute_notify(struct spx_switch *sw, struct switchdev_notifier_info *info)
+static int spx_attribute_notify(struct spx_swdev *sw, struct switchdev_notifier_info *info)
 {
 	struct switchdev_notifier_port_attr_info *set = container_of(info, typeof(*set), info);
 	const char *why = spx_attribute_refusal(info->dev, set->attr);
@@ -135,7 +135,7 @@ static int spx_attribute_notify(struct spx_switch *sw, struct switchdev_notifier
 	return spx_veto(info->extack, -EINVAL, why);
 }
 
-static int spx_vlan_notify(struct spx_switch *sw, struct switchdev_notifier_info *info, bool added)
+static int spx_vlan_notify(struct spx_swdev *sw, struct switchdev_notifier_info *info, bool added)
 {
 	struct switchdev_notifier_port_obj_info *change = container_of(info, typeof(*change), info);
 	const struct switchdev_obj_port_vlan *vlan = SWITCHDEV_OBJ_PORT_VLAN(change->obj);
@@ -156,7 +156,7 @@ static int spx_vlan_notify(struct spx_switch *sw, struct switchdev_notifier_info
 static int spx_switchdev_notify(struct notifier_block *block, unsigned long type, void *data)
 {
 	struct switchdev_notifier_info *info = data;
-	struct spx_switch *sw = spx_switch_in(dev_net(info->dev));
+	struct spx_swdev *sw = spx_switch_in(dev_net(info->dev));
 
 	if (!sw)
 		return NOTIFY_DONE;
@@ -202,7 +202,7 @@ void spx_topology_unregister(void)
 	unregister_netdevice_notifier(&spx_netdev_notifier);
 }
 
-void spx_topology_init(struct spx_switch *sw)
+void spx_topology_init(struct spx_swdev *sw)
 {
 	struct spx_topology *topology = &sw->topology;
 
@@ -216,7 +216,7 @@ void spx_topology_init(struct spx_switch *sw)
 }
 
 /* The events are closed. The model's node is about to go, so it is left as it is. */
-void spx_topology_stop(struct spx_switch *sw)
+void spx_topology_stop(struct spx_swdev *sw)
 {
 	struct spx_topology *topology = &sw->topology;
 	struct net_device *netdev;

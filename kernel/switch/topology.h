@@ -28,7 +28,7 @@ enum spx_role {
 };
 
 /* One attachment of a bridge's member, as the model has it or is about to. */
-struct spx_bridge_port {
+struct spx_brport {
 	struct spx_key key;
 	struct spx_attachment at;
 	struct spx_bridge_port_config config;
@@ -61,34 +61,34 @@ extern struct notifier_block spx_switchdev_notifier, spx_switchdev_blocking_noti
 
 int spx_topology_register(void);
 void spx_topology_unregister(void);
-void spx_topology_init(struct spx_switch *sw);
-void spx_topology_wake(struct spx_switch *sw, bool stale);
-void spx_topology_flush(struct spx_switch *sw);
-void spx_topology_stop(struct spx_switch *sw);
+void spx_topology_init(struct spx_swdev *sw);
+void spx_topology_wake(struct spx_swdev *sw, bool stale);
+void spx_topology_flush(struct spx_swdev *sw);
+void spx_topology_stop(struct spx_swdev *sw);
 
 /* interface.c */
-int spx_interface_id(struct spx_switch *sw, int ifindex);
-int spx_egress_interface_id(struct spx_switch *sw, int ifindex);
-struct net_device *spx_interface_netdev(struct spx_switch *sw, unsigned int id);
-bool spx_interfaces_plan(struct spx_switch *sw);
-void spx_interfaces_offload(struct spx_switch *sw);
-void spx_interfaces_free(struct spx_switch *sw);
+int spx_interface_id(struct spx_swdev *sw, int ifindex);
+int spx_egress_interface_id(struct spx_swdev *sw, int ifindex);
+struct net_device *spx_interface_netdev(struct spx_swdev *sw, unsigned int id);
+bool spx_interfaces_plan(struct spx_swdev *sw);
+void spx_interfaces_offload(struct spx_swdev *sw);
+void spx_interfaces_free(struct spx_swdev *sw);
 
 /* bridge.c */
-struct spx_bridge_port *spx_bridge_port_find(struct spx_switch *sw, struct spx_attachment at);
-struct spx_attachment spx_member_attachment(struct spx_switch *sw, struct net_device *member,
+struct spx_brport *spx_brport_find(struct spx_swdev *sw, struct spx_attachment at);
+struct spx_attachment spx_member_attachment(struct spx_swdev *sw, struct net_device *member,
 					    u32 domain);
-void spx_member_release(struct spx_switch *sw, struct net_device *member);
-void spx_members_claim(struct spx_switch *sw);
-bool spx_bridges_offload(struct spx_switch *sw);
+void spx_member_release(struct spx_swdev *sw, struct net_device *member);
+void spx_members_claim(struct spx_swdev *sw);
+bool spx_bridges_offload(struct spx_swdev *sw);
 
 /* fdb.c */
-int spx_fdb_notify(struct spx_switch *sw, unsigned long type, struct switchdev_notifier_info *info);
-void spx_fdb_learned(struct spx_switch *sw, u32 domain, u64 mac, struct spx_attachment at,
+int spx_fdb_notify(struct spx_swdev *sw, unsigned long type, struct switchdev_notifier_info *info);
+void spx_fdb_learned(struct spx_swdev *sw, u32 domain, u64 mac, struct spx_attachment at,
 		     u32 remote);
-void spx_fdb_update(struct spx_switch *sw, bool ports_changed);
-void spx_fdb_init(struct spx_switch *sw);
-void spx_fdb_stop(struct spx_switch *sw);
+void spx_fdb_update(struct spx_swdev *sw, bool ports_changed);
+void spx_fdb_init(struct spx_swdev *sw);
+void spx_fdb_stop(struct spx_swdev *sw);
 
 /* tunnel.c. @tunnel is a VXLAN device. */
 u32 spx_tunnel_vni(const struct net_device *tunnel);
@@ -96,7 +96,7 @@ const char *spx_tunnel_refusal(const struct net_device *tunnel);
 const char *spx_tunnel_entry_refusal(const struct switchdev_notifier_vxlan_fdb_info *entry);
 const char *spx_tunnel_entries_refusal(const struct net_device *tunnel);
 void spx_tunnel_describe(const struct net_device *tunnel, struct spx_bridge_port_config *config);
-const char *spx_tunnel_offload_flood(struct spx_switch *sw, struct net_device *tunnel);
+const char *spx_tunnel_offload_flood(struct spx_swdev *sw, struct net_device *tunnel);
 u32 spx_tunnel_find_remote(struct net_device *tunnel, const u8 *mac);
 void spx_tunnel_report(struct net_device *tunnel, const u8 *mac, u32 remote, unsigned long type);
 

@@ -110,7 +110,7 @@ void spx_tunnel_describe(const struct net_device *tunnel, struct spx_bridge_port
 }
 
 /* Returns NULL, or what went wrong. */
-const char *spx_tunnel_offload_flood(struct spx_switch *sw, struct net_device *tunnel)
+const char *spx_tunnel_offload_flood(struct spx_swdev *sw, struct net_device *tunnel)
 {
 	static const u8 flood_mac[ETH_ALEN] __aligned(2);
 	struct spx_tunnel_walk walk = {};
