@@ -9,24 +9,15 @@
 #include "kernel/model/reason.h"
 
 EXPORT_SYMBOL_GPL(spx_class_counters);
-EXPORT_SYMBOL_GPL(spx_engine_now);
 EXPORT_SYMBOL_GPL(spx_fabric_has_uplink);
 EXPORT_SYMBOL_GPL(spx_param_info);
-EXPORT_SYMBOL_GPL(spx_params_get);
 EXPORT_SYMBOL_GPL(spx_params_set);
 EXPORT_SYMBOL_GPL(spx_node_fabric);
-EXPORT_SYMBOL_GPL(spx_node_index);
-EXPORT_SYMBOL_GPL(spx_node_kind);
 EXPORT_SYMBOL_GPL(spx_node_name);
 EXPORT_SYMBOL_GPL(spx_node_param);
 EXPORT_SYMBOL_GPL(spx_node_port);
-EXPORT_SYMBOL_GPL(spx_node_port_count);
-EXPORT_SYMBOL_GPL(spx_port_carrier);
-EXPORT_SYMBOL_GPL(spx_port_counters);
 EXPORT_SYMBOL_GPL(spx_port_index);
-EXPORT_SYMBOL_GPL(spx_port_node);
 EXPORT_SYMBOL_GPL(spx_port_param);
-EXPORT_SYMBOL_GPL(spx_port_peer);
 
 EXPORT_SYMBOL_GPL(spx_interface_set);
 EXPORT_SYMBOL_GPL(spx_interface_remove);
@@ -61,7 +52,6 @@ EXPORT_SYMBOL_GPL(spx_reason_drops);
 EXPORT_SYMBOL_GPL(spx_node_cages);
 EXPORT_SYMBOL_GPL(spx_node_slots);
 EXPORT_SYMBOL_GPL(spx_node_spec);
-EXPORT_SYMBOL_GPL(spx_port_max_speed);
 EXPORT_SYMBOL_GPL(spx_port_may_split);
 EXPORT_SYMBOL_GPL(spx_port_parts);
 EXPORT_SYMBOL_GPL(spx_port_split);
