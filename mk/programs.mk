@@ -46,6 +46,9 @@ $(BUILD)/spxd $(call objects,$(DAEMON_SRCS)): private PKGS += $(DAEMON_PKGS)
 $(BUILD)/vm-relay: private SPX_LIBS = -pthread
 $(UNIT_TESTS) $(call san-objects,$(UNIT_SRCS)): private PKGS += cmocka
 $(GUEST_TESTS) $(call objects,$(GUEST_SRCS)): private PKGS = libibverbs libmnl
+# The fuzzers draw parameters from the model's table, and compute ICRCs.
+$(BUILD)/selftests/soak/netlink: $(BUILD)/obj/libspx.a
+$(addprefix $(BUILD)/selftests/soak/,netlink uplink): private PKGS += zlib
 $(call objects,$(GUEST_SRCS)): private SPX_CFLAGS += -isystem $(KSELFTEST) -Wno-missing-prototypes
 $(call objects,$(GUEST_SRCS)): | $(CACHE)/source
 $(BUILD)/%/stacks/mpi_check $(BUILD)/%/stacks/mpi_check.o: private PKGS = ompi-c

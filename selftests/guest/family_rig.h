@@ -14,10 +14,13 @@
 #include "selftests/guest/harness.h"
 #include "uapi/spx.h"
 
+#define UNFINISHED	(-1)
+
 /* A socket, the request being built, and what the last one gave. */
 struct client {
 	struct mnl_socket *socket;
 	const char *fabric;			/* if not FABRIC */
+	unsigned int patience;			/* in datagrams; then a dump is UNFINISHED */
 	uint16_t family;
 	uint32_t group;
 	struct nlmsghdr *request;
@@ -121,7 +124,7 @@ static inline int submit(struct client *client)
 
 static inline int collect(struct client *client)
 {
-	for (;;) {
+	while (!client->patience || client->parts < client->patience) {
 		int left = mnl_socket_recvfrom(client->socket, client->buffer,
 					       sizeof(client->buffer));
 		const struct nlmsghdr *reply = (void *)client->buffer;
@@ -142,6 +145,7 @@ static inline int collect(struct client *client)
 			mnl_attr_parse(reply, GENL_HDRLEN, take_attr, client);
 		}
 	}
+	return UNFINISHED;
 }
 
 /* Sends the request, and returns its errno. */

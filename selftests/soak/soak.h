@@ -31,6 +31,12 @@ static inline __attribute__((format(printf, 1, 2))) void figure(const char *form
 	fflush(stdout);
 }
 
+static inline bool run_shell(const char *command)
+{
+	/* NOLINTNEXTLINE(cert-env33-c): the commands are our own */
+	return !system(command);
+}
+
 /* A soak's length varies, so its only time limit is that of selftests/run. */
 static inline int run_soak(int argc, char **argv)
 {
