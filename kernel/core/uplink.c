@@ -87,18 +87,20 @@ static rx_handler_result_t spx_uplink_handle_frame(struct sk_buff **pskb)
 /* The interface's own queue is the only one on the way out. */
 static bool spx_uplink_transmit(struct net_device *netdev, const u8 *bytes, unsigned int length)
 {
+	unsigned int headroom;
 	struct sk_buff *skb;
 	int result;
 
 	if (!netdev || length > READ_ONCE(netdev->mtu) + VLAN_ETH_HLEN)
 		return false;
 
-	skb = alloc_skb(LL_RESERVED_SPACE(netdev) + length + netdev->needed_tailroom,
-			GFP_KERNEL | __GFP_NOWARN);
+	/* Once, since a tunnel or a veth changes it with no lock that we hold. */
+	headroom = LL_RESERVED_SPACE(netdev) - ETH_HLEN;
+	skb = alloc_skb(headroom + length + netdev->needed_tailroom, GFP_KERNEL | __GFP_NOWARN);
 	if (!skb)
 		return false;
 
-	skb_reserve(skb, LL_RESERVED_SPACE(netdev) - ETH_HLEN);
+	skb_reserve(skb, headroom);
 	skb_put_data(skb, bytes, length);
 	skb_reset_mac_header(skb);
 	skb_set_network_header(skb, ETH_HLEN);
