@@ -120,7 +120,7 @@ static int spx_switch_sync(struct spx_device *sdev, unsigned long deadline)
 
 	spx_topology_flush(sw);
 	spx_events_flush(sw);
-	return 0;
+	return READ_ONCE(sw->events.lost) ? -ENOMEM : 0;
 }
 
 static void spx_switch_resolve(struct spx_device *sdev, unsigned int interface,
