@@ -7,7 +7,7 @@
 
 source "$(dirname "$0")/lib.sh"
 
-readonly ROUTES=262144 OBJECTS=65536
+readonly ROUTES=262144 OBJECTS=65536 TABLES=4096
 
 leaf()
 {
@@ -41,7 +41,20 @@ test_routes()
 	leaf route del 10.0.0.0
 	wait_for 5 leaf route add 192.0.2.1 dev swp1
 	assert_routes_rdma
-	assert_contains "$(leaf route get fibmatch 192.0.2.1)" " offload"
+	assert_contains "$(leaf route get fibmatch 192.0.2.1)" "offload "
+}
+
+# The main table is one of them.
+test_tables()
+{
+	local last=$((1000 + TABLES))
+
+	seq -f 'route add blackhole default table %.0f' 1001 $last | leaf -batch -
+	assert_routes_rdma
+	assert_contains "$(leaf route show table $((last - 1)))" "offload "
+	assert_contains "$(leaf route show table $last)" offload_failed
+	assert_contains "$(dmesg)" "leaf0 has no room for table $last"
+	seq -f 'route del blackhole default table %.0f' 1001 $last | leaf -batch -
 }
 
 test_next_hop_objects()
@@ -56,8 +69,8 @@ test_next_hop_objects()
 
 spx fabric add limits clos leaves 1 spines 0 hosts 2 >&2 || exit
 trap 'spx fabric del limits' EXIT
-# A table cannot be filled in part, so a short run leaves out the larger.
+# A table cannot be filled in part, so a short run leaves out the larger ones.
 if (($(soak_share 100) < 100)); then
-	run_tests test_next_hop_objects
+	run_tests test_tables
 fi
-run_tests test_next_hop_objects test_routes
+run_tests test_tables test_next_hop_objects test_routes

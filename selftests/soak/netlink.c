@@ -400,7 +400,7 @@ static int send_request(enum spx_cmd cmd)
 	bool dumps = command->dump;
 	int err;
 
-	damage_odds = one_in(dice, 3) ? 2 + roll(dice, 4) : 0;
+	damage_odds = one_in(dice, 3) ? 2 + roll(dice, 4) : !shared->refused[cmd];
 	begin_bare(&client, cmd);
 	if (cmd != SPX_CMD_FABRIC_NEW && cmd != SPX_CMD_FABRIC_DEL)
 		put_string(SPX_A_FABRIC, FABRIC);
@@ -425,8 +425,11 @@ static void launch_job(void)
 	send_request(SPX_CMD_FLOW_NEW);
 	if (send_request(SPX_CMD_JOB_START))
 		with_u32(&client, SPX_CMD_JOB_DEL, SPX_A_JOB, job);
-	else if (!shared->seen[SPX_A_SAMPLE])
+	/* A short run cannot wait for chance to bring these. */
+	if (!shared->seen[SPX_A_SAMPLE])
 		send_request(SPX_CMD_SERIES_GET);
+	if (!shared->seen[SPX_A_FRAME] && send_request(SPX_CMD_CAPTURE_READ))
+		send_request(SPX_CMD_CAPTURE_START);
 	with_u32(&client, SPX_CMD_JOB_DEL, SPX_A_JOB, job - KEPT_JOBS);
 }
 
