@@ -1,0 +1,8 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The model, under any requests and any frames.
+
+source "$(dirname "$0")/lib.sh"
+
+run_tests "fuzz model -max_len=256 -len_control=0" "fuzz frames -max_len=1024 -len_control=0"
