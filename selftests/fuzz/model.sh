@@ -5,4 +5,4 @@
 
 source "$(dirname "$0")/lib.sh"
 
-run_tests "fuzz model -max_len=256 -len_control=0" "fuzz frames -max_len=1024 -len_control=0"
+run_tests "fuzz model -max_len=256 -len_control=0" "fuzz frames -len_control=0"

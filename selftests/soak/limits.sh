@@ -67,7 +67,7 @@ test_next_hop_objects()
 	assert_routes_rdma
 }
 
-spx fabric add limits clos leaves 1 spines 0 hosts 2 >&2 || exit
+spx fabric add limits clos leaves 1 spines 0 hosts 2 ipv6 >&2 || exit
 trap 'spx fabric del limits' EXIT
 # A table cannot be filled in part, so a short run leaves out the larger ones.
 if (($(soak_share 100) < 100)); then
