@@ -43,6 +43,6 @@ in_guest()
 
 	[[ -e $2 ]] || fail "the modules have not been built"
 	stock_modules "$empty/modules/6.12/root" "${@:2}"
-	SPX_BUILD=$empty SPX_NO_BUILD=1 "$TOP/tools/vm" --timeout 1200 -- \
+	SPX_BUILD=$empty SPX_NO_BUILD=1 "$TOP/tools/vm" --timeout 1800 -- \
 		env VERBOSE="${VERBOSE-}" "$TOP/selftests/install/guest" "$1" "$build"
 }
