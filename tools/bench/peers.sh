@@ -41,6 +41,7 @@ in_turns()
 		read -ra values <<<"$output"
 		((${#values[@]} == $# / 2)) || die "$2 gave no result on $side: $(<"$log")"
 		for i in "${!values[@]}"; do
+			[[ ${values[i]} == *[1-9]* ]] || die "$2 gave ${values[i]} on $side"
 			printf '%s\t%s\t%s\t%s\n' "${@:2 * i + 2:2}" "$side" "${values[i]}"
 		done
 	done
