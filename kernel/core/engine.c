@@ -7,6 +7,7 @@
 #include <linux/kthread.h>
 #include <linux/sched.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/rt.h>
 
 #include "kernel/core/pace.h"
 
@@ -273,7 +274,9 @@ EXPORT_SYMBOL_GPL(spx_work_doorbell);
 
 bool spx_work_hand_over(struct spx_core *core, struct spx_work *work, bool even_here)
 {
-	if (unlikely(READ_ONCE(core->pace)) || num_online_cpus() == 1)
+	/* A real-time caller may go on to poll, and so keep the thread from running. */
+	if (unlikely(READ_ONCE(core->pace)) || READ_ONCE(core->resting) || rt_task(current) ||
+	    num_online_cpus() == 1)
 		return false;
 	if (!even_here && task_cpu(core->thread) == raw_smp_processor_id())
 		return false;
@@ -301,15 +304,18 @@ void spx_work_cancel(struct spx_core *core, struct spx_work *work)
 EXPORT_SYMBOL_GPL(spx_work_cancel);
 
 /* After working since @start. A race with another thread only misjudges one stint. */
-static void spx_thread_rest(u64 start)
+static void spx_thread_rest(struct spx_core *core, u64 start)
 {
 	u64 now = ktime_get_ns(), work = now - start;
 	u64 rested_at = max(this_cpu_read(spx_rested_at), start) + work + work / SPX_WORK_PER_REST;
 	unsigned long rest_us = (rested_at - now) / NSEC_PER_USEC;
 
 	this_cpu_write(spx_rested_at, rested_at);
-	if (rested_at - now > SPX_BURST_NS / SPX_WORK_PER_REST)
-		usleep_range_state(rest_us, rest_us, TASK_IDLE);
+	if (rested_at - now <= SPX_BURST_NS / SPX_WORK_PER_REST)
+		return;
+	WRITE_ONCE(core->resting, true);
+	usleep_range_state(rest_us, rest_us, TASK_IDLE);
+	WRITE_ONCE(core->resting, false);
 }
 
 static int spx_engine_thread(void *data)
@@ -328,7 +334,7 @@ static int spx_engine_thread(void *data)
 		start = ktime_get_ns();
 		spx_engine_enter(core);
 		spx_engine_finish_stint(core);
-		spx_thread_rest(start);
+		spx_thread_rest(core, start);
 		cond_resched();
 	}
 }

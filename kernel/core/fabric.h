@@ -36,6 +36,7 @@ struct spx_core {
 	struct list_head deferred;
 
 	struct task_struct *thread;
+	bool resting;			/* the thread's own; others read it as a hint */
 	wait_queue_head_t thread_wait;
 	struct hrtimer timer;
 

@@ -21,11 +21,6 @@ static u64 nic_latency(const struct spx_port *port)
 	return is_host(port) ? port->node->params[SPX_PARAM_NIC_LATENCY] : 0;
 }
 
-static u64 least_flight(const struct spx_port *port)
-{
-	return spx_port_flight(port, 0);
-}
-
 u64 spx_lookahead_find(struct spx_fabric *fabric)
 {
 	fabric->lookahead = SPX_WINDOW;
@@ -35,7 +30,7 @@ u64 spx_lookahead_find(struct spx_fabric *fabric)
 		for (u32 j = 0; j < node->port_count; j++)
 			if (node->ports[j].peer)
 				fabric->lookahead = spx_min(fabric->lookahead,
-							    least_flight(&node->ports[j]));
+							    spx_port_least_flight(&node->ports[j]));
 	}
 	return fabric->lookahead;
 }
@@ -48,7 +43,7 @@ static void configure_wire(struct spx_port *port)
 {
 	struct spx_fabric *fabric = port->node->fabric;
 	const struct spx_port *peer = port->peer;
-	bool was_quickest = least_flight(port) == fabric->lookahead;
+	bool was_quickest = spx_port_least_flight(port) == fabric->lookahead;
 
 	port->far_inbox = &spx_port_feeder(port)->node->inbox;
 	port->far_index = spx_port_feeder(port)->index;
@@ -63,10 +58,10 @@ static void configure_wire(struct spx_port *port)
 	port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
 	port->delay = nic_latency(port) + port->params[SPX_PARAM_LENGTH] * SPX_PS_PER_MM +
 		      nic_latency(peer);
-	if (least_flight(port) < SPX_MIN_LOOKAHEAD)
+	if (spx_port_least_flight(port) < SPX_MIN_LOOKAHEAD)
 		port->delay = SPX_MIN_LOOKAHEAD;
-	if (least_flight(port) <= fabric->lookahead)
-		fabric->lookahead = least_flight(port);
+	if (spx_port_least_flight(port) <= fabric->lookahead)
+		fabric->lookahead = spx_port_least_flight(port);
 	else if (was_quickest)
 		fabric->lookahead = 0;
 }

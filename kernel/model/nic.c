@@ -56,17 +56,18 @@ static __always_inline void prefetch_for(const struct spx_nic *nic,
 					 const struct spx_packet *packet, bool owners)
 {
 	const struct spx_entry *entry = nic->qps.buckets[packet->dst_qpn & nic->qps.mask];
-	const struct spx_qp *qp = container_of(entry, struct spx_qp, entry);
+	const struct spx_qp *qp;
 
 	if (!entry)
 		return;
+	qp = container_of(entry, struct spx_qp, entry);
 	if (packet->kind == SPX_PACKET_REQUEST && owners) {
 		spx_prefetch(qp->owner, 0);
 		spx_prefetch(qp->record, 0);
 		spx_prefetch(qp->record, offsetof(struct spx_flow, dst));
 	} else if (packet->kind == SPX_PACKET_REQUEST) {
 		spx_prefetch_all(qp, SPX_QP_RECEIVER_BYTES);
-	} else if (packet->kind == SPX_PACKET_ACK && owners) {
+	} else if (packet->kind == SPX_PACKET_ACK && !owners) {
 		spx_prefetch_all(qp, SPX_QP_SENDER_BYTES);
 	}
 }

@@ -331,6 +331,12 @@ static inline u64 spx_port_flight(const struct spx_port *port, u64 wire_time)
 	return port->delay + spx_max(wire_time, port->pipeline);
 }
 
+/* No packet that the port sends has its next event sooner. */
+static inline u64 spx_port_least_flight(const struct spx_port *port)
+{
+	return spx_port_flight(port, 0);
+}
+
 /* A frame lasts under a millisecond, so a time from before the clock wrapped does not count. */
 static inline bool spx_port_busy(const struct spx_port *port, u64 now)
 {

@@ -64,13 +64,6 @@ static void notify(struct spx_ib_cq *cq)
 	local_bh_enable();
 }
 
-bool spx_ib_cq_is_empty(struct ib_cq *ibcq)
-{
-	const struct spx_ring *ring = &to_spx_cq(ibcq)->ring;
-
-	return !((ring->index - READ_ONCE(ring->shared->consumer_index)) & ring->mask);
-}
-
 bool spx_ib_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 {
 	struct spx_ib_cq *cq = to_spx_cq(ibcq);

@@ -16,8 +16,6 @@ struct spx_ib_cq {
 
 extern const struct ib_device_ops spx_ib_cq_ops;
 
-/* Whether its reader has taken every completion. Needs the lock. */
-bool spx_ib_cq_is_empty(struct ib_cq *ibcq);
 /* False if the CQ has overrun, now or before. Needs the lock. */
 bool spx_ib_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
 

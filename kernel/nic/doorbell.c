@@ -3,13 +3,15 @@
  * A program's system call after it has posted sends.
  *
  * A program that waits for each message is served best by running the engine in that call.
- * One that streams small messages would then pay a whole round trip for each. Its requests
+ * One that streams small WRITEs would then pay a whole round trip for each. Its requests
  * go to the engine's thread instead, on another CPU, where they share the engine's steps.
  */
 #include "kernel/nic/qp.h"
 
-/* More than one exchange of a protocol is likely to post. */
-#define STREAM_DOORBELLS	8
+/* A doorbell scores 1, or loses this much if the program may have waited before it. */
+#define STREAM_SCORE		8U
+/* A stream outlasts one such doorbell, as when its program collects completions. */
+#define MAX_SCORE		(2 * STREAM_SCORE + 1)
 /*
  * The thread wakes on its last CPU, and the scheduler moves the program away only if it
  * finds both there. So now and then the thread gets a doorbell all the same.
@@ -25,18 +27,22 @@ static bool may_have_waited(struct spx_ib_qp *qp, bool was_empty)
 		WRITE_ONCE(qp->sq.stream.messages, messages);
 		return true;
 	}
-	return was_empty && READ_ONCE(qp->sq.stream.awaited);
+	return was_empty && READ_ONCE(qp->sq.stream.signaled);
 }
 
+/* The new request is still unread, so whatever ends a stream is handed over with it. */
 static bool hand_over(struct spx_ib_qp *qp, bool was_empty)
 {
 	struct spx_ib_stream *stream = &qp->sq.stream;
-	u32 doorbells = READ_ONCE(stream->doorbells) + 1;
+	u32 doorbells = READ_ONCE(stream->doorbells) + 1, score = READ_ONCE(stream->score);
 
 	if (may_have_waited(qp, was_empty) || !READ_ONCE(stream->light))
-		doorbells = 0;
+		score -= min(score, STREAM_SCORE);
+	else
+		score = min(score + 1, MAX_SCORE);
+	WRITE_ONCE(stream->score, score);
 	WRITE_ONCE(stream->doorbells, doorbells);
-	return doorbells > STREAM_DOORBELLS &&
+	return score > STREAM_SCORE &&
 	       spx_work_hand_over(qp->dev->core, &qp->work, doorbells % DOORBELLS_PER_NUDGE == 0);
 }
 

@@ -86,7 +86,7 @@ struct spx_ib_dev {
 	struct delayed_work flush_timer;	/* runs while there are any */
 	bool port_active;
 	u32 qkey_violations;
-	u32 messages;				/* SENDs and WRITEs received; doorbells read it */
+	u32 messages;				/* received; doorbells read it */
 	u64 counters[SPX_IB_COUNTER_COUNT];
 };
 

@@ -121,8 +121,7 @@ enum spx_status spx_ib_place(void *owner, const struct spx_segment *segment)
 	note_arrival(qp);
 	if (segment->flags & SPX_MSG_LAST) {
 		spx_ib_announce(&qp->ibqp);
-		if (segment->op < SPX_OP_READ)
-			spx_ib_count_message(qp->dev);
+		spx_ib_count_message(qp->dev);
 	}
 	if (segment->op == SPX_OP_WRITE)
 		return place_write(owner, segment);

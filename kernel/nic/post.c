@@ -371,7 +371,7 @@ void spx_ib_start_sends(struct spx_ib_qp *qp, u32 budget)
 
 		if (likely(!send->request.status))
 			send->request.status = finish_send(qp, send);
-		WRITE_ONCE(sq->stream.light, spx_ib_is_light(&send->request));
+		spx_ib_stream_note(&sq->stream, send);
 		spx_qp_post(qp->transport, &send->request,
 			    send->request.status ? NULL : &send->av);
 	}

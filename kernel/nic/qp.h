@@ -7,6 +7,7 @@
 #ifndef SPX_NIC_QP_H
 #define SPX_NIC_QP_H
 
+#include <linux/sizes.h>
 #include <rdma/ib_mad.h>
 
 #include "kernel/nic/cq.h"
@@ -33,14 +34,14 @@ struct spx_ib_send {
 	struct ib_sge sge[];
 };
 
-#define SPX_IB_LIGHT_LENGTH	4096
-
 /* What a user's doorbells have been like. It is only a guess, and so has no lock. */
 struct spx_ib_stream {
-	u32 doorbells;			/* in a row, with no sign of waiting between them */
+	u32 doorbells;
+	u32 score;			/* how much they look like a stream */
 	u32 messages;			/* the device's, at the last */
-	bool awaited;			/* the last request to complete did so into an empty CQ */
-	bool light;			/* the last to start; see spx_ib_is_light() */
+	/* Of the last request to start: */
+	bool signaled;
+	bool light;
 };
 
 /*
@@ -124,13 +125,16 @@ static inline bool spx_ib_takes_sends(const struct spx_ib_qp *qp)
 }
 
 /*
- * Whether a stream of such requests gains from a CPU of its own. Longer ones fill the engine's
- * steps by themselves, and the program that receives a SEND needs that CPU.
+ * Only a stream of light requests gains from a second CPU. Longer ones fill the engine's
+ * steps by themselves, and the program that has to receive a message needs that CPU.
  */
-static inline bool spx_ib_is_light(const struct spx_request *request)
+static inline void spx_ib_stream_note(struct spx_ib_stream *stream, const struct spx_ib_send *send)
 {
-	return request->length <= SPX_IB_LIGHT_LENGTH && request->op != SPX_OP_SEND &&
-	       !(request->flags & SPX_MSG_IMMEDIATE);
+	const struct spx_request *request = &send->request;
+
+	WRITE_ONCE(stream->signaled, send->signaled);
+	WRITE_ONCE(stream->light, request->op == SPX_OP_WRITE && request->length <= SZ_4K &&
+		   !(request->flags & SPX_MSG_IMMEDIATE));
 }
 
 static inline bool spx_ib_is_reliable(const struct spx_ib_qp *qp)

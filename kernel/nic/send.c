@@ -174,7 +174,6 @@ void spx_ib_complete_send(void *owner, u32 number, enum spx_status status)
 		count_error(qp->dev, status);
 	}
 
-	WRITE_ONCE(qp->sq.stream.awaited, send->signaled && spx_ib_cq_is_empty(qp->ibqp.send_cq));
 	if (send->signaled || status != SPX_OK)
 		report_send(qp, send, status);
 	else

@@ -9,12 +9,6 @@
 /* A job ends this long after its last flow, and all ranks must know by then. */
 #define LONGEST_STEP	SPX_WINDOW
 
-/* No packet that @port sends has its next event sooner. */
-static inline u64 cut_delay(const struct spx_port *port)
-{
-	return port->delay + port->pipeline;
-}
-
 /* Both keep a tunnel with its inner packet. The second's is in no queue and has no port. */
 void cut_put_packet(GString *message, const struct spx_packet *packet);
 struct spx_packet *cut_take_packet(struct reader *reader, struct spx_fabric *model);

@@ -74,7 +74,7 @@ static u32 grade_of(const struct spx_port *port, u32 tier, u32 far_tier)
 
 	if (!tier || !far_tier)
 		return GRADE_HOST;
-	delay = MIN(cut_delay(port), cut_delay(port->peer));
+	delay = MIN(spx_port_least_flight(port), spx_port_least_flight(port->peer));
 	if (delay < SPX_SLOT)
 		return GRADE_QUICK + spx_highest_bit(delay);
 	return GRADE_TIER + tier + far_tier;

@@ -79,7 +79,7 @@ static u64 find_longest_step(const struct slice *slice)
 			const struct spx_port *port = spx_node_port(node, j);
 
 			if (port->peer && far_owner(slice, port) != slice_owner(slice, i))
-				longest = spx_min(longest, cut_delay(port));
+				longest = spx_min(longest, spx_port_least_flight(port));
 		}
 	}
 	return longest - longest % lookahead;

@@ -240,11 +240,10 @@ static void filter_port(const struct port_info *info, void *data)
 	struct listing *listing = data;
 	bool linked = info->peer_node != NO_INDEX || info->uplink;
 
-	if (listing->wanted->port == NO_INDEX ? !linked : info->port != listing->wanted->port)
-		return;
-	listing->visit_port(info, listing);
-	if (listing->wanted + 1 < listing->wanted_end)
+	while (listing->wanted->port < info->port && listing->wanted + 1 < listing->wanted_end)
 		listing->wanted++;
+	if (listing->wanted->port == NO_INDEX ? linked : info->port == listing->wanted->port)
+		listing->visit_port(info, listing);
 }
 
 /* Whether one visit to a node's ports, which come in order, can serve both. */
