@@ -47,6 +47,11 @@ test_run()
 	$SMALL
 	run poisson cdf $TEST_DIR/sizes count 4000000
 	EOT
+	{ echo 200000 && seq -f '0 1 3 %g 0' 200000; } >"$TEST_DIR/flows"
+	refused_within -d 150000 ":2: the run needs about" <<-EOT
+	$SMALL
+	run flows $TEST_DIR/flows
+	EOT
 	refused_within -v 300000 ":2: the run needs about" <<-EOT
 	fabric add lab clos leaves 16 spines 1 hosts 32
 	run alltoall

@@ -2,13 +2,11 @@
 /* Flows that arrive at random, at each host in proportion to its line rate. */
 #include <math.h>
 
-#include "tools/lib/base/room.h"
 #include "tools/lib/fabric/places.h"
 #include "tools/lib/traffic/cdf.h"
 #include "tools/lib/traffic/traffic.h"
 
 #define PS_PER_BYTE_AT_1M	8e6
-#define FLOW_COST		400	/* bytes; it has a connection only while it runs */
 
 static bool joins_switches(const struct fabric *fabric, const struct node *node)
 {
@@ -58,7 +56,7 @@ static bool check_count(const struct traffic *traffic, double gap, GError **erro
 
 	if (count > SPX_MAX_FLOWS)
 		return refuse_count(traffic, gap, error);
-	return room_check(count * FLOW_COST, "the run", error);
+	return traffic_check_room(count, error);
 }
 
 static bool generate(struct traffic *traffic, const GArray *cdf, const u64 *before, GError **error)

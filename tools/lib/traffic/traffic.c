@@ -2,12 +2,20 @@
 /* What the files of flows have in common: hosts, sizes and times. */
 #include <math.h>
 
+#include "tools/lib/base/room.h"
 #include "tools/lib/fabric/places.h"
 #include "tools/lib/traffic/host_id.h"
 #include "tools/lib/traffic/traffic.h"
 
+#define FLOW_COST	400	/* bytes; it has a connection only while it runs */
+
 const char * const traffic_formats[] = { "auto", "htsim", "hpcc", "conweave", "ns3-rdma" };
 const char * const start_units[] = { "auto", "ps", "ns", "us" };
+
+bool traffic_check_room(u64 flows, GError **error)
+{
+	return room_check(flows * FLOW_COST, "the run", error);
+}
 
 static bool find_host(const struct traffic *traffic, u64 number, u64 *node, GError **error)
 {
@@ -77,7 +85,7 @@ u64 traffic_first_start(const GArray *flows)
 }
 
 /* An htsim file begins with a word, and the others with their count. */
-bool traffic_read_flows(struct traffic *traffic, struct text *text, GError **error)
+static bool read_any_format(struct traffic *traffic, struct text *text, GError **error)
 {
 	g_autoptr(GHashTable) ids = hosts_by_id(traffic->fabric);
 
@@ -92,4 +100,10 @@ bool traffic_read_flows(struct traffic *traffic, struct text *text, GError **err
 				    "its times are seconds; 'start-unit' is for htsim's files");
 	traffic->ids = traffic->by_id ? ids : NULL;
 	return traffic_read_hpcc(traffic, text, error);
+}
+
+bool traffic_read_flows(struct traffic *traffic, struct text *text, GError **error)
+{
+	return read_any_format(traffic, text, error) &&
+	       traffic_check_room(traffic->flows->len, error);
 }

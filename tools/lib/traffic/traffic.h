@@ -63,6 +63,8 @@ u64 traffic_first_start(const GArray *flows);
 bool traffic_read_htsim(struct traffic *traffic, struct text *text, GError **error);
 bool traffic_read_hpcc(struct traffic *traffic, struct text *text, GError **error);
 
+/* Whether there is memory for so many flows */
+bool traffic_check_room(u64 flows, GError **error);
 /* Gives @flow the hosts that a file numbers @src and @dst. */
 bool traffic_set_ends(const struct traffic *traffic, struct flow *flow, u64 src, u64 dst,
 		      GError **error);
