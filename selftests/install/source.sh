@@ -41,7 +41,8 @@ test_simulator_alone()
 
 test_wrong_kdir()
 {
-	assert_fails "KDIR=$TEST_DIR has no headers" make -C "$CLONE" KDIR="$TEST_DIR"
+	assert_fails "KDIR=$TEST_DIR has no headers" \
+		env -u SPX_BUILD make -C "$CLONE" KDIR="$TEST_DIR"
 }
 
 test_destdir()
