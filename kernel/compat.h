@@ -122,9 +122,10 @@ struct spx_devlink_port_ops {};
 #endif
 
 #if SPX_KERNEL_BEFORE(6, 5)
-#define spx_get_remote_pages(...)	get_user_pages_remote(__VA_ARGS__, NULL, NULL)
+#define spx_get_remote_pages(mm, start, count, flags, pages, locked) \
+	get_user_pages_remote(mm, start, count, flags, pages, NULL, locked)
 #else
-#define spx_get_remote_pages(...)	get_user_pages_remote(__VA_ARGS__, NULL)
+#define spx_get_remote_pages	get_user_pages_remote
 #endif
 
 /* The provider has these whatever the kernel. */

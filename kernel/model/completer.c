@@ -207,7 +207,7 @@ static void hold_response(struct spx_qp *qp, struct spx_packet *packet)
 	if (unlikely(qp->nic->direct) && !spx_reorder_has(&req->responses, packet->psn) &&
 	    describe_response(qp, spx_requester_find(qp, packet->psn), packet, &segment))
 		spx_payload_place_early(qp, packet, &segment);
-	qp->reordered += spx_reorder_hold(qp, &req->responses, req->oldest, packet);
+	qp->reordered += spx_reorder_hold(qp, &req->responses, packet);
 	spx_reorder_watch(qp, &req->responses);
 }
 
@@ -232,7 +232,7 @@ static void receive_response(struct spx_qp *qp, struct spx_packet *packet)
 	} else if (psn == req->oldest) {
 		if (commit_response(qp, packet))
 			spx_completer_retire(qp);
-	} else if (spx_reorder_can_hold(qp, req->oldest, packet)) {
+	} else if (spx_reorder_make_room(qp, &req->responses, req->oldest, packet)) {
 		hold_response(qp, packet);
 	} else {
 		qp->nic->counters[SPX_IMPLIED_NAKS] += !req->rewound;

@@ -7,6 +7,12 @@
 #define MAX_MTU_SHIFT	12
 #define MAX_DEPTH	BIT(20)
 
+static_assert(sizeof(struct spx_packet) + sizeof(void *) <= SPX_KEPT_PACKET_BYTES);
+static_assert(sizeof(struct spx_qp) + sizeof(struct spx_peer) +
+	      SPX_MAX_PLANES * sizeof(struct spx_path) +
+	      SPX_MAX_READS * sizeof(struct spx_atomic_result) +
+	      (size_t)(SPX_READ_STEP + SPX_MAX_NAKS) * SPX_KEPT_PACKET_BYTES <= SPX_QP_BYTES);
+
 struct spx_qp *spx_qp_find(const struct spx_nic *nic, u32 qpn)
 {
 	struct spx_entry *entry = spx_table_find(&nic->qps, qpn);
@@ -363,6 +369,10 @@ static inline bool accepts(const struct spx_qp *qp, const struct spx_packet *pac
 		return spx_qp_is_datagram(qp) && packet->kind == SPX_PACKET_DATAGRAM;
 	if (packet->kind != SPX_PACKET_CNP &&
 	    qp->type != (packet->kind == SPX_PACKET_UNRELIABLE ? SPX_QP_UC : SPX_QP_RC))
+		return false;
+	/* The wire does not name the sending QP. We can, and so keep its neighbours out. */
+	if (unlikely(packet->src_qpn != qp->av.qpn) &&
+	    !(packet->flags & (SPX_PKT_FOREIGN | SPX_PKT_BUILTIN)))
 		return false;
 	return spx_ip_equal(spx_packet_src(packet), qp->av.dst) &&
 	       spx_ip_equal(spx_packet_dst(packet), qp->av.src) &&

@@ -8,6 +8,13 @@
 
 #include "kernel/model/nic.h"
 
+/* A responder has room for so many READs at first, and asks for as many more at a time. */
+#define SPX_READ_STEP		16
+/* In one report of gaps, and more for long links. The later gaps wait for the next. */
+#define SPX_MAX_NAKS		32
+/* What a packet that waits in a QP takes, with its place in a ring. */
+#define SPX_KEPT_PACKET_BYTES	200
+
 enum spx_qp_state {
 	SPX_QP_RESET,
 	SPX_QP_RECEIVING,
@@ -83,7 +90,8 @@ struct spx_responder {
 	bool nak_sent;
 	u32 strayed_psn;	/* the last one that was dropped as out of order */
 	u16 gap_round;
-	u32 read_count;
+	u16 read_count;
+	u16 extra_reads;	/* that keep() has allowed, beyond SPX_READ_STEP */
 	u32 msn;		/* messages executed */
 	u32 key;		/* as @address, of an open WRITE from beyond an uplink */
 	u64 address;
@@ -158,6 +166,11 @@ static inline bool spx_qp_is_open(const struct spx_qp *qp)
 static inline u32 spx_qp_window(const struct spx_qp *qp)
 {
 	return qp->nic->windows[qp->av.where];
+}
+
+static inline bool spx_qp_keep(const struct spx_qp *qp, long packets)
+{
+	return !qp->ops->keep || qp->ops->keep(qp->owner, packets * SPX_KEPT_PACKET_BYTES);
 }
 
 static inline u32 spx_qp_mtu(const struct spx_qp *qp)
@@ -279,21 +292,27 @@ void spx_unreliable_receive(struct spx_qp *qp, struct spx_packet *packet);
 void spx_multicast_receive(struct spx_nic *nic, struct spx_packet *packet);
 void spx_multicast_forget(struct spx_qp *qp);
 
-/* Keeps or frees a packet that is ahead of @expected. False if it is not new. */
-bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, u32 expected,
-		      struct spx_packet *packet);
+bool spx_reorder_grow(struct spx_qp *qp, struct spx_reorder *reorder, u32 ahead);
+/* Keeps or frees an early packet that there is room for. False if it is not new. */
+bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, struct spx_packet *packet);
 void spx_reorder_watch(struct spx_qp *qp, struct spx_reorder *reorder);
 /* For its timer: appends to @naks the gaps that have lasted too long. */
 void spx_reorder_report(struct spx_qp *qp, struct spx_reorder *reorder, u32 expected,
 			struct spx_fifo *naks);
 void spx_reorder_clear(struct spx_qp *qp, struct spx_reorder *reorder);
 
-/* Further ahead than a peer's window can take it, a packet is treated as go-back-N would. */
-static inline bool spx_reorder_can_hold(const struct spx_qp *qp, u32 expected,
-					const struct spx_packet *packet)
+/*
+ * Further ahead than a peer's window can take it, or than there is memory for, a
+ * packet is treated as go-back-N would.
+ */
+static inline bool spx_reorder_make_room(struct spx_qp *qp, struct spx_reorder *reorder,
+					 u32 expected, const struct spx_packet *packet)
 {
+	u32 ahead = packet->psn - expected;
+
 	return (packet->flags & SPX_PKT_SPRAYED) &&
-	       packet->psn - expected < spx_max(2ULL * spx_qp_window(qp), 8192);
+	       ahead < spx_max(2ULL * spx_qp_window(qp), 8192) &&
+	       (likely(ahead < reorder->size) || spx_reorder_grow(qp, reorder, ahead));
 }
 
 /* The slowest packets are those that others wait for, so every arrival counts. */

@@ -15,6 +15,8 @@
 #define SPX_MAX_READS		128	/* and atomics, outstanding on one QP */
 #define SPX_MAX_MEMBERS		8192	/* QPs in multicast groups, on one host */
 #define SPX_RNR_RETRY_FOREVER	7
+/* The most that a QP takes, beside its requests and what it asks keep() for. */
+#define SPX_QP_BYTES		16384
 
 struct spx_qp;
 
@@ -158,6 +160,12 @@ struct spx_qp_ops {
 	 * SPX_LOCAL_* fails the request, and for uplinks and captures.
 	 */
 	enum spx_status (*gather)(void *owner, const struct spx_segment *segment, void *to);
+	/*
+	 * Whether the QP may take @bytes more for packets that wait in it; if negative,
+	 * it gives them back. Without room, early packets are treated as by go-back-N,
+	 * and READs have to be repeated. If NULL, there is always room.
+	 */
+	bool (*keep)(void *owner, long bytes);
 };
 
 /* What a connected QP needs to receive. */
@@ -183,7 +191,7 @@ struct spx_qp_limits {
  */
 struct spx_qp *spx_qp_create(struct spx_node *host, enum spx_qp_type type, u32 depth,
 			     const struct spx_qp_ops *ops, void *owner);
-/* Calls no operation. Packets that refer to the QP's memory die with it. */
+/* Calls no operation but keep(). Packets that refer to the QP's memory die with it. */
 void spx_qp_destroy(struct spx_qp *qp);
 u32 spx_qp_number(const struct spx_qp *qp);
 
@@ -205,7 +213,7 @@ void spx_qp_reset(struct spx_qp *qp);
  */
 void spx_qp_post(struct spx_qp *qp, const struct spx_request *request, const struct spx_av *av);
 
-/* A UD QP hears what this host sends to @group. Destroying it leaves all groups. */
+/* A UD QP hears what this host sends to @group, until it is destroyed. -EEXIST if it does. */
 int spx_qp_join(struct spx_qp *qp, struct spx_ip group);
 /* -ENOENT if it had not joined. */
 int spx_qp_leave(struct spx_qp *qp, struct spx_ip group);

@@ -6,8 +6,6 @@
 #include "kernel/model/qp.h"
 
 #define MIN_RING	64
-/* In one report, and more for long links. The later gaps have to wait for the next. */
-#define MAX_NAKS	32
 /* Then the sender is gone, or will have to send it all again. */
 #define MAX_SILENCES	6
 
@@ -16,14 +14,20 @@ static struct spx_packet **place_of(const struct spx_reorder *reorder, u32 psn)
 	return &reorder->ring[psn & (reorder->size - 1)];
 }
 
-static bool grow(const struct spx_fabric_ops *ops, struct spx_reorder *reorder, u32 ahead)
+bool spx_reorder_grow(struct spx_qp *qp, struct spx_reorder *reorder, u32 ahead)
 {
+	const struct spx_fabric_ops *ops = spx_qp_fabric(qp)->ops;
 	u32 size = spx_max(MIN_RING, 2UL << spx_highest_bit(ahead));
+	long more = size - reorder->size;
 	struct spx_packet **ring;
 
-	ring = ops->alloc(size * sizeof(struct spx_packet *));
-	if (!ring)
+	if (!spx_qp_keep(qp, more))
 		return false;
+	ring = ops->alloc(size * sizeof(struct spx_packet *));
+	if (!ring) {
+		spx_qp_keep(qp, -more);
+		return false;
+	}
 	for (u32 i = 0; i < reorder->size; i++)
 		if (reorder->ring[i])
 			ring[reorder->ring[i]->psn & (size - 1)] = reorder->ring[i];
@@ -33,17 +37,11 @@ static bool grow(const struct spx_fabric_ops *ops, struct spx_reorder *reorder, 
 	return true;
 }
 
-bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, u32 expected,
-		      struct spx_packet *packet)
+bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, struct spx_packet *packet)
 {
 	u32 psn = packet->psn;
 
 	reorder->silences = 0;
-	if (unlikely(psn - expected >= reorder->size) &&
-	    !grow(spx_qp_fabric(qp)->ops, reorder, psn - expected)) {
-		spx_port_drop(packet->port, packet, SPX_REASON_OUT_OF_WINDOW);
-		return false;
-	}
 	if (unlikely(*place_of(reorder, psn))) {
 		spx_packet_free(spx_qp_fabric(qp), packet);
 		return false;
@@ -75,7 +73,7 @@ void spx_reorder_watch(struct spx_qp *qp, struct spx_reorder *reorder)
 static void list_gaps(struct spx_qp *qp, const struct spx_reorder *reorder, u32 psn,
 		      struct spx_fifo *naks)
 {
-	u64 room = MAX_NAKS + spx_long_haul_bytes(&qp->nic->node) / spx_qp_mtu(qp) / 64;
+	u64 room = SPX_MAX_NAKS + spx_long_haul_bytes(&qp->nic->node) / spx_qp_mtu(qp) / 64;
 	struct spx_packet *nak = NULL;
 
 	for (; spx_psn_before(psn, reorder->overdue); psn++) {
@@ -131,6 +129,7 @@ void spx_reorder_clear(struct spx_qp *qp, struct spx_reorder *reorder)
 			spx_packet_free(fabric, packet);
 	}
 	spx_timer_stop(&fabric->wheel, &reorder->timer);
+	spx_qp_keep(qp, -(long)reorder->size);
 	fabric->ops->free(reorder->ring);
 	reorder->ring = NULL;
 	reorder->size = 0;

@@ -75,6 +75,18 @@ static void drop_reads(struct spx_qp *qp, struct spx_packet *read)
 	}
 }
 
+static bool make_room_for_read(struct spx_qp *qp)
+{
+	struct spx_responder *resp = &qp->responder;
+
+	if (likely(resp->read_count < SPX_READ_STEP + resp->extra_reads))
+		return true;
+	if (resp->read_count == MAX_READ_JOBS || !spx_qp_keep(qp, SPX_READ_STEP))
+		return false;
+	resp->extra_reads += SPX_READ_STEP;
+	return true;
+}
+
 /* The request's packet stays as the job, and its @psn and @offset move on. */
 static void queue_read(struct spx_qp *qp, struct spx_packet *read)
 {
@@ -83,8 +95,8 @@ static void queue_read(struct spx_qp *qp, struct spx_packet *read)
 
 	for (; after && !spx_psn_before(read->psn, after->psn); after = after->next)
 		before = after;
-	if (resp->read_count == MAX_READ_JOBS ||
-	    (before && spx_psn_before(read->psn, read_end(qp, before)))) {
+	if ((before && spx_psn_before(read->psn, read_end(qp, before))) ||
+	    !make_room_for_read(qp)) {
 		spx_packet_free(spx_qp_fabric(qp), read);
 		return;
 	}
@@ -245,7 +257,7 @@ static void receive_early(struct spx_qp *qp, struct spx_packet *packet)
 	struct spx_responder *resp = &qp->responder;
 
 	qp->nic->counters[SPX_OUT_OF_SEQUENCE]++;
-	if (spx_reorder_can_hold(qp, resp->expected, packet)) {
+	if (spx_reorder_make_room(qp, &resp->requests, resp->expected, packet)) {
 		if (unlikely(qp->nic->direct) && packet->op == SPX_OP_WRITE &&
 		    !spx_reorder_has(&resp->requests, packet->psn)) {
 			struct spx_segment segment;
@@ -254,7 +266,7 @@ static void receive_early(struct spx_qp *qp, struct spx_packet *packet)
 			spx_payload_place_early(qp, packet, &segment);
 		}
 		/* A repeat means that the requester is not waiting out an RNR NAK. */
-		if (spx_reorder_hold(qp, &resp->requests, resp->expected, packet))
+		if (spx_reorder_hold(qp, &resp->requests, packet))
 			qp->reordered++;
 		else
 			resp->not_ready = false;
@@ -336,6 +348,8 @@ void spx_responder_stop(struct spx_qp *qp, bool keep_reads)
 	if (!keep_reads) {
 		drop_reads(qp, resp->reads);
 		resp->reads = NULL;
+		spx_qp_keep(qp, -(long)resp->extra_reads);
+		resp->extra_reads = 0;
 	}
 	spx_qp_fabric(qp)->ops->free(resp->results);
 	resp->results = NULL;

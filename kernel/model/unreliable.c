@@ -157,7 +157,7 @@ int spx_qp_join(struct spx_qp *qp, struct spx_ip group)
 	if (!spx_qp_is_datagram(qp))
 		return -EINVAL;
 	if (find_member(qp, group))
-		return 0;
+		return -EEXIST;
 	if (nic->member_count == SPX_MAX_MEMBERS)
 		return -ENOMEM;
 	members = spx_array_reserve(spx_qp_fabric(qp)->ops, nic->members, &nic->member_capacity,

@@ -23,6 +23,7 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 		spx_core_lock(dev->core);
 		xa_erase(&dev->user_ahs, ah->number);
 		spx_core_unlock(dev->core);
+		spx_charge_release(&ah->charge);
 	}
 	return 0;
 }
@@ -39,11 +40,13 @@ static int create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	if (udata->outlen < sizeof(response))
 		return -EOPNOTSUPP;
 
-	err = create_ah(ibah, init, udata);
+	err = create_ah(ibah, init, udata) ?: spx_charge_take(&ah->charge, sizeof(*ah));
 	if (err)
 		return err;
-	if (xa_alloc(&dev->user_ahs, &ah->number, ah, XA_LIMIT(1, SPX_IB_MAX_AH), GFP_KERNEL))
+	if (xa_alloc(&dev->user_ahs, &ah->number, ah, XA_LIMIT(1, SPX_IB_MAX_AH), GFP_KERNEL)) {
+		spx_charge_release(&ah->charge);
 		return -ENOMEM;
+	}
 
 	response.ah_num = ah->number;
 	err = ib_copy_to_udata(udata, &response, sizeof(response));

@@ -98,6 +98,10 @@ enum spx_status spx_ib_place_datagram(void *owner, const struct spx_segment *seg
 	return SPX_OK;
 }
 
+/*
+ * The core counts attachments by group and LID, and expects as many detachments to
+ * succeed. RoCE has no LIDs, so the same group under a second one is refused.
+ */
 static int change_group(struct ib_qp *ibqp, const union ib_gid *gid,
 			int (*change)(struct spx_qp *qp, struct spx_ip group))
 {
@@ -107,7 +111,7 @@ static int change_group(struct ib_qp *ibqp, const union ib_gid *gid,
 	spx_core_lock(qp->dev->core);
 	err = change(qp->transport, spx_ip_load(gid->raw));
 	spx_core_unlock(qp->dev->core);
-	return err == -ENOENT ? -EINVAL : err;
+	return err == -ENOENT || err == -EEXIST ? -EINVAL : err;
 }
 
 static int attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)

@@ -83,15 +83,29 @@ static void release_ucontext(struct ib_ucontext *context)
 {
 }
 
-static int alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+static int dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	return spx_ib_charge(&to_spx_dev(pd->device)->pd_count, SPX_IB_MAX_PD) ? 0 : -ENOMEM;
+	struct spx_ib_pd *pd = to_spx_pd(ibpd);
+
+	spx_ib_keys_destroy(&pd->keys);
+	spx_charge_release(&pd->charge);
+	atomic_dec(&to_spx_dev(ibpd->device)->pd_count);
+	return 0;
 }
 
-static int dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	atomic_dec(&to_spx_dev(pd->device)->pd_count);
-	return 0;
+	struct spx_ib_pd *pd = to_spx_pd(ibpd);
+	int err;
+
+	if (!spx_ib_charge(&to_spx_dev(ibpd->device)->pd_count, SPX_IB_MAX_PD))
+		return -ENOMEM;
+	err = udata ? spx_charge_take(&pd->charge, sizeof(*pd)) : 0;
+	if (!err)
+		err = spx_ib_keys_init(&pd->keys);
+	if (err)
+		dealloc_pd(ibpd, udata);
+	return err;
 }
 
 /* The last step of unregistering, whether we or rdma_rxe asked for it. */
@@ -101,7 +115,6 @@ static void dealloc_driver(struct ib_device *ibdev)
 
 	cancel_delayed_work_sync(&dev->flush_timer);
 	xa_destroy(&dev->user_ahs);
-	spx_ib_keys_destroy(&dev->keys);
 	WRITE_ONCE(dev->unregistered, true);
 }
 
@@ -172,9 +185,7 @@ struct spx_ib_dev *spx_ib_dev_add(struct spx_device *sdev, struct net_device *ne
 	INIT_DELAYED_WORK(&dev->flush_timer, spx_ib_flush_timer);
 	init_ibdev(dev);
 
-	err = spx_ib_keys_init(&dev->keys);
-	if (!err)
-		err = ib_register_device(&dev->ibdev, name, NULL);
+	err = ib_register_device(&dev->ibdev, name, NULL);
 	if (err) {
 		ib_dealloc_device(&dev->ibdev);
 		put_device(&dev->ibdev.dev);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of memory keys, and their invalidation. */
+/* A PD's table of memory keys, and their invalidation. */
 #include <linux/random.h>
 
 #include "kernel/nic/mr.h"
@@ -10,7 +10,7 @@ static int resize_keys(struct spx_ib_keys *keys, u32 slot_count)
 {
 	struct spx_ib_keys resized = { .mask = slot_count - 1, .count = keys->count };
 
-	resized.slots = kvcalloc(slot_count, sizeof(*resized.slots), GFP_KERNEL);
+	resized.slots = kvcalloc(slot_count, sizeof(*resized.slots), GFP_KERNEL_ACCOUNT);
 	if (!resized.slots)
 		return -ENOMEM;
 
@@ -34,15 +34,24 @@ void spx_ib_keys_destroy(struct spx_ib_keys *keys)
 	kvfree(keys->slots);
 }
 
+/* A table does not shrink, so its PD pays for it, and not the keys that made it grow. */
+static int grow_keys(struct spx_ib_pd *pd)
+{
+	u32 slot_count = pd->keys.mask + 1;
+
+	return spx_charge_add(&pd->charge, slot_count * sizeof(*pd->keys.slots)) ?:
+	       resize_keys(&pd->keys, 2 * slot_count);
+}
+
 /*
  * All 32 bits of a key are random. Drawing until one falls in a free slot takes
  * two tries on average at worst, and spares lookups any probing.
  */
-static int draw_key(struct spx_ib_keys *keys, struct spx_ib_region *region)
+static int draw_key(struct spx_ib_pd *pd, struct spx_ib_region *region)
 {
-	if (keys->count == SPX_IB_MAX_KEYS)
-		return -ENOMEM;
-	if (keys->count > keys->mask / 2 && resize_keys(keys, 2 * (keys->mask + 1)))
+	struct spx_ib_keys *keys = &pd->keys;
+
+	if (keys->count > keys->mask / 2 && grow_keys(pd))
 		return -ENOMEM;
 
 	/* Programs use 0 for "no key". */
@@ -61,9 +70,13 @@ int spx_ib_key_add(struct spx_ib_region *region)
 	struct spx_ib_dev *dev = to_spx_dev(region->pd->device);
 	int err;
 
+	if (!spx_ib_charge(&dev->key_count, SPX_IB_MAX_KEYS))
+		return -ENOMEM;
 	spx_core_lock(dev->core);
-	err = draw_key(&dev->keys, region);
+	err = draw_key(to_spx_pd(region->pd), region);
 	spx_core_unlock(dev->core);
+	if (err)
+		atomic_dec(&dev->key_count);
 	return err;
 }
 
@@ -71,18 +84,19 @@ int spx_ib_key_add(struct spx_ib_region *region)
 
 void spx_ib_key_remove(struct spx_ib_region *region)
 {
-	struct spx_ib_keys *keys = &to_spx_dev(region->pd->device)->keys;
+	struct spx_ib_keys *keys = &to_spx_pd(region->pd)->keys;
 
 	*spx_ib_key_slot(keys, region->key) = NULL;
 	keys->count--;
+	atomic_dec(&to_spx_dev(region->pd->device)->key_count);
 }
 
 /* The region in @pd, free or not, whose key is @key but for the low byte. */
 struct spx_ib_region *spx_ib_key_find(const struct ib_pd *pd, u32 key)
 {
-	struct spx_ib_region *region = *spx_ib_key_slot(&to_spx_dev(pd->device)->keys, key);
+	struct spx_ib_region *region = *spx_ib_key_slot(&to_spx_pd(pd)->keys, key);
 
-	if (!region || region->pd != pd || (region->key ^ key) >> SPX_KEY_SLOT_SHIFT)
+	if (!region || (region->key ^ key) >> SPX_KEY_SLOT_SHIFT)
 		return NULL;
 	return region;
 }

@@ -197,9 +197,12 @@ static int __init spx_nic_init(void)
 {
 	int err;
 
-	err = ib_register_client(&flush_client);
+	err = spx_paging_init();
 	if (err)
 		return err;
+	err = ib_register_client(&flush_client);
+	if (err)
+		goto exit_paging;
 	err = register_module_notifier(&module_notifier);
 	if (err)
 		goto unregister_client;
@@ -212,6 +215,8 @@ unregister_notifier:
 	unregister_module_notifier(&module_notifier);
 unregister_client:
 	ib_unregister_client(&flush_client);
+exit_paging:
+	spx_paging_exit();
 	return err;
 }
 
@@ -220,6 +225,7 @@ static void __exit spx_nic_exit(void)
 	spx_driver_unregister(&nic_driver);
 	unregister_module_notifier(&module_notifier);
 	ib_unregister_client(&flush_client);
+	spx_paging_exit();
 }
 
 module_init(spx_nic_init);

@@ -33,6 +33,7 @@ static void free_mr(struct spx_ib_mr *mr)
 	ib_umem_release(mr->umem);
 	spx_paging_destroy(mr->region.paging);
 	kvfree(mr->region.pages);
+	spx_charge_release(&mr->charge);
 	kfree(mr);
 }
 
@@ -116,6 +117,8 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 user_address, u64 length,
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 	mr->region.page_origin = start - offset_in_page(user_address);
+	if (spx_charge_take(&mr->charge, sizeof(*mr)))
+		return publish_mr(mr, -ENOMEM);
 	if (access & IB_ACCESS_ON_DEMAND)
 		return publish_mr(mr, watch_pages(&mr->region, user_address));
 	return publish_mr(mr, pin_pages(mr, user_address, access));

@@ -44,6 +44,7 @@ struct spx_ib_mr {
 	struct spx_ib_region region;
 	struct ib_umem *umem;
 	u32 windows;		/* bound to it; under the lock */
+	struct spx_charge charge;
 
 	/* A fast registration's next pages. Its owner may map them while the last are in use. */
 	void **mapped;
@@ -126,10 +127,9 @@ static __always_inline const struct spx_ib_region *spx_ib_grantor(const struct s
 {
 	const struct ib_sge *sge = cursor->sge;
 	const struct spx_ib_region *region =
-		*spx_ib_key_slot(&to_spx_dev(cursor->pd->device)->keys, sge->lkey);
+		*spx_ib_key_slot(&to_spx_pd(cursor->pd)->keys, sge->lkey);
 
-	if (unlikely(!region || region->key != sge->lkey || region->pd != cursor->pd ||
-		     !(region->access & cursor->access) ||
+	if (unlikely(!region || region->key != sge->lkey || !(region->access & cursor->access) ||
 		     (region->qpn && region->qpn != cursor->qpn) ||
 		     !spx_ib_region_covers(region, sge->addr, sge->length)))
 		return NULL;

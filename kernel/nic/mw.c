@@ -8,6 +8,7 @@ struct spx_ib_mw {
 	struct ib_mw ibmw;
 	struct spx_ib_region region;
 	struct spx_ib_mr *mr;		/* NULL unless bound */
+	struct spx_charge charge;
 };
 
 static struct spx_ib_mw *to_mw(struct spx_ib_region *window)
@@ -80,12 +81,15 @@ bool spx_ib_bind_window(const struct ib_qp *ibqp, const struct spx_ib_binding *b
 
 static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
-	struct spx_ib_region *window = &container_of(ibmw, struct spx_ib_mw, ibmw)->region;
+	struct spx_ib_mw *mw = container_of(ibmw, struct spx_ib_mw, ibmw);
+	struct spx_ib_region *window = &mw->region;
 	int err;
 
 	window->pd = ibmw->pd;
 	window->kind = ibmw->type == IB_MW_TYPE_1 ? SPX_REGION_WINDOW_1 : SPX_REGION_WINDOW_2;
-	err = spx_ib_key_add(window);
+	err = spx_charge_take(&mw->charge, sizeof(*mw)) ?: spx_ib_key_add(window);
+	if (err)
+		spx_charge_release(&mw->charge);
 	ibmw->rkey = window->key;
 	return err;
 }
@@ -99,6 +103,7 @@ static int dealloc_mw(struct ib_mw *ibmw)
 	spx_ib_unbind_window(window);
 	spx_ib_key_remove(window);
 	spx_core_unlock(core);
+	spx_charge_release(&to_mw(window)->charge);
 	return 0;
 }
 

@@ -18,6 +18,7 @@
 #include "kernel/compat.h"
 #include "kernel/core/core.h"
 #include "kernel/model/rdma.h"
+#include "kernel/nic/budget.h"
 
 #define SPX_IB_PORT		1
 
@@ -59,7 +60,10 @@ enum spx_ib_counter {
 	SPX_IB_COUNTER_COUNT
 };
 
-/* Regions and windows by key. No two keys share a slot. */
+/*
+ * Regions and windows by key. No two keys share a slot, so the keys that a program
+ * never draws show it part of those that are in use. Hence each PD has its own.
+ */
 struct spx_ib_keys {
 	struct spx_ib_region **slots;
 	u32 mask;
@@ -75,11 +79,11 @@ struct spx_ib_dev {
 	atomic_t cq_count;
 	atomic_t qp_count;
 	atomic_t srq_count;
+	atomic_t key_count;
 	struct list_head entry;			/* address.c's */
 	bool unregistered;
 
 	/* Under the lock: */
-	struct spx_ib_keys keys;
 	struct xarray user_ahs;
 	struct list_head user_qps;
 	struct list_head failed_qps;		/* the user QPs that are in error */
@@ -96,6 +100,8 @@ struct spx_ib_ucontext {
 
 struct spx_ib_pd {
 	struct ib_pd ibpd;
+	struct spx_ib_keys keys;	/* under the lock */
+	struct spx_charge charge;
 };
 
 struct spx_ib_ah {
@@ -103,11 +109,17 @@ struct spx_ib_ah {
 	struct spx_av av;
 	struct ib_global_route route;	/* as given, for queries */
 	u32 number;			/* by which a user's requests name it */
+	struct spx_charge charge;
 };
 
 static inline struct spx_ib_dev *to_spx_dev(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct spx_ib_dev, ibdev);
+}
+
+static inline struct spx_ib_pd *to_spx_pd(const struct ib_pd *ibpd)
+{
+	return container_of(ibpd, struct spx_ib_pd, ibpd);
 }
 
 static inline struct spx_ib_ah *to_spx_ah(struct ib_ah *ibah)

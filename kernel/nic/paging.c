@@ -2,11 +2,15 @@
 /*
  * The engine cannot wait for a page fault. A worker brings an absent page in, while
  * the transport tries the packet again until the page is there or cannot be had.
+ *
+ * A program can make its own fault last for ever, as with a file system that never
+ * answers. So nothing waits for the worker, and it has a work queue of its own.
  */
 #include <linux/kfifo.h>
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/mmu_notifier.h>
+#include <linux/module.h>
 #include <linux/sched/mm.h>
 
 #include "kernel/nic/nic.h"
@@ -21,6 +25,8 @@
 #define FAULT_TRIES	4
 /* The program may yet map memory there, and nothing would tell us. */
 #define FAILURE_LIFE	(HZ / 4)
+/* After one fault has taken this long, absent pages count as missing until it ends. */
+#define FAULT_PATIENCE	(30 * HZ)
 #define WRITABLE	1	/* a page's tag */
 #define NO_PAGE		ULONG_MAX
 
@@ -37,10 +43,19 @@ struct spx_paging {
 	struct xarray pages;
 	DECLARE_KFIFO(faults, struct fault, FAULT_QUEUE);	/* from the engine to @work */
 	struct work_struct work;
+	struct kref kref;		/* one for the region, and one for each run of @work */
+	struct spx_charge charge;	/* under regions_lock */
+	struct list_head entry;
+	bool abandoned;			/* by the region */
+	unsigned long busy_since;	/* with the present fault; 0 if there is none */
 	unsigned long failed_page;
 	unsigned long failed_at;
 	unsigned long doubted_page;	/* whose last failure was too old to report */
 };
+
+static struct workqueue_struct *fault_queue;
+static DEFINE_MUTEX(regions_lock);
+static LIST_HEAD(regions);
 
 /*
  * Read while a packet is copied, and written to change a table of pages. One for
@@ -106,6 +121,46 @@ static struct page *find_page(struct spx_paging *paging, unsigned long number, b
 	return !write || xa_pointer_tag(entry) == WRITABLE ? xa_untag_pointer(entry) : NULL;
 }
 
+/* How many nodes the table lacks on the way to this page. */
+static unsigned int missing_nodes(struct spx_paging *paging, unsigned long number)
+{
+	unsigned int count = 0;
+
+	for (int shift = XA_CHUNK_SHIFT; shift < BITS_PER_LONG - PAGE_SHIFT;
+	     shift += XA_CHUNK_SHIFT, count++) {
+		unsigned long first = number >> shift << shift;
+
+		if (xa_find(&paging->pages, &first, first + BIT(shift) - 1, XA_PRESENT))
+			break;
+	}
+	return count;
+}
+
+/*
+ * The tables only spare faults, so a process that is at its limit loses all of them.
+ * That also settles the account for the nodes that invalidations have freed.
+ */
+static void pay_for_table(struct spx_paging *paging, unsigned long first, unsigned long last)
+{
+	unsigned int nodes = missing_nodes(paging, first);
+	struct spx_paging *other;
+
+	if (first >> XA_CHUNK_SHIFT != last >> XA_CHUNK_SHIFT)
+		nodes += missing_nodes(paging, last);
+
+	mutex_lock(&regions_lock);
+	if (!spx_charge_cache(&paging->charge, SPX_CACHE_PAGES, nodes * sizeof(struct xa_node))) {
+		list_for_each_entry(other, &regions, entry) {
+			if (other->charge.budget != paging->charge.budget)
+				continue;
+			forget_pages(other, 0, ULONG_MAX, true);
+			spx_charge_cache(&other->charge, SPX_CACHE_PAGES,
+					 -other->charge.cache_bytes[SPX_CACHE_PAGES]);
+		}
+	}
+	mutex_unlock(&regions_lock);
+}
+
 /*
  * Brings in at least the first page; -EBUSY if an invalidation came between. Not
  * hmm_range_fault(), which also gives pages that the kernel has no address for.
@@ -115,14 +170,17 @@ static int try_fault(struct spx_paging *paging, const struct fault *fault)
 	unsigned long sequence = mmu_interval_read_begin(&paging->notifier);
 	struct mm_struct *mm = paging->notifier.mm;
 	struct page *pages[FAULT_PAGES];
-	int count, err = 0;
+	int count, locked = 1, err = 0;
 
 	mmap_read_lock(mm);
 	count = spx_get_remote_pages(mm, fault->first << PAGE_SHIFT, fault->count,
-				     fault->write ? FOLL_WRITE : 0, pages);
-	mmap_read_unlock(mm);
+				     fault->write ? FOLL_WRITE : 0, pages, &locked);
+	if (locked)
+		mmap_read_unlock(mm);
 	if (count <= 0)
 		return count ?: -EFAULT;
+	if (paging->charge.budget)
+		pay_for_table(paging, fault->first, fault->first + count - 1);
 	for (int i = 0; !err && i < count; i++)
 		err = xa_reserve(&paging->pages, fault->first + i, GFP_KERNEL);
 
@@ -137,8 +195,11 @@ static int try_fault(struct spx_paging *paging, const struct fault *fault)
 	write_unlock(&pages_lock);
 
 	/* The notifier, not a reference, keeps the table right. */
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < count; i++) {
+		if (err)
+			xa_release(&paging->pages, fault->first + i);
 		put_page(pages[i]);
+	}
 	return err;
 }
 
@@ -162,12 +223,35 @@ static bool serve_fault(struct spx_paging *paging, const struct fault *fault)
 	return !err || err == -EBUSY || err == -ENOMEM;
 }
 
+static void free_paging(struct kref *kref)
+{
+	struct spx_paging *paging = container_of(kref, struct spx_paging, kref);
+
+	mutex_lock(&regions_lock);
+	list_del(&paging->entry);
+	mutex_unlock(&regions_lock);
+
+	/* The pages are ours to touch only while the notifier still watches them. */
+	forget_pages(paging, 0, ULONG_MAX, true);
+	mmu_interval_notifier_remove(&paging->notifier);
+	xa_destroy(&paging->pages);
+	spx_charge_release(&paging->charge);
+	kfree(paging);
+	module_put(THIS_MODULE);
+}
+
+static void start_waiting(struct spx_paging *paging)
+{
+	WRITE_ONCE(paging->busy_since, jiffies ?: 1);
+}
+
 static void serve_faults(struct work_struct *work)
 {
 	struct spx_paging *paging = container_of(work, struct spx_paging, work);
 	struct fault fault;
 
-	while (kfifo_get(&paging->faults, &fault)) {
+	while (!READ_ONCE(paging->abandoned) && kfifo_get(&paging->faults, &fault)) {
+		start_waiting(paging);
 		cond_resched();
 		if (find_page(paging, fault.first, fault.write) || serve_fault(paging, &fault))
 			continue;
@@ -177,6 +261,8 @@ static void serve_faults(struct work_struct *work)
 		paging->failed_at = jiffies;
 		write_unlock(&pages_lock);
 	}
+	WRITE_ONCE(paging->busy_since, 0);
+	kref_put(&paging->kref, free_paging);
 }
 
 /*
@@ -196,6 +282,24 @@ static bool take_failure(struct spx_paging *paging, unsigned long number)
 	return believed;
 }
 
+/* False if the worker is stuck. */
+static bool request_fault(struct spx_paging *paging, const struct fault *fault)
+{
+	unsigned long since = READ_ONCE(paging->busy_since);
+
+	if (since && time_after(jiffies, since + FAULT_PATIENCE))
+		return false;
+	if (!since)
+		start_waiting(paging);
+
+	/* What does not fit will be asked for again. */
+	kfifo_put(&paging->faults, *fault);
+	kref_get(&paging->kref);
+	if (!queue_work(fault_queue, &paging->work))
+		refcount_dec(&paging->kref.refcount);
+	return true;
+}
+
 void *spx_paging_locate(struct spx_paging *paging, u64 offset, u32 wanted, bool write)
 {
 	const struct fault fault = {
@@ -207,10 +311,8 @@ void *spx_paging_locate(struct spx_paging *paging, u64 offset, u32 wanted, bool 
 
 	if (page)
 		return page_address(page) + offset_in_page(offset);
-	if (take_failure(paging, fault.first))
+	if (take_failure(paging, fault.first) || !request_fault(paging, &fault))
 		return NULL;
-	if (kfifo_put(&paging->faults, fault))
-		queue_work(system_unbound_wq, &paging->work);
 	return ERR_PTR(-EAGAIN);
 }
 
@@ -226,14 +328,21 @@ struct spx_paging *spx_paging_create(unsigned long start, unsigned long size)
 	paging->doubted_page = NO_PAGE;
 	xa_init_flags(&paging->pages, XA_FLAGS_ACCOUNT);
 	INIT_KFIFO(paging->faults);
+	kref_init(&paging->kref);
 	INIT_WORK(&paging->work, serve_faults);
 
-	err = mmu_interval_notifier_insert(&paging->notifier, current->mm, start, size,
+	err = spx_charge_take(&paging->charge, sizeof(*paging)) ?:
+	      mmu_interval_notifier_insert(&paging->notifier, current->mm, start, size,
 					   &notifier_ops);
 	if (err) {
+		spx_charge_release(&paging->charge);
 		kfree(paging);
 		return ERR_PTR(err);
 	}
+	__module_get(THIS_MODULE);
+	mutex_lock(&regions_lock);
+	list_add(&paging->entry, &regions);
+	mutex_unlock(&regions_lock);
 	return paging;
 }
 
@@ -241,12 +350,19 @@ void spx_paging_destroy(struct spx_paging *paging)
 {
 	if (!paging)
 		return;
-	cancel_work_sync(&paging->work);
-	/* The pages are ours to touch only while the notifier still watches them. */
-	forget_pages(paging, 0, ULONG_MAX, true);
-	mmu_interval_notifier_remove(&paging->notifier);
-	xa_destroy(&paging->pages);
-	kfree(paging);
+	WRITE_ONCE(paging->abandoned, true);
+	kref_put(&paging->kref, free_paging);
+}
+
+int spx_paging_init(void)
+{
+	fault_queue = alloc_workqueue("spx_paging", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	return fault_queue ? 0 : -ENOMEM;
+}
+
+void spx_paging_exit(void)
+{
+	destroy_workqueue(fault_queue);
 }
 
 #endif /* CONFIG_INFINIBAND_ON_DEMAND_PAGING */

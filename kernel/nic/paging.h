@@ -10,9 +10,12 @@ struct spx_paging;
 
 #ifdef CONFIG_INFINIBAND_ON_DEMAND_PAGING
 
+int spx_paging_init(void);
+void spx_paging_exit(void);
+
 /* For whole pages of the caller's memory. Returns an ERR_PTR() on failure. */
 struct spx_paging *spx_paging_create(unsigned long start, unsigned long size);
-/* Nothing can reach it any more. Also takes NULL. */
+/* Nothing can reach it any more. Waits for no fault. Also takes NULL. */
 void spx_paging_destroy(struct spx_paging *paging);
 
 /* Between these two, which do not allow sleeping, no page is taken away. */
@@ -28,11 +31,17 @@ void *spx_paging_locate(struct spx_paging *paging, u64 offset, u32 wanted, bool 
 
 #else
 
+static inline int spx_paging_init(void)
+{
+	return 0;
+}
+
 static inline struct spx_paging *spx_paging_create(unsigned long start, unsigned long size)
 {
 	return ERR_PTR(-EOPNOTSUPP);
 }
 
+static inline void spx_paging_exit(void) {}
 static inline void spx_paging_destroy(struct spx_paging *paging) {}
 static inline void spx_paging_enter(void) {}
 static inline void spx_paging_leave(void) {}

@@ -27,6 +27,9 @@ static __always_inline enum spx_copy_result copy_request(struct spx_cursor *to,
 		return spx_ib_copy_in(to, segment->bytes, segment->length);
 
 	send = spx_ib_send_at(segment->source, segment->request);
+	/* The numbers by which a packet names its request do wrap. Never read past one. */
+	if (unlikely(segment->message_length != send->request.length))
+		return SPX_BAD_SOURCE;
 	from = spx_ib_send_cursor(send, segment->offset, SPX_ACCESS_LOCAL_READ);
 	result = spx_ib_copy(to, &from, segment->length);
 	if (unlikely(result == SPX_BAD_SOURCE))

@@ -2,6 +2,13 @@
 /* Creating, querying and destroying queue pairs. */
 #include "kernel/nic/qp.h"
 
+static bool keep_packets(void *owner, long bytes)
+{
+	struct spx_ib_qp *qp = owner;
+
+	return spx_charge_cache(&qp->charge, SPX_CACHE_PACKETS, bytes);
+}
+
 static const struct spx_qp_ops connected_ops = {
 	.place = spx_ib_place,
 	.check_read = spx_ib_check_read,
@@ -10,6 +17,7 @@ static const struct spx_qp_ops connected_ops = {
 	.complete = spx_ib_complete_send,
 	.failed = spx_ib_qp_failed,
 	.gather = spx_ib_gather,
+	.keep = keep_packets,
 };
 
 static const struct spx_qp_ops datagram_ops = {
@@ -98,6 +106,7 @@ static void release_qp(struct spx_ib_qp *qp)
 {
 	spx_ring_destroy(&qp->own_rq.ring);
 	spx_ib_sq_destroy(&qp->sq);
+	spx_charge_release(&qp->charge);
 	atomic_dec(&qp->dev->qp_count);
 }
 
@@ -118,7 +127,9 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	INIT_LIST_HEAD(&qp->user_entry);
 	INIT_LIST_HEAD(&qp->failed_entry);
 
-	err = create_queues(qp, init, udata) ?: create_transport(qp);
+	err = udata ? spx_charge_take(&qp->charge, sizeof(*qp) + SPX_QP_BYTES) : 0;
+	if (!err)
+		err = create_queues(qp, init, udata) ?: create_transport(qp);
 	if (err)
 		release_qp(qp);
 	return err;

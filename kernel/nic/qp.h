@@ -107,6 +107,7 @@ struct spx_ib_qp {
 	struct ib_qp_attr attr;		/* as last modified */
 	struct list_head user_entry;
 	struct list_head failed_entry;
+	struct spx_charge charge;
 };
 
 static inline struct spx_ib_qp *to_spx_qp(struct ib_qp *ibqp)

@@ -10,25 +10,15 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_user_rxe.h>
 
-/* Memory that counts towards a program's RLIMIT_MEMLOCK, as a real NIC's queues do. */
-struct spx_pin {
-	struct mm_struct *mm;
-	size_t pages;
-};
-
 struct spx_ring {
 	struct rxe_queue_buf *shared;
 	u32 mask;		/* also the capacity: one slot stays empty */
 	u32 slot_shift;
 	u32 index;		/* the engine's; it runs freely */
 	struct rdma_user_mmap_entry *mapping;	/* NULL for a kernel user */
-	struct spx_pin pin;
 };
 
 extern const struct ib_device_ops spx_ib_ring_ops;
-
-int spx_pin_take(struct spx_pin *pin, size_t size);
-void spx_pin_release(struct spx_pin *pin);
 
 /* With @udata the user may map the ring, and @info says how. */
 int spx_ring_create(struct spx_ring *ring, u32 capacity, size_t slot_size,

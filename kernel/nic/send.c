@@ -90,6 +90,9 @@ enum spx_status spx_ib_gather(void *owner, const struct spx_segment *segment, vo
 	}
 
 	send = spx_ib_send_at(owner, segment->request);
+	/* As in copy_request(). */
+	if (unlikely(segment->message_length != send->request.length))
+		return SPX_LOCAL_PROTECTION;
 	from = spx_ib_send_cursor(send, segment->offset, SPX_ACCESS_LOCAL_READ);
 	result = spx_ib_copy_out(bytes, &from, segment->length);
 	if (result == SPX_BAD_SOURCE)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each operation, on each kind of QP and address. */
+#include <linux/userfaultfd.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "selftests/guest/verbs_rig.h"
@@ -279,6 +281,59 @@ TEST(on_demand_paging)
 	EXPECT_EQ(IBV_WC_LOC_PROT_ERR, execute(&a, &wr));
 }
 
+/* Makes the faults in @end's buffer wait until the result is closed. */
+static int stall_faults(struct end *end)
+{
+	struct uffdio_register range = {
+		.range = { (uintptr_t)end->buffer, BUFFER_SIZE },
+		.mode = UFFDIO_REGISTER_MODE_MISSING,
+	};
+	int fd = syscall(SYS_userfaultfd, O_NONBLOCK);
+	struct uffdio_api api = { .api = UFFD_API };
+
+	if (fd < 0 || madvise(end->buffer, BUFFER_SIZE, MADV_DONTNEED) ||
+	    ioctl(fd, UFFDIO_API, &api) || ioctl(fd, UFFDIO_REGISTER, &range))
+		return -1;
+	return fd;
+}
+
+FIXTURE(endless_fault) {};
+FIXTURE_SETUP(endless_fault) {}
+FIXTURE_TEARDOWN(endless_fault) {}
+
+/* With SPX_PATIENT=1 it also waits for the 30 s after which such a request fails. */
+TEST_F_TIMEOUT(endless_fault, holds_up_nothing_else, 60)
+{
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+	int faults;
+
+	ack_timeout = 0;
+	ASSERT_TRUE(set_up(IBV_QPT_RC));
+	if (!can_page(&a) || syscall(SYS_userfaultfd, 0) < 0)
+		SKIP(return, "the kernel has no userfaultfd, or no on-demand paging");
+	ASSERT_TRUE(page_on_demand(&b, false));
+	sge = piece(&a, 0, 10000);
+	wr = request(IBV_WR_RDMA_WRITE, &sge, 1, &b);
+
+	faults = stall_faults(&b);
+	ASSERT_EQ(0, post(&a, &wr));
+	ASSERT_TRUE(readable(faults, PATIENCE_MS));
+	EXPECT_EQ(NO_COMPLETION, completion_within(&a, 20));
+	ASSERT_EQ(0, close(faults));
+	ASSERT_EQ(IBV_WC_SUCCESS, completion(&a));
+	EXPECT_EQ(0, memcmp(a.buffer, b.buffer, sge.length));
+
+	faults = stall_faults(&b);
+	ASSERT_EQ(0, post(&a, &wr));
+	ASSERT_TRUE(readable(faults, PATIENCE_MS));
+	if (env_number("SPX_PATIENT", 0))
+		EXPECT_EQ(IBV_WC_REM_ACCESS_ERR, completion_within(&a, 35000));
+	ASSERT_EQ(0, ibv_dereg_mr(b.mr));
+	if (!a.wc.status)
+		EXPECT_EQ(IBV_WC_REM_ACCESS_ERR, completion(&a));
+}
+
 TEST(datagrams_wait_for_their_pages)
 {
 	struct ibv_sge from, to;
@@ -549,11 +604,15 @@ TEST(multicast)
 	}
 
 	EXPECT_EQ(EBUSY, ibv_destroy_qp(leaver->qp));
+	/* Its second detachment would fail, and the QP could then never be destroyed. */
+	EXPECT_EQ(EINVAL, ibv_attach_mcast(leaver->qp, &group, 1));
+	EXPECT_EQ(0, ibv_attach_mcast(leaver->qp, &group, 0));
 	ASSERT_EQ(0, ibv_detach_mcast(leaver->qp, &group, 0));
 	EXPECT_EQ(EINVAL, ibv_detach_mcast(leaver->qp, &group, 0));
 	ASSERT_EQ(IBV_WC_SUCCESS, execute(&a, &wr));
 	EXPECT_EQ(IBV_WC_SUCCESS, completion(stayer));
 	EXPECT_EQ(NO_COMPLETION, completion_within(leaver, 20));
+	EXPECT_EQ(0, ibv_destroy_qp(leaver->qp));
 }
 
 int main(int argc, char **argv)

@@ -118,6 +118,28 @@ TEST(silent_peer)
 		  (end.tv_sec - start.tv_sec) * 1000000000L + end.tv_nsec - start.tv_nsec);
 }
 
+/* It is on the peer's host, and knows the QP's number, its PSN and a key. */
+TEST(a_stranger_is_not_heard)
+{
+	struct end stranger = {};
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+
+	ASSERT_TRUE(set_up(IBV_QPT_RC));
+	ack_timeout = 5;
+	ASSERT_TRUE(open_end(&stranger, "h0") && create_qp(&stranger, IBV_QPT_RC) &&
+		    connect_end(&stranger, &b, 0));
+	fill(stranger.buffer, 100, 2);
+	sge = piece(&stranger, 0, 100);
+	wr = request(IBV_WR_RDMA_WRITE, &sge, 1, &b);
+	EXPECT_EQ(IBV_WC_RETRY_EXC_ERR, execute(&stranger, &wr));
+	EXPECT_TRUE(is_zero(b.buffer, 100));
+
+	sge = piece(&a, 0, 100);
+	EXPECT_EQ(IBV_WC_SUCCESS, execute(&a, &wr));
+	EXPECT_EQ(0, memcmp(a.buffer, b.buffer, 100));
+}
+
 TEST(flushes)
 {
 	struct ibv_send_wr wr;

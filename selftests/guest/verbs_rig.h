@@ -40,6 +40,7 @@
 /* 4.096 us times 2 to this power; 0 waits for ever. */
 static int ack_timeout = 12;
 static int gid_index = GID_INDEX;
+static enum ibv_mtu path_mtu = IBV_MTU_4096;
 
 struct end {
 	struct ibv_context *context;
@@ -58,7 +59,7 @@ static struct end a, b;
 
 static inline bool run_spx(const char *arguments)
 {
-	char command[256];
+	char command[384];
 
 	snprintf(command, sizeof(command), "spx %s", arguments);
 	/* NOLINTNEXTLINE(cert-env33-c): the commands are our own */
@@ -114,15 +115,9 @@ static inline struct ibv_context *open_nic(const char *host)
 	return context;
 }
 
-/* All of an end but its QP. The process's exit frees it. */
-static inline bool open_end(struct end *end, const char *host)
+/* For an end that has only its context. */
+static inline bool furnish_end(struct end *end)
 {
-	int home = open("/proc/self/ns/net", O_RDONLY);
-
-	end->context = open_nic(host);
-	if (home < 0 || setns(home, CLONE_NEWNET) || close(home) || !end->context)
-		return false;
-
 	end->buffer = mmap(NULL, BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			   -1, 0);
 	end->pd = ibv_alloc_pd(end->context);
@@ -132,6 +127,16 @@ static inline bool open_end(struct end *end, const char *host)
 	end->mr = ibv_reg_mr(end->pd, end->buffer, BUFFER_SIZE, ALL_ACCESS);
 	end->cq = ibv_create_cq(end->context, 2 * DEPTH, NULL, end->channel, 0);
 	return end->mr && end->cq && !ibv_query_gid(end->context, 1, gid_index, &end->gid);
+}
+
+/* All of an end but its QP. The process's exit frees it. */
+static inline bool open_end(struct end *end, const char *host)
+{
+	int home = open("/proc/self/ns/net", O_RDONLY);
+
+	end->context = open_nic(host);
+	return home >= 0 && !setns(home, CLONE_NEWNET) && !close(home) && end->context &&
+	       furnish_end(end);
 }
 
 static inline bool create_qp(struct end *end, enum ibv_qp_type type)
@@ -201,7 +206,7 @@ static inline bool connect_end(struct end *end, const struct end *peer, int rnr_
 		.qkey = QKEY,
 		.qp_access_flags = REMOTE_ACCESS,
 		.ah_attr = path_to(peer),
-		.path_mtu = IBV_MTU_4096,
+		.path_mtu = path_mtu,
 		.dest_qp_num = peer->qp->qp_num,
 		/* So that they wrap. */
 		.rq_psn = 0xfffff0,
@@ -388,10 +393,11 @@ static inline void expect_transfer(uint8_t *image, const uint8_t *original,
 	}
 }
 
-/* Runs the tests on a new fabric. @rest ends the shell command that adds it. */
-static inline int run_on_fabric(int argc, char **argv, const char *rest)
+/* Has @run run the tests on a new fabric. @rest ends the shell command that adds it. */
+static inline int run_on_fabric_by(int (*run)(int argc, char **argv), int argc, char **argv,
+				   const char *rest)
 {
-	char add[224];
+	char add[320];
 	int status;
 
 	snprintf(add, sizeof(add), "fabric add " FABRIC " clos leaves 2 spines 2 hosts 1 %s", rest);
@@ -399,10 +405,15 @@ static inline int run_on_fabric(int argc, char **argv, const char *rest)
 		ksft_exit_fail_msg("cannot add the fabric\n");
 	/* The harness exits when it is done. */
 	if (!fork())
-		return run_tests(argc, argv);
+		return run(argc, argv);
 	if (wait(&status) < 0 || !run_spx("fabric del " FABRIC))
 		return KSFT_FAIL;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : KSFT_FAIL;
+}
+
+static inline int run_on_fabric(int argc, char **argv, const char *rest)
+{
+	return run_on_fabric_by(run_tests, argc, argv, rest);
 }
 
 #endif /* SPX_SELFTESTS_VERBS_RIG_H */

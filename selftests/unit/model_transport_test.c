@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The transport as the verbs driver uses it, with real bytes. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "selftests/unit/model_rig.h"
@@ -26,12 +27,15 @@ struct end {
 	bool absent;		/* its memory is being brought in */
 	u64 word;		/* for the peer's atomics to count up */
 	u64 additions;
+	long kept;		/* bytes, for packets that wait */
+	u32 denials;		/* of more */
 };
 
 static struct rig rig;
 static struct end ends[2];
 static struct spx_av shape;	/* what the next QPs' addresses are like */
 static bool ipv6;
+static long room = LONG_MAX;	/* for what each end keeps */
 
 static struct end *other(const struct end *end)
 {
@@ -170,12 +174,22 @@ static enum spx_status gather(void *owner, const struct spx_segment *segment, vo
 	return SPX_OK;
 }
 
+static bool keep(void *owner, long bytes)
+{
+	struct end *end = owner;
+	bool fits = end->kept + bytes <= room;
+
+	end->kept += fits ? bytes : 0;
+	end->denials += !fits;
+	return fits;
+}
+
 static const struct spx_qp_ops reliable_ops = {
-	place, check_read, atomic, execute, complete, failed, gather
+	place, check_read, atomic, execute, complete, failed, gather, keep
 };
 
 static const struct spx_qp_ops unreliable_ops = {
-	place_unreliable, NULL, NULL, execute, complete, failed, gather
+	place_unreliable, NULL, NULL, execute, complete, failed, gather, keep
 };
 
 static const struct spx_qp_limits limits = {
@@ -201,11 +215,11 @@ static struct spx_av av_from(unsigned int side)
 	return av;
 }
 
-static void open_ends(enum spx_qp_type type, u32 mtu, u32 psn)
+static void open_deep_ends(enum spx_qp_type type, u32 mtu, u32 psn, u32 depth)
 {
 	memset(ends, 0, sizeof(ends));
 	for (unsigned int side = 0; side < 2; side++)
-		ends[side].qp = spx_qp_create(rig.host[host_of(side)], type, DEPTH,
+		ends[side].qp = spx_qp_create(rig.host[host_of(side)], type, depth,
 					      type == SPX_QP_RC ? &reliable_ops : &unreliable_ops,
 					      &ends[side]);
 	for (unsigned int side = 0; side < 2; side++) {
@@ -217,22 +231,26 @@ static void open_ends(enum spx_qp_type type, u32 mtu, u32 psn)
 	}
 }
 
+static void open_ends(enum spx_qp_type type, u32 mtu, u32 psn)
+{
+	open_deep_ends(type, mtu, psn, DEPTH);
+}
+
 static void close_ends(void)
 {
 	for (unsigned int side = 0; side < 2; side++)
 		if (ends[side].qp)
 			spx_qp_destroy(ends[side].qp);
+	assert_int_equal(ends[0].kept | ends[1].kept, 0);
 	rig_drain(&rig);
 	rig_destroy(&rig);
 	shape = (struct spx_av){};
 	ipv6 = false;
+	room = LONG_MAX;
 }
 
-static void post(unsigned int side, enum spx_op op, u32 length, u32 key)
+static void post_flagged(unsigned int side, enum spx_op op, u32 length, u32 key, u8 flags)
 {
-	static const u8 flags[] = {
-		SPX_MSG_FENCE, 0, SPX_MSG_IMMEDIATE, SPX_MSG_BARRIER, SPX_MSG_IMMEDIATE,
-	};
 	struct end *end = &ends[side];
 	u32 slot = end->posted++;
 	u8 *bytes = op == SPX_OP_READ ? ends[!side].remote[slot] : end->local[slot];
@@ -242,11 +260,20 @@ static void post(unsigned int side, enum spx_op op, u32 length, u32 key)
 	for (u32 i = 0; moves && i < length; i++)
 		bytes[i] = (i + slot) % 251 + 1;
 	end->requests[slot] = (struct spx_request){
-		.op = op, .flags = flags[slot % 5], .length = moves ? length : 8, .key = key,
-		.immediate = flags[slot % 5] & SPX_MSG_IMMEDIATE ? slot : 0,
+		.op = op, .flags = flags, .length = moves ? length : 8, .key = key,
+		.immediate = flags & SPX_MSG_IMMEDIATE ? slot : 0,
 		.address = slot * SLOT, .compare = slot * SLOT + 1, .operand = 1,
 	};
 	spx_qp_post(end->qp, &end->requests[slot], &av);
+}
+
+static void post(unsigned int side, enum spx_op op, u32 length, u32 key)
+{
+	static const u8 flags[] = {
+		SPX_MSG_FENCE, 0, SPX_MSG_IMMEDIATE, SPX_MSG_BARRIER, SPX_MSG_IMMEDIATE,
+	};
+
+	post_flagged(side, op, length, key, flags[ends[side].posted % ARRAY_SIZE(flags)]);
 }
 
 static void assert_all_moved(unsigned int side)
@@ -323,6 +350,44 @@ static void every_byte_arrives_once_under_loss_and_reordering(void **state)
 		close_ends();
 	}
 	assert_true(early > 100);
+}
+
+static void without_room_for_early_packets_every_byte_still_arrives(void **state)
+{
+	u32 denials = 0;
+
+	for (u64 seed = 0; seed < 10; seed++) {
+		u64 dice = spx_mix(seed);
+
+		rig_build(&rig, 2, 2, 1, 1);
+		rig_set_port(rig.spine[0][0], 0, SPX_PARAM_LENGTH, 500000);
+		rig_set_port(rig.spine[0][1], 1, SPX_PARAM_LOSS, SPX_ONE / 100);
+		room = seed % 2 * 64 * SPX_KEPT_PACKET_BYTES;
+		mix_operations(5 * seed + 1, &dice);
+		denials += ends[0].denials;
+		close_ends();
+	}
+	assert_true(denials > 100);
+}
+
+static void reads_that_find_no_room_are_repeated(void **state)
+{
+	struct spx_qp_limits many = limits;
+
+	many.reads = SPX_MAX_READS;
+	for (unsigned int i = 0; i < 4; i++) {
+		rig_build(&rig, 2, 2, 1, 1);
+		rig_set_all(&rig, SPX_NODE_HOST, SPX_PARAM_TRANSPORT, i & 1);
+		open_deep_ends(SPX_QP_RC, 4096, 0, REQUESTS);
+		spx_qp_set_limits(ends[0].qp, &many);
+		room = i & 2 ? 0 : LONG_MAX;
+		for (unsigned int request = 0; request < REQUESTS; request++)
+			post_flagged(0, SPX_OP_READ, SLOT, GOOD_KEY, 0);
+		rig_drain(&rig);
+		assert_all_moved(0);
+		assert_true(room ? ends[1].kept : ends[1].denials);
+		close_ends();
+	}
 }
 
 static void loopback_needs_no_cable(void **state)
@@ -677,6 +742,8 @@ int main(void)
 		cmocka_unit_test(a_late_repeat_of_a_read_harms_nobody),
 		cmocka_unit_test(sparse_messages_and_their_repeats_take_all_planes),
 		cmocka_unit_test(a_wrong_first_psn_costs_little),
+		cmocka_unit_test(without_room_for_early_packets_every_byte_still_arrives),
+		cmocka_unit_test(reads_that_find_no_room_are_repeated),
 		cmocka_unit_test(loopback_needs_no_cable),
 		cmocka_unit_test(every_operation_survives_the_wire),
 		cmocka_unit_test(unreliable_messages_arrive_whole_or_not_at_all),

@@ -49,7 +49,10 @@ static void failed(void *owner, enum spx_status status, bool responder)
 {
 }
 
-static const struct spx_qp_ops ops = { place, check_read, atomic, NULL, complete, failed, NULL };
+static const struct spx_qp_ops ops = {
+	.place = place, .check_read = check_read, .atomic = atomic, .complete = complete,
+	.failed = failed,
+};
 
 static void keep_busy(struct spx_qp *qp)
 {
