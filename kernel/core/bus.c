@@ -187,8 +187,10 @@ static void spx_device_release(struct device *dev)
 
 	kfree(sdev->netdevs);
 	kfree(sdev);
+	rcu_read_lock();	/* see spx_bus_unregister() */
 	if (atomic_dec_and_test(&spx_unreleased_devices))
 		wake_up_var(&spx_unreleased_devices);
+	rcu_read_unlock();
 }
 
 /* Gives the device its node in the model. */
@@ -417,7 +419,7 @@ int spx_devices_sync(struct spx_core *core)
 {
 	unsigned long index, deadline;
 	struct spx_device *sdev;
-	int err;
+	int err = 0;
 
 	xa_for_each(&core->devices, index, sdev) {
 		err = spx_netdevs_sync(sdev);
@@ -431,11 +433,10 @@ int spx_devices_sync(struct spx_core *core)
 
 	deadline = jiffies + SPX_SYNC_TIMEOUT;
 	xa_for_each(&core->devices, index, sdev) {
-		err = sdev->driver->sync ? sdev->driver->sync(sdev, deadline) : 0;
-		if (err)
-			return err;
+		if (sdev->driver->sync)
+			err = sdev->driver->sync(sdev, deadline) ?: err;
 	}
-	return 0;
+	return err;
 }
 
 /* The caller has a lock that nests inside @nodes_lock, so it must not wait for good. */
@@ -468,5 +469,6 @@ void spx_bus_unregister(void)
 {
 	/* devlink lets go of a device only later, from a work item, and that runs our code. */
 	wait_var_event(&spx_unreleased_devices, !atomic_read(&spx_unreleased_devices));
+	synchronize_rcu();
 	bus_unregister(&spx_bus);
 }

@@ -9,8 +9,9 @@
 #include "kernel/core/fabric.h"
 #include "kernel/core/netdev.h"
 
-/* The model leaves this fraction of the machine's memory to others. */
-#define SPX_SPARED_MEMORY	32
+/* The model leaves others this fraction of the machine's memory, or at most these pages. */
+#define SPX_SPARED_FRACTION	32
+#define SPX_MAX_SPARED		(SZ_256M / PAGE_SIZE)
 
 static DEFINE_MUTEX(spx_cores_lock);
 static DEFINE_XARRAY_ALLOC1(spx_cores);		/* by id, in order of creation */
@@ -20,8 +21,11 @@ static u32 spx_next_core_id;
 /* What is too large fails, and leaves the OOM killer no reason to wake, now or for others. */
 static void *spx_model_alloc(size_t size)
 {
-	long spared = totalram_pages() / SPX_SPARED_MEMORY;
+	long spared = min(totalram_pages() / SPX_SPARED_FRACTION, SPX_MAX_SPARED);
 
+	/* A switch that cannot have a route stops routing, so small things go on for longer. */
+	if (size <= PAGE_SIZE)
+		spared /= 2;
 	/* One request can start millions of flows. */
 	cond_resched();
 	if (si_mem_available() + get_nr_swap_pages() - spared < (long)PFN_UP(size))

@@ -143,8 +143,7 @@ int spx_filter_setup_block(struct spx_netdev *priv, struct flow_block_offload *o
 		return -EOPNOTSUPP;
 	/* nftables binds as tc does, but with no qdisc, no RTNL, and rules that lack tc's keys. */
 	if (!offload->sch)
-		return spx_explain(offload->extack, -EOPNOTSUPP,
-				   "spx offloads only tc's filters; leave out flags offload");
+		return -EOPNOTSUPP;
 
 	err = flow_block_cb_setup_simple(offload, &spx_filter_blocks,
 					 egress ? spx_filter_egress : spx_filter_ingress,

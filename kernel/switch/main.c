@@ -120,7 +120,12 @@ static int spx_switch_sync(struct spx_device *sdev, unsigned long deadline)
 
 	spx_topology_flush(sw);
 	spx_events_flush(sw);
-	return READ_ONCE(sw->events.lost) ? -ENOMEM : 0;
+
+	/* Only once, or the rest of the fabric could never be changed again. */
+	if (!READ_ONCE(sw->router.failed) || sw->router.failure_told)
+		return 0;
+	sw->router.failure_told = true;
+	return -ENOMEM;
 }
 
 static void spx_switch_resolve(struct spx_device *sdev, unsigned int interface,

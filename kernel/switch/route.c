@@ -5,7 +5,7 @@
  *
  * A trapped frame goes to Linux, but a trapped RDMA packet is lost. So a route
  * that the model cannot follow is refused. Where Linux asks nobody, it becomes
- * a trap, lest a shorter prefix take its packets, and the log says so.
+ * a trap if there is room, lest a shorter prefix take its packets. The log says so.
  */
 #include <linux/slab.h>
 
@@ -170,7 +170,7 @@ static bool spx_prefix_update(struct spx_swdev *sw, struct spx_fib_prefix *prefi
 	}
 
 	if (why) {
-		spx_switch_warn(sw, "drops the RDMA of a route marked rt_offload_failed: %s", why);
+		spx_switch_warn(sw, "sends no RDMA by a route marked rt_offload_failed: %s", why);
 		flags.offload = false;
 	}
 	flags.failed = why;

@@ -80,7 +80,7 @@ void spx_router_fail(struct spx_swdev *sw, const char *why)
 
 	dev_warn(&sw->sdev->dev, "%s routes no RDMA until it is added again: %s\n",
 		 spx_node_name(sw->sdev->node), why);
-	sw->router.failed = true;
+	WRITE_ONCE(sw->router.failed, true);
 	spx_routes_forget(sw);
 }
 

@@ -38,6 +38,7 @@ struct spx_router {
 	struct delayed_work activity;	/* of resilient groups */
 	int main_rules[2];		/* IPv4's and IPv6's rules that lead to the main table */
 	bool failed;			/* for good: Linux does all the routing */
+	bool failure_told;		/* by a sync; under the fabric's nodes_lock */
 };
 
 struct spx_neighbours {
