@@ -4,6 +4,7 @@
 # cached kernels.  See Documentation/install.md.
 
 PREFIX ?= /usr/local
+$(if $(filter ~%,$(PREFIX) $(DESTDIR)),$(error the shell left a ~ in PREFIX or DESTDIR; write $$HOME))
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
 KDIR ?= $(RUNNING_KDIR)
@@ -56,7 +57,9 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 DOC = $(SHARE)/doc/spx
 COMPLETION = $(SHARE)/bash-completion/completions/spx
 UNIT = $(DESTDIR)$(UNITDIR)/spxd.service
-UPDATES = $(DESTDIR)/lib/modules/$(KRELEASE)/updates
+updates = $(DESTDIR)/lib/modules/$(1)/updates
+# The kernels that have the modules, which may no longer run or have headers.
+KERNEL_LIST = $(LIB)/kernels
 
 # $(call put,MODE,FILES,FOLDER)
 define put
@@ -64,7 +67,7 @@ define put
 	$(Q)install -D -m $(1) -t "$(3)" $(2)
 endef
 
-depmod = $(if $(DESTDIR),,PATH=$$PATH:/usr/sbin:/sbin depmod $(KRELEASE))
+depmod = $(if $(DESTDIR),,PATH=$$PATH:/usr/sbin:/sbin depmod $(1))
 
 install-tools: build-tools
 	$(call put,755,$(BUILD)/spx,$(BIN))
@@ -88,17 +91,20 @@ install-daemon: build-daemon
 	$(Q)sed 's|@PREFIX@|$(PREFIX)|' packaging/spxd.service.in | install -D -m 644 /dev/stdin "$(UNIT)"
 
 install-modules: build-modules
-	$(call put,644,$(MODULES:%=$(KDIR_BUILD)/%.ko),$(UPDATES))
-	$(Q)strip --strip-debug $(MODULES:%="$(UPDATES)/%.ko")
-	$(Q)$(depmod)
+	$(Q)mkdir -p "$(LIB)" && echo $(KRELEASE) >>"$(KERNEL_LIST)"
+	$(call put,644,$(MODULES:%=$(KDIR_BUILD)/%.ko),$(call updates,$(KRELEASE)))
+	$(Q)strip --strip-debug $(MODULES:%="$(call updates,$(KRELEASE))/%.ko")
+	$(Q)$(call depmod,$(KRELEASE))
 
 uninstall:
+	$(Q)[ ! -e "$(KERNEL_LIST)" ] || for release in $$(sort -u "$(KERNEL_LIST)"); do \
+		[ -d "$(call updates,$$release)" ] || continue; \
+		rm -f $(MODULES:%="$(call updates,$$release)/%.ko") && \
+			$(or $(call depmod,$$release),true) || exit; \
+	done
 	$(Q)rm -f "$(BIN)/spx" "$(SBIN)/spxd" "$(UNIT)" "$(COMPLETION)" \
 		$(foreach page,$(notdir $(MAN_PAGES)),"$(SHARE)/man/man$(subst .,,$(suffix $(page)))/$(page)")
 	$(Q)rm -rf "$(LIB)" "$(SHARE)/spx" "$(DOC)"
-	$(Q)if [ -e "$(UPDATES)/spx_core.ko" ]; then \
-		rm -f $(MODULES:%="$(UPDATES)/%.ko") && $(or $(depmod),true); \
-	fi
 
 deb:
 	$(Q)tools/setup deb
