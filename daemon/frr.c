@@ -171,6 +171,9 @@ static bool load_with_vtysh(const char *folder, GError **error)
 	if (!g_spawn_sync("/", words, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, limit_time, NULL, NULL,
 			  &errors, &status, &cause))
 		return fail_code(error, EIO, "%s", cause->message);
+	if (WIFSIGNALED(status))
+		return fail_code(error, ETIMEDOUT, "FRR did not answer while it read %s/%s", folder,
+				 CONFIG);
 	return !status ||
 	       fail(error, "FRR runs without part of %s/%s; correct it and restart: %.*s", folder,
 		    CONFIG, (int)strcspn(errors, "\n"), errors);

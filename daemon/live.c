@@ -27,6 +27,7 @@ static bool is_gone(struct backend *be, const char *fabric)
 
 static bool live_fabric_del(struct backend *be, const char *fabric, GError **error)
 {
+	bool was_unfinished = store_is_unfinished(fabric);
 	g_autoptr(GError) cause = NULL;
 
 	/* The next spxd finishes what this one begins. A fabric of another's has no store. */
@@ -37,6 +38,7 @@ static bool live_fabric_del(struct backend *be, const char *fabric, GError **err
 	/* A kernel that is short of memory may do as it was asked, and lose the answer. */
 	if (!family_fabric_del(be, fabric, &cause) && !is_gone(be, fabric)) {
 		g_propagate_error(error, g_steal_pointer(&cause));
+		store_set_unfinished(fabric, was_unfinished, NULL);
 		repair_schedule(fabric);
 		return false;
 	}

@@ -5,13 +5,28 @@
 
 static const char * const modules[] = { "spx_core", "spx_switch", "spx_nic" };
 
-/* NULL if it is not loaded. A module shows no version while it is on its way in or out. */
-static char *module_version(const char *module)
+static char *module_file(const char *module, const char *name)
 {
-	g_autofree char *path = g_strdup_printf("/sys/module/%s/version", module);
+	g_autofree char *path = g_strdup_printf("/sys/module/%s/%s", module, name);
 	char *text;
 
 	return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : NULL;
+}
+
+static bool is_live(const char *module)
+{
+	g_autofree char *state = module_file(module, "initstate");
+
+	return !g_strcmp0(state, "live");
+}
+
+/* NULL if it is not loaded. A module shows no version while it is on its way in or out. */
+static char *module_version(const char *module)
+{
+	bool was_live = is_live(module);
+
+	return module_file(module, "version") ?:
+	       was_live && is_live(module) ? g_strdup("unknown") : NULL;
 }
 
 char *version_text(bool served, bool json)
