@@ -17,8 +17,9 @@ $(BUILD)/obj-fuzz/%.o: private CC = $(FUZZ_CC)
 $(FUZZERS): private CC = $(FUZZ_CC)
 $(FUZZERS): private PKGS += cmocka
 
+# Unlike GCC, clang does not define the macro by which the model knows to poison packets.
 $(BUILD)/obj-fuzz/%.o: %.c mk/programs.mk mk/fuzz.mk
-	$(call compile,$(SANITIZE) -fsanitize=fuzzer-no-link -Wno-c2x-extensions)
+	$(call compile,$(SANITIZE) -D__SANITIZE_ADDRESS__ -fsanitize=fuzzer-no-link -Wno-c2x-extensions)
 
 $(BUILD)/obj-fuzz/libspx.a: $(call fuzz-objects,$(FUZZED_SRCS)) $(PAGE_OBJECT) $(LIB_DIRS)
 	$(archive)
