@@ -58,6 +58,12 @@ test_run()
 	EOT
 }
 
+test_memory_of_a_run_serves_the_next()
+{
+	ulimit -d 320000
+	sim 'fabric add lab clos leaves 8 spines 8 hosts 32' 'run alltoall size 1' 'run alltoall size 1'
+}
+
 test_file()
 {
 	refused_within -v 300000 "standard input needs about" < <(yes a | head -c 20M)
@@ -74,4 +80,5 @@ test_estimate()
 	assert_range $((used / 1024)) $((need * 2 / 3)) $((need * 4 / 3)) "the MiB that it took"
 }
 
-run_tests test_clos test_import test_node_by_node test_run test_file test_estimate
+run_tests test_clos test_import test_node_by_node test_run test_memory_of_a_run_serves_the_next \
+	test_file test_estimate

@@ -25,6 +25,7 @@ static const struct hierarchy hierarchies[] = {
 	  { "total_active_file ", "total_inactive_file " } },
 };
 
+u64 room_kept;
 static u32 sharers = 1;
 
 static char **read_lines(const char *folder, const char *name)
@@ -138,6 +139,7 @@ bool room_check(u64 bytes, const char *what, GError **error)
 		return true;
 	}
 	room = room_measure("/");
+	room.bytes += spx_min(room_kept, NO_NUMBER - room.bytes);
 	credit = bytes + MARGIN <= room.bytes ? MARGIN / 2 : 0;
 	return credit ||
 	       fail_code(error, ENOMEM,

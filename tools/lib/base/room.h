@@ -10,6 +10,9 @@ struct room {
 	const char *limit;	/* what sets it, as the end of "12M is available ..." */
 };
 
+/* Bytes that the simulator has freed, and keeps to use again. */
+extern u64 room_kept;
+
 /*
  * Whether @bytes more fit. @what is the subject of "needs about 3G of memory". It is quick
  * enough to call for each small thing, as it looks only once for every few megabytes.

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "kernel/model/env.h"
+#include "tools/lib/base/room.h"
 #include "tools/lib/sim/memory.h"
 
 #define ARENA		(32UL << 20)	/* and its alignment */
@@ -61,6 +62,13 @@ static void *alloc_alone(size_t size)
 	return (char *)arena + SPX_CACHE_LINE;
 }
 
+static size_t block_size(size_t index)
+{
+	size_t lines = SLAB_BLOCK / SPX_CACHE_LINE;
+
+	return index > lines ? (index - lines) * SLAB : index * SPX_CACHE_LINE;
+}
+
 static bool refill(unsigned int index, size_t size)
 {
 	size_t length = spx_div_up(size, SLAB) * SLAB;
@@ -96,9 +104,10 @@ void *model_alloc(size_t size)
 	block = list->freed;
 	if (block) {
 		list->freed = *(void **)block;
+		room_kept -= block_size(index);
 		return memset(block, 0, size);
 	}
-	size = size > SLAB_BLOCK ? spx_div_up(size, SLAB) * SLAB : (size_t)index * SPX_CACHE_LINE;
+	size = block_size(index);
 	if (size > (size_t)(list->end - list->fresh) && !refill(index, size))
 		return NULL;
 	block = list->fresh;
@@ -136,4 +145,5 @@ void model_free(void *memory)
 	list = &sizes[arena->sizes[(uintptr_t)memory % ARENA / SLAB]];
 	*(void **)memory = list->freed;
 	list->freed = memory;
+	room_kept += block_size(list - sizes);
 }

@@ -5,7 +5,12 @@
 
 #include "tools/lib/backend.h"
 
+#define FLOW_COST	400	/* bytes of memory, without a connection */
+
 struct workload;
+
+/* The processes that share a run's connections. */
+extern u32 pattern_ranks;
 
 /* The file that a pattern takes. Those with one make scheduled jobs: see traffic.h. */
 enum pattern_input { INPUT_NONE, INPUT_FLOWS, INPUT_CDF };

@@ -5,13 +5,13 @@
 #include "tools/lib/base/room.h"
 #include "tools/lib/fabric/places.h"
 #include "tools/lib/traffic/host_id.h"
+#include "tools/lib/traffic/pattern.h"
 #include "tools/lib/traffic/traffic.h"
-
-#define FLOW_COST	400	/* bytes; it has a connection only while it runs */
 
 const char * const traffic_formats[] = { "auto", "htsim", "hpcc", "conweave", "ns3-rdma" };
 const char * const start_units[] = { "auto", "ps", "ns", "us" };
 
+/* Such a flow has a connection only while it runs. */
 bool traffic_check_room(u64 flows, GError **error)
 {
 	return room_check(flows * FLOW_COST, "the run", error);
