@@ -350,7 +350,7 @@ static bool decode_syndrome(struct spx_packet *packet, u8 syndrome)
 	} else if ((syndrome & AETH_KIND) == AETH_RNR) {
 		packet->kind = SPX_PACKET_RNR_NAK;
 		packet->reply.rnr_timer = code;
-	} else if (syndrome == AETH_NAK) {
+	} else if ((syndrome & AETH_KIND) == AETH_NAK && !code) {
 		packet->kind = SPX_PACKET_SEQUENCE_NAK;
 	} else if ((syndrome & AETH_KIND) == AETH_NAK && code <= ARRAY_SIZE(nak_statuses)) {
 		packet->kind = SPX_PACKET_ERROR_NAK;
