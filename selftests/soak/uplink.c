@@ -19,6 +19,7 @@
 #include "selftests/soak/soak.h"
 
 #define ROUNDS		1500
+#define OVERTIME	300	/* rounds, for a short run that has yet to reach each kind of QP */
 #define ROUND_FRAMES	100
 #define CHECKED_BYTES	65536
 #define GUARD_BYTES	4096
@@ -201,6 +202,11 @@ static bool revive(enum aimed_qp index)
 	return ready;
 }
 
+static bool all_victims_completed(void)
+{
+	return completions[AIMED_RC] && completions[AIMED_UC] && completions[AIMED_UD];
+}
+
 TEST(faulty_frames)
 {
 	static u8 expected[CHECKED_BYTES];
@@ -213,7 +219,7 @@ TEST(faulty_frames)
 	sockets[1] = open_far_end("far1");
 	ASSERT_TRUE(sockets[0] >= 0 && sockets[1] >= 0);
 
-	for (long round = 0; round < rounds; round++) {
+	for (long round = 0; round < rounds + (all_victims_completed() ? 0 : OVERTIME); round++) {
 		struct ibv_sge sge = piece(&a, 0, CHECKED_BYTES);
 		struct ibv_send_wr wr = request(IBV_WR_RDMA_WRITE, &sge, 1, &b);
 
@@ -231,7 +237,7 @@ TEST(faulty_frames)
 	EXPECT_TRUE(is_zero(victims->buffer - GUARD_BYTES, GUARD_BYTES));
 	EXPECT_TRUE(is_zero(victims->buffer + OPEN_BYTES, BUFFER_SIZE - GUARD_BYTES - OPEN_BYTES));
 	EXPECT_FALSE(is_zero(victims->buffer, OPEN_BYTES));
-	EXPECT_TRUE(completions[AIMED_RC] && completions[AIMED_UC] && completions[AIMED_UD]);
+	EXPECT_TRUE(all_victims_completed());
 	bad_icrcs = counter("h0", "rx_icrc_encapsulated");
 	EXPECT_GT(bad_icrcs, 0);
 	EXPECT_TRUE(run_shell("spx -f " FABRIC " -j stats leaf0:swp4 | "
