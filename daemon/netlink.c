@@ -82,6 +82,8 @@ static bool read_verdict(const struct nlmsghdr *message, GError **error)
 
 	if (message->nlmsg_flags & NLM_F_ACK_TLVS)
 		why = netlink_find(message, size, NLMSGERR_ATTR_MSG);
+	if (why && *result == -ENOMEM && !strstr(mnl_attr_get_str(why), "memory"))
+		return fail_code(error, ENOMEM, "out of memory: %s", mnl_attr_get_str(why));
 	return fail_code(error, -*result, "%s", why ? mnl_attr_get_str(why) : g_strerror(-*result));
 }
 

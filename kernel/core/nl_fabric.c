@@ -60,6 +60,9 @@ int spx_nl_sync(struct spx_nl_request *req)
 
 	if (err == -ETIMEDOUT)
 		NL_SET_ERR_MSG(req->extack, "an RDMA device lags behind its netdev; try again");
+	else if (err == -ENOMEM)
+		NL_SET_ERR_MSG(req->extack,
+			       "a switch ran out of memory and routes no RDMA; add the fabric again");
 	return err;
 }
 
