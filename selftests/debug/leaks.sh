@@ -39,6 +39,16 @@ name_addresses()
 	     { print }' $SYMBOLS -
 }
 
+# What Linux itself loses when soak/allocations.* make it fail: the inner nodes of a
+# radix tree, after an insertion that got only some of them.
+drop_linux_leaks()
+{
+	awk 'function flush() { if (leak !~ /radix_tree_insert.*uapi_add_get_elm/) printf "%s", leak }
+	     /^unreferenced object/ { flush(); leak = "" }
+	     { leak = leak $0 "\n" }
+	     END { flush() }'
+}
+
 test_no_leaks()
 {
 	local leaks
@@ -47,7 +57,7 @@ test_no_leaks()
 	echo scan >$KMEMLEAK
 	sleep 6
 	echo scan >$KMEMLEAK
-	leaks=$(<$KMEMLEAK)
+	leaks=$(drop_linux_leaks <$KMEMLEAK)
 	[[ -z $leaks ]] || fail "$(name_addresses <<<"$leaks")"
 }
 
