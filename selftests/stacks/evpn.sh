@@ -17,6 +17,22 @@ test_evpn_carries_the_routes()
 	pings h0 h1-6
 }
 
+has_far_end()
+{
+	[[ $(ip -4 -n lab-leaf0 neigh show dev br4001 nud permanent) ]]
+}
+
+# As zebra may do while no spxd runs.
+test_a_new_daemon_restores_far_ends()
+{
+	stop_daemon KILL
+	ip -n lab-leaf0 neigh del "$(ip -4 -j -n lab-leaf0 neigh show dev br4001 nud all | jq -r '.[0].dst')" \
+		dev br4001
+	start_daemon
+	wait_for 30 has_far_end
+	pings h0 h1
+}
+
 test_perftest()
 {
 	local before
@@ -101,6 +117,7 @@ test_layer_2_by_hand()
 spx fabric add lab clos leaves 2 spines 1 links 2 hosts 2 rails 2 routing bgp ipv6 || exit
 trap 'spx fabric del lab' EXIT
 tests=(test_evpn_carries_the_routes test_rdma_in_a_tenant test_perftest test_no_ping_across
-       test_no_rdma_across test_tshark_decodes_the_tunnel test_link_loss test_tenant_del
+       test_no_rdma_across test_tshark_decodes_the_tunnel test_link_loss
+       test_a_new_daemon_restores_far_ends test_tenant_del
        test_a_vni_can_be_used_again test_layer_2_by_hand)
 run_tests "${@:-${tests[@]}}"
