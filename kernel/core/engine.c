@@ -290,7 +290,6 @@ void spx_work_defer(struct spx_core *core, struct spx_work *work)
 	lockdep_assert_held(&core->lock);
 	spx_work_add(core, work, &core->deferred);
 }
-EXPORT_SYMBOL_GPL(spx_work_defer);
 
 void spx_work_cancel(struct spx_core *core, struct spx_work *work)
 {

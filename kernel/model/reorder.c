@@ -37,6 +37,14 @@ bool spx_reorder_grow(struct spx_qp *qp, struct spx_reorder *reorder, u32 ahead)
 	return true;
 }
 
+static void free_ring(struct spx_qp *qp, struct spx_reorder *reorder)
+{
+	spx_qp_keep(qp, -(long)reorder->size);
+	spx_qp_fabric(qp)->ops->free(reorder->ring);
+	reorder->ring = NULL;
+	reorder->size = 0;
+}
+
 bool spx_reorder_hold(struct spx_qp *qp, struct spx_reorder *reorder, struct spx_packet *packet)
 {
 	u32 psn = packet->psn;
@@ -114,6 +122,9 @@ void spx_reorder_report(struct spx_qp *qp, struct spx_reorder *reorder, u32 expe
 		}
 		list_gaps(qp, reorder, expected, naks);
 	}
+	/* An idle QP must not sit on a budget that its owner's others need. */
+	if (!reorder->held && qp->ops->keep)
+		free_ring(qp, reorder);
 	reorder->latency -= reorder->latency / 4;
 	spx_reorder_watch(qp, reorder);
 }
@@ -129,10 +140,7 @@ void spx_reorder_clear(struct spx_qp *qp, struct spx_reorder *reorder)
 			spx_packet_free(fabric, packet);
 	}
 	spx_timer_stop(&fabric->wheel, &reorder->timer);
-	spx_qp_keep(qp, -(long)reorder->size);
-	fabric->ops->free(reorder->ring);
-	reorder->ring = NULL;
-	reorder->size = 0;
+	free_ring(qp, reorder);
 	reorder->silences = 0;
 	reorder->latency = 0;
 }

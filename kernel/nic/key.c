@@ -6,27 +6,11 @@
 
 #define FIRST_SLOT_COUNT	16
 
-static int resize_keys(struct spx_ib_keys *keys, u32 slot_count)
-{
-	struct spx_ib_keys resized = { .mask = slot_count - 1, .count = keys->count };
-
-	resized.slots = kvcalloc(slot_count, sizeof(*resized.slots), GFP_KERNEL_ACCOUNT);
-	if (!resized.slots)
-		return -ENOMEM;
-
-	/* Keys that differ under the old mask differ under the wider one too. */
-	for (u32 i = 0; keys->count && i <= keys->mask; i++) {
-		if (keys->slots[i])
-			*spx_ib_key_slot(&resized, keys->slots[i]->key) = keys->slots[i];
-	}
-	kvfree(keys->slots);
-	*keys = resized;
-	return 0;
-}
-
 int spx_ib_keys_init(struct spx_ib_keys *keys)
 {
-	return resize_keys(keys, FIRST_SLOT_COUNT);
+	keys->mask = FIRST_SLOT_COUNT - 1;
+	keys->slots = kvcalloc(FIRST_SLOT_COUNT, sizeof(*keys->slots), GFP_KERNEL_ACCOUNT);
+	return keys->slots ? 0 : -ENOMEM;
 }
 
 void spx_ib_keys_destroy(struct spx_ib_keys *keys)
@@ -37,10 +21,24 @@ void spx_ib_keys_destroy(struct spx_ib_keys *keys)
 /* A table does not shrink, so its PD pays for it, and not the keys that made it grow. */
 static int grow_keys(struct spx_ib_pd *pd)
 {
-	u32 slot_count = pd->keys.mask + 1;
+	struct spx_ib_keys *keys = &pd->keys;
+	struct spx_ib_keys grown = { .mask = 2 * keys->mask + 1, .count = keys->count };
 
-	return spx_charge_add(&pd->charge, slot_count * sizeof(*pd->keys.slots)) ?:
-	       resize_keys(&pd->keys, 2 * slot_count);
+	/* Charged to no cgroup, whose reclaim the whole fabric would wait for. */
+	grown.slots = kvcalloc(grown.mask + 1, sizeof(*grown.slots), GFP_KERNEL);
+	if (!grown.slots || spx_charge_add(&pd->charge, (keys->mask + 1) * sizeof(*keys->slots))) {
+		kvfree(grown.slots);
+		return -ENOMEM;
+	}
+
+	/* Keys that differ under the old mask differ under the wider one too. */
+	for (u32 i = 0; i <= keys->mask; i++) {
+		if (keys->slots[i])
+			*spx_ib_key_slot(&grown, keys->slots[i]->key) = keys->slots[i];
+	}
+	kvfree(keys->slots);
+	*keys = grown;
+	return 0;
 }
 
 /*

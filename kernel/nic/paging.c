@@ -240,18 +240,13 @@ static void free_paging(struct kref *kref)
 	module_put(THIS_MODULE);
 }
 
-static void start_waiting(struct spx_paging *paging)
-{
-	WRITE_ONCE(paging->busy_since, jiffies ?: 1);
-}
-
 static void serve_faults(struct work_struct *work)
 {
 	struct spx_paging *paging = container_of(work, struct spx_paging, work);
 	struct fault fault;
 
 	while (!READ_ONCE(paging->abandoned) && kfifo_get(&paging->faults, &fault)) {
-		start_waiting(paging);
+		WRITE_ONCE(paging->busy_since, jiffies ?: 1);
 		cond_resched();
 		if (find_page(paging, fault.first, fault.write) || serve_fault(paging, &fault))
 			continue;
@@ -289,8 +284,6 @@ static bool request_fault(struct spx_paging *paging, const struct fault *fault)
 
 	if (since && time_after(jiffies, since + FAULT_PATIENCE))
 		return false;
-	if (!since)
-		start_waiting(paging);
 
 	/* What does not fit will be asked for again. */
 	kfifo_put(&paging->faults, *fault);

@@ -320,7 +320,7 @@ TEST_F(churn, soft_roce)
 	figure("%ld rounds of loading and unloading rdma_rxe", rounds);
 }
 
-/* A program still has its QPs, with their rings mapped, when the modules go. */
+/* A program still has its QPs when the fabric goes. Their mapped rings hold the NIC's module. */
 TEST_F(churn, modules)
 {
 	long rounds = soak_share(UNLOADS);
@@ -331,10 +331,11 @@ TEST_F(churn, modules)
 		ASSERT_EQ(EAGAIN, unload(random() % 2 ? "spx_nic" : "spx_switch"));
 		ASSERT_TRUE(delete_under_traffic(ends));
 
-		ASSERT_EQ(0, unload("spx_nic") ?: unload("spx_switch") ?: unload("spx_core"));
+		ASSERT_EQ(EAGAIN, unload("spx_nic"));
 		queue_writes(&ends[0], &ends[1]);
 		close_end(&ends[0]);
 		close_end(&ends[1]);
+		ASSERT_EQ(0, unload("spx_nic") ?: unload("spx_switch") ?: unload("spx_core"));
 		mnl_socket_close(side.socket);
 
 		ASSERT_TRUE(shell("exec modprobe -a " ALL_MODULES));

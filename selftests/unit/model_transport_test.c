@@ -370,6 +370,19 @@ static void without_room_for_early_packets_every_byte_still_arrives(void **state
 	assert_true(denials > 100);
 }
 
+static void an_idle_qp_gives_back_its_room_for_early_packets(void **state)
+{
+	rig_build(&rig, 2, 2, 1, 1);
+	rig_set_port(rig.spine[0][0], 0, SPX_PARAM_LENGTH, 500000);
+	open_deep_ends(SPX_QP_RC, 4096, 0, REQUESTS);
+	for (unsigned int request = 0; request < REQUESTS; request++)
+		post_flagged(0, SPX_OP_WRITE, SLOT, GOOD_KEY, 0);
+	rig_drain(&rig);
+	assert_true(ends[1].qp->reordered);
+	assert_int_equal(ends[1].kept, 0);
+	close_ends();
+}
+
 static void reads_that_find_no_room_are_repeated(void **state)
 {
 	struct spx_qp_limits many = limits;
@@ -743,6 +756,7 @@ int main(void)
 		cmocka_unit_test(sparse_messages_and_their_repeats_take_all_planes),
 		cmocka_unit_test(a_wrong_first_psn_costs_little),
 		cmocka_unit_test(without_room_for_early_packets_every_byte_still_arrives),
+		cmocka_unit_test(an_idle_qp_gives_back_its_room_for_early_packets),
 		cmocka_unit_test(reads_that_find_no_room_are_repeated),
 		cmocka_unit_test(loopback_needs_no_cable),
 		cmocka_unit_test(every_operation_survives_the_wire),
