@@ -3,6 +3,8 @@
 #include "kernel/nic/mr.h"
 
 #define BLOCK_WORDS	16
+#define BOUNCE_BYTES	512
+#define TLB_SETS	64
 #define READ_ACCESS	(SPX_ACCESS_LOCAL_READ | IB_ACCESS_REMOTE_READ)
 
 struct unaligned_word {
@@ -34,6 +36,27 @@ static __always_inline void copy_rising(void *to, const void *from, u32 length)
 	}
 	for (u32 i = round_down(length, sizeof(u64)); i < length; i++)
 		WRITE_ONCE(((u8 *)to)[i], ((const u8 *)from)[i]);
+}
+
+/*
+ * An emulator's TLB is direct-mapped, and a copy between two pages that share an entry
+ * misses on every word. Buffers in huge pages often lie like that.
+ */
+static __always_inline bool pages_collide(const void *a, const void *b)
+{
+	return !(((uintptr_t)a ^ (uintptr_t)b) / PAGE_SIZE % TLB_SETS);
+}
+
+static noinline void copy_bouncing(void *to, const void *from, u32 length)
+{
+	u8 bounce[BOUNCE_BYTES] __uninitialized;
+
+	for (u32 done = 0; done < length; done += BOUNCE_BYTES) {
+		u32 piece = min_t(u32, length - done, BOUNCE_BYTES);
+
+		copy_rising(bounce, from + done, piece);
+		copy_rising(to + done, bounce, piece);
+	}
 }
 
 /*
@@ -97,7 +120,10 @@ static __always_inline enum spx_copy_result copy_pieces(struct spx_cursor *to,
 		if (paged && (IS_ERR(target) || IS_ERR(source)))
 			return SPX_ABSENT;
 
-		copy_rising(target, source, piece);
+		if (unlikely(pages_collide(target, source)))
+			copy_bouncing(target, source, piece);
+		else
+			copy_rising(target, source, piece);
 		to->offset += piece;
 		from->offset += piece;
 		*length -= piece;

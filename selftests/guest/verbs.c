@@ -228,6 +228,15 @@ TEST(huge_pages)
 	wr.wr.rdma.remote_addr = (uintptr_t)mr->addr;
 	ASSERT_EQ(IBV_WC_SUCCESS, execute(&a, &wr));
 	EXPECT_EQ(0, memcmp(a.buffer, pages + offset, BUFFER_SIZE));
+
+	/* Between the same places of two huge pages, the copy takes another way. */
+	mr = ibv_reg_mr(a.pd, pages + 3, 70001, 0);
+	ASSERT_NE(NULL, mr);
+	fill(mr->addr, mr->length, 2);
+	sge = (struct ibv_sge) { (uintptr_t)mr->addr, mr->length, mr->lkey };
+	wr.wr.rdma.remote_addr = sge.addr + huge;
+	ASSERT_EQ(IBV_WC_SUCCESS, execute(&a, &wr));
+	EXPECT_EQ(0, memcmp(pages + 3, pages + huge + 3, mr->length));
 }
 
 /* Puts an end's buffer under a key that pins nothing. */
