@@ -354,7 +354,7 @@ test_unfit_route_is_reported()
 	defer route del "$H1" metric 2
 	route del "$H1" metric 1
 	wait_for 5 flagged offload_failed "$H1" metric 2
-	assert_contains "$(dmesg)" "leaf0 drops the RDMA"
+	assert_contains "$(dmesg)" "leaf0 sends no RDMA by a route"
 }
 
 # Nor can the driver tell this promotion from a new route by its metric.
