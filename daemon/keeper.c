@@ -13,8 +13,7 @@
 struct keeper {
 	struct netlink *requests;
 	struct netlink *events;
-	GHashTable *devices;	/* the ifindexes of the bridges and the VXLAN devices */
-	GHashTable *tunnels;	/* the VXLAN devices', by their bridges' */
+	GHashTable *tunnels;	/* a VXLAN device's ifindex, by its own or its bridge's */
 	u32 loopback;
 };
 
@@ -60,7 +59,7 @@ static void restore(struct keeper *keeper, const struct nlmsghdr *event)
 	const struct nlattr *attr = netlink_find(event, sizeof(*header),
 						 is_mac ? NDA_LLADDR : NDA_DST);
 
-	if (!attr || !g_hash_table_contains(keeper->devices, GUINT_TO_POINTER(header->ndm_ifindex)))
+	if (!attr || !g_hash_table_contains(keeper->tunnels, GUINT_TO_POINTER(header->ndm_ifindex)))
 		return;
 	if (is_mac)
 		restore_mac(keeper, header->ndm_ifindex, attr);
@@ -141,7 +140,6 @@ static void destroy(void *data)
 
 	netlink_free(keeper->requests);
 	netlink_free(keeper->events);
-	g_hash_table_unref(keeper->devices);
 	g_hash_table_unref(keeper->tunnels);
 	g_free(keeper);
 }
@@ -153,11 +151,10 @@ static bool listen_to(struct keeper *keeper, const struct router *router, GError
 
 	for (u32 i = 0; i < router->vrf_count; i++) {
 		struct vrf_tunnel tunnel = vrf_find_tunnel(router->vrfs[i].vni);
+		void *vxlan = GUINT_TO_POINTER(tunnel.vxlan);
 
-		g_hash_table_add(keeper->devices, GUINT_TO_POINTER(tunnel.bridge));
-		g_hash_table_add(keeper->devices, GUINT_TO_POINTER(tunnel.vxlan));
-		g_hash_table_insert(keeper->tunnels, GUINT_TO_POINTER(tunnel.bridge),
-				    GUINT_TO_POINTER(tunnel.vxlan));
+		g_hash_table_insert(keeper->tunnels, vxlan, vxlan);
+		g_hash_table_insert(keeper->tunnels, GUINT_TO_POINTER(tunnel.bridge), vxlan);
 	}
 	if (!netlink_connect(keeper->requests, error) || !netlink_connect(keeper->events, error))
 		return false;
@@ -179,7 +176,6 @@ GSource *keeper_new(const char *netns_path, const struct router *router, bool la
 	keeper = g_new(struct keeper, 1);
 	keeper->requests = netlink_new(NETLINK_ROUTE);
 	keeper->events = netlink_new(NETLINK_ROUTE);
-	keeper->devices = g_hash_table_new(NULL, NULL);
 	keeper->tunnels = g_hash_table_new(NULL, NULL);
 	keeper->loopback = router->loopback;
 	ok = listen_to(keeper, router, error);

@@ -41,6 +41,8 @@ struct spx_flow {
 	struct spx_connection *connection;
 };
 
+static_assert(offsetof(struct spx_flow, dst) < SPX_QP_RECORD_BYTES);
+
 struct spx_job {
 	struct spx_fabric *fabric;
 	struct spx_list link;

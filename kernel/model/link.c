@@ -49,18 +49,14 @@ static void configure_wire(struct spx_port *port)
 	port->far_index = spx_port_feeder(port)->index;
 	port->byte_time = (8000000ULL << SPX_BYTE_TIME_SHIFT) / port->params[SPX_PARAM_SPEED];
 	port->mtu = port->params[SPX_PARAM_MTU];
-	if (!peer) {
-		port->delay = port->params[SPX_PARAM_LENGTH] * SPX_PS_PER_MM;
-		if (was_quickest)
-			fabric->lookahead = 0;
-		return;
+	port->delay = port->params[SPX_PARAM_LENGTH] * SPX_PS_PER_MM;
+	if (peer) {
+		port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
+		port->delay += nic_latency(port) + nic_latency(peer);
+		if (spx_port_least_flight(port) < SPX_MIN_LOOKAHEAD)
+			port->delay = SPX_MIN_LOOKAHEAD;
 	}
-	port->pipeline = is_host(peer) ? 0 : peer->node->params[SPX_PARAM_SWITCH_LATENCY];
-	port->delay = nic_latency(port) + port->params[SPX_PARAM_LENGTH] * SPX_PS_PER_MM +
-		      nic_latency(peer);
-	if (spx_port_least_flight(port) < SPX_MIN_LOOKAHEAD)
-		port->delay = SPX_MIN_LOOKAHEAD;
-	if (spx_port_least_flight(port) <= fabric->lookahead)
+	if (peer && spx_port_least_flight(port) <= fabric->lookahead)
 		fabric->lookahead = spx_port_least_flight(port);
 	else if (was_quickest)
 		fabric->lookahead = 0;

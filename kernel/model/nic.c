@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A NIC's ports: what they send next, and who gets what they receive. */
-#include "kernel/model/job.h"
+#include "kernel/model/qp.h"
 #include "kernel/model/wire.h"
 
 /* Of frames and replies on a port. Only a long pause fills it. */
@@ -64,7 +64,7 @@ static __always_inline void prefetch_for(const struct spx_nic *nic,
 	if (packet->kind == SPX_PACKET_REQUEST && owners) {
 		spx_prefetch(qp->owner, 0);
 		spx_prefetch(qp->record, 0);
-		spx_prefetch(qp->record, offsetof(struct spx_flow, dst));
+		spx_prefetch(qp->record, SPX_QP_RECORD_BYTES - 1);
 	} else if (packet->kind == SPX_PACKET_REQUEST) {
 		spx_prefetch_all(qp, SPX_QP_RECEIVER_BYTES);
 	} else if (packet->kind == SPX_PACKET_ACK && !owners) {

@@ -137,6 +137,8 @@ struct spx_qp {
 /* How much of a QP it takes to receive requests, and to send them */
 #define SPX_QP_RECEIVER_BYTES	offsetof(struct spx_qp, responder.requests.timer.time)
 #define SPX_QP_SENDER_BYTES	(sizeof(struct spx_qp) + sizeof(struct spx_wqe))
+/* How much of its @record an arrival needs */
+#define SPX_QP_RECORD_BYTES	32
 
 static inline bool spx_psn_before(u32 a, u32 b)
 {

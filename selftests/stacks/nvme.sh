@@ -5,10 +5,9 @@
 # initial namespace, so both hosts are there.
 
 source "$(dirname "$0")/lib.sh"
+source "$(dirname "$0")/nvme_lib.sh"
 
 NQN=nqn.2014-08.org.example:spx
-NVMET=/sys/kernel/config/nvmet
-SUBSYSTEM=$NVMET/subsystems/$NQN
 DISK_MB=64
 
 add_fabric()
@@ -42,20 +41,8 @@ start_target()
 	modprobe brd rd_nr=1 rd_size=$((DISK_MB * 1024))
 	modprobe nvmet_rdma "$@"
 	defer rmmod nvmet_rdma brd
-	mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
-
-	mkdir $SUBSYSTEM{,/namespaces/1} $NVMET/ports/1
-	defer rmdir $SUBSYSTEM{/namespaces/1,} $NVMET/ports/1
-	echo 1 >$SUBSYSTEM/attr_allow_any_host
-	echo /dev/ram0 >$SUBSYSTEM/namespaces/1/device_path
-	echo 1 >$SUBSYSTEM/namespaces/1/enable
-
-	echo rdma >$NVMET/ports/1/addr_trtype
-	echo ipv4 >$NVMET/ports/1/addr_adrfam
-	echo "$TARGET" >$NVMET/ports/1/addr_traddr
-	echo 4420 >$NVMET/ports/1/addr_trsvcid
-	ln -s $SUBSYSTEM $NVMET/ports/1/subsystems
-	defer rm $NVMET/ports/1/subsystems/$NQN
+	defer withdraw_ram_disk $NQN 1
+	export_ram_disk $NQN 1 "$TARGET"
 	# The listener goes with its device, before the port does: see Documentation/stacks.md.
 	defer remove_fabric
 }

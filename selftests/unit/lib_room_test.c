@@ -39,7 +39,7 @@ static int tear_down(void **state)
 	int err = nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
 
 	g_free(root);
-	room_share(1);
+	room_share(1, 1);
 	return err;
 }
 
@@ -54,7 +54,8 @@ static void assert_room(u64 bytes, const char *limit)
 static void room__is_shared_among_ranks(void **state)
 {
 	assert_room(8192000, "on this machine");
-	room_share(4);
+	room_share(4, 8);
+	assert_int_equal(room_part(800), 100);
 	assert_room(2048000, "to each rank on this machine");
 }
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "tools/lib/base/room.h"
-#include "tools/lib/traffic/pattern.h"
 #include "tools/ranks/order.h"
 #include "tools/ranks/ranks.h"
 
@@ -65,8 +64,7 @@ struct backend *ranks_backend_new(GError **error)
 		return NULL;
 	if (world.size == 1)
 		return sim_backend_new();
-	room_share(strtoul(getenv("OMPI_COMM_WORLD_LOCAL_SIZE") ?: "1", NULL, 10));
-	pattern_ranks = world.size;
+	room_share(strtoul(getenv("OMPI_COMM_WORLD_LOCAL_SIZE") ?: "1", NULL, 10), world.size);
 	local = sim_backend_new();
 	local_ops = local->ops;
 	if (world.rank)

@@ -26,7 +26,7 @@ static const struct hierarchy hierarchies[] = {
 };
 
 u64 room_kept;
-static u32 sharers = 1;
+static u32 ranks_here = 1, all_ranks = 1;
 
 static char **read_lines(const char *folder, const char *name)
 {
@@ -114,16 +114,22 @@ struct room room_measure(const char *root)
 	};
 
 	narrow_to_groups(&room, root);
-	if (sharers > 1)
-		room = (struct room){ room.bytes / sharers, "to each rank on this machine" };
+	if (ranks_here > 1)
+		room = (struct room){ room.bytes / ranks_here, "to each rank on this machine" };
 	narrow_to_rlimit(&room, root, RLIMIT_AS, "VmSize:", "under 'ulimit -v'");
 	narrow_to_rlimit(&room, root, RLIMIT_DATA, "VmData:", "under 'ulimit -d'");
 	return room;
 }
 
-void room_share(u32 processes)
+void room_share(u32 here, u32 all)
 {
-	sharers = spx_max(processes, 1);
+	ranks_here = spx_max(here, 1);
+	all_ranks = all;
+}
+
+u64 room_part(u64 bytes)
+{
+	return bytes / all_ranks;
 }
 
 bool room_check(u64 bytes, const char *what, GError **error)

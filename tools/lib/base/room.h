@@ -18,8 +18,10 @@ extern u64 room_kept;
  * enough to call for each small thing, as it looks only once for every few megabytes.
  */
 bool room_check(u64 bytes, const char *what, GError **error);
-/* So many processes of this machine are about to take as much as this one. */
-void room_share(u32 processes);
+/* This process is one of @all ranks, and @here of them take as much of this machine's memory. */
+void room_share(u32 here, u32 all);
+/* This rank's part of @bytes that all ranks divide. */
+u64 room_part(u64 bytes);
 /* What this process may still take. @root has proc and sys, and is "/" but in tests. */
 struct room room_measure(const char *root);
 

@@ -8,8 +8,6 @@
 #define MAX_SLICE	(128 * 1024ULL)
 #define CONNECTION_COST	2160	/* bytes, beside its flow's */
 
-u32 pattern_ranks = 1;
-
 /* Part @index of @total, cut into @parts that differ by at most 1. */
 static u64 share(u64 total, u64 parts, u64 index)
 {
@@ -24,7 +22,7 @@ static bool check_room(const struct workload *workload, u64 pairs, u64 pieces, G
 	if (workload->size < pieces * workload->qps)
 		return fail(error, "size %llu cannot be cut into %llu parts; give a larger one",
 			    workload->size, pieces * workload->qps);
-	return room_check(pairs * workload->qps * (FLOW_COST + CONNECTION_COST / pattern_ranks),
+	return room_check(pairs * workload->qps * (FLOW_COST + room_part(CONNECTION_COST)),
 			  "the run", error);
 }
 

@@ -9,9 +9,6 @@
 
 struct workload;
 
-/* The processes that share a run's connections. */
-extern u32 pattern_ranks;
-
 /* The file that a pattern takes. Those with one make scheduled jobs: see traffic.h. */
 enum pattern_input { INPUT_NONE, INPUT_FLOWS, INPUT_CDF };
 
