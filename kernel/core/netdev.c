@@ -255,6 +255,9 @@ struct net_device *spx_netdev_add(struct spx_device *sdev, unsigned int port, co
 		if (err == -EEXIST || err == -EBUSY)
 			NL_SET_ERR_MSG(extack,
 				       "the namespace has a netdev of that name or index; remove that or use an empty namespace");
+		else	/* Even EINVAL: that is how a name fails that found no memory. */
+			NL_SET_ERR_MSG(extack,
+				       "Linux cannot register a netdev; it may be out of memory");
 		synchronize_net();	/* for spx_datapath_uninit() */
 		free_netdev(netdev);
 		return ERR_PTR(err);

@@ -81,6 +81,7 @@ struct spx_ib_dev {
 	atomic_t srq_count;
 	atomic_t key_count;
 	struct list_head entry;			/* address.c's */
+	bool enabled;				/* the core may know of @netdev */
 	bool unregistered;
 
 	/* Under the lock: */

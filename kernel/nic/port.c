@@ -106,10 +106,23 @@ static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 port)
 /* Not ib_device_set_netdev(): rdma_rxe would take a device bound so for its own. */
 static struct net_device *get_netdev(struct ib_device *ibdev, u32 port)
 {
-	struct net_device *netdev = to_spx_dev(ibdev)->netdev;
+	struct spx_ib_dev *dev = to_spx_dev(ibdev);
 
-	dev_hold(netdev);
-	return netdev;
+	if (!READ_ONCE(dev->enabled))
+		return NULL;
+	dev_hold(dev->netdev);
+	return dev->netdev;
+}
+
+/*
+ * The port gets its GIDs only now. If ib_cache_setup_one() fails, the core goes on adding
+ * them after it has emptied the table, and they would hold the netdev for ever.
+ */
+static int enable_driver(struct ib_device *ibdev)
+{
+	WRITE_ONCE(to_spx_dev(ibdev)->enabled, true);
+	rdma_roce_rescan_device(ibdev);
+	return 0;
 }
 
 const struct ib_device_ops spx_ib_port_ops = {
@@ -118,6 +131,7 @@ const struct ib_device_ops spx_ib_port_ops = {
 	.query_pkey = query_pkey,
 	.get_link_layer = get_link_layer,
 	.get_netdev = get_netdev,
+	.enable_driver = enable_driver,
 };
 
 /* Needs the lock. */

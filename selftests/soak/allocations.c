@@ -246,7 +246,8 @@ static int remove_connection(void)
 
 static bool is_clear(const struct step *step, int err)
 {
-	return err == ENOMEM || err == ENOBUFS || err == EFAULT || err == step->other_error;
+	return err == ENOMEM || err == ENOBUFS || err == EFAULT || err == step->other_error ||
+	       strstr(side.message, "out of memory");
 }
 
 /* The number after @label in a file, or -1 */
