@@ -76,6 +76,7 @@ install-tools: build-tools
 	$(call put,644,examples/*,$(DOC)/examples)
 	$(call put,644,README.md CHANGELOG.md,$(DOC))
 	$(call put,644,Documentation/*.md Documentation/*.png,$(DOC)/Documentation)
+	$(call put,644,Documentation/ci/*,$(DOC)/Documentation/ci)
 	$(call put,644,Documentation/plots/*,$(DOC)/Documentation/plots)
 	$(call say,INSTALL,"$(COMPLETION)")
 	$(Q)install -D -m 644 packaging/completion.bash "$(COMPLETION)"

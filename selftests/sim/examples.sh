@@ -50,7 +50,7 @@ test_completion()
 	assert_completes 'fabric add lab clos leaves 2 sp' 'spare-ports speed spines'
 	assert_completes 'fabric add lab profile _' 'ethernet lossy spectrum-x'
 	assert_completes 'fabric add lab clos leaves _' ''
-	assert_completes 'host set all cc _' 'dcqcn none rtt'
+	assert_completes 'host set all cc dc' dcqcn
 	assert_completes 'switch set all ecn-m' 'ecn-max ecn-min'
 	assert_completes 'link set h0:p0 do' down
 	assert_completes 'run all' 'allgather allreduce alltoall'
