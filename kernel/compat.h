@@ -64,6 +64,8 @@ static inline void spx_netdev_set_netns_local(struct net_device *netdev)
 {
 #if SPX_KERNEL_BEFORE(6, 12)
 	netdev->features |= NETIF_F_NETNS_LOCAL;
+#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 114)
+	netdev->netns_local = true;
 #else
 	netdev->netns_immutable = true;
 #endif

@@ -433,8 +433,11 @@ int spx_devices_sync(struct spx_core *core)
 
 	deadline = jiffies + SPX_SYNC_TIMEOUT;
 	xa_for_each(&core->devices, index, sdev) {
-		if (sdev->driver->sync)
-			err = sdev->driver->sync(sdev, deadline) ?: err;
+		int result = sdev->driver->sync ? sdev->driver->sync(sdev, deadline) : 0;
+
+		/* A driver says only once that it has run out of memory. */
+		if (result && err != -ENOMEM)
+			err = result;
 	}
 	return err;
 }
@@ -469,6 +472,6 @@ void spx_bus_unregister(void)
 {
 	/* devlink lets go of a device only later, from a work item, and that runs our code. */
 	wait_var_event(&spx_unreleased_devices, !atomic_read(&spx_unreleased_devices));
-	synchronize_rcu();
+	synchronize_rcu_tasks();
 	bus_unregister(&spx_bus);
 }

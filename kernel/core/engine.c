@@ -255,13 +255,19 @@ static void spx_work_paced_doorbell(struct spx_core *core, struct spx_work *work
 	spx_core_run_and_unlock(core);
 }
 
+/* Preempted with the lock, such a caller could keep the whole fabric waiting for seconds. */
+static bool spx_caller_comes_last(void)
+{
+	return task_nice(current) > 0 || current->policy == SCHED_IDLE;
+}
+
 void spx_work_doorbell(struct spx_core *core, struct spx_work *work, bool was_empty)
 {
 	if (unlikely(READ_ONCE(core->pace))) {
 		spx_work_paced_doorbell(core, work, was_empty);
 		return;
 	}
-	if (!mutex_trylock(&core->lock)) {
+	if (unlikely(spx_caller_comes_last()) || !mutex_trylock(&core->lock)) {
 		spx_work_queue(core, work);
 		return;
 	}
@@ -275,8 +281,8 @@ EXPORT_SYMBOL_GPL(spx_work_doorbell);
 bool spx_work_hand_over(struct spx_core *core, struct spx_work *work, bool even_here)
 {
 	/* A real-time caller may go on to poll, and so keep the thread from running. */
-	if (unlikely(READ_ONCE(core->pace)) || READ_ONCE(core->resting) || rt_task(current) ||
-	    num_online_cpus() == 1)
+	if (unlikely(READ_ONCE(core->pace)) || READ_ONCE(core->resting) ||
+	    current->prio < MAX_RT_PRIO || num_online_cpus() == 1)
 		return false;
 	if (!even_here && task_cpu(core->thread) == raw_smp_processor_id())
 		return false;
@@ -302,11 +308,15 @@ void spx_work_cancel(struct spx_core *core, struct spx_work *work)
 }
 EXPORT_SYMBOL_GPL(spx_work_cancel);
 
-/* After working since @start. A race with another thread only misjudges one stint. */
-static void spx_thread_rest(struct spx_core *core, u64 start)
+/*
+ * After working since @start, when this CPU's rest was to end at @owed. Others may have
+ * worked here while the thread slept. A race with one only misjudges a stint.
+ */
+static void spx_thread_rest(struct spx_core *core, u64 start, u64 owed)
 {
 	u64 now = ktime_get_ns(), work = now - start;
-	u64 rested_at = max(this_cpu_read(spx_rested_at), start) + work + work / SPX_WORK_PER_REST;
+	u64 rested_at = max(this_cpu_read(spx_rested_at),
+			    max(owed, start) + work + work / SPX_WORK_PER_REST);
 	unsigned long rest_us = (rested_at - now) / NSEC_PER_USEC;
 
 	this_cpu_write(spx_rested_at, rested_at);
@@ -320,7 +330,7 @@ static void spx_thread_rest(struct spx_core *core, u64 start)
 static int spx_engine_thread(void *data)
 {
 	struct spx_core *core = data;
-	u64 start;
+	u64 start, owed;
 
 	for (;;) {
 		wait_event_idle(core->thread_wait,
@@ -331,9 +341,10 @@ static int spx_engine_thread(void *data)
 			continue;
 
 		start = ktime_get_ns();
+		owed = this_cpu_read(spx_rested_at);
 		spx_engine_enter(core);
 		spx_engine_finish_stint(core);
-		spx_thread_rest(core, start);
+		spx_thread_rest(core, start, owed);
 		cond_resched();
 	}
 }

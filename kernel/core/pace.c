@@ -272,7 +272,7 @@ static void spx_pace_begin(struct spx_pace *pace, struct spx_core *core)
 
 static struct spx_pace *spx_pace_alloc(void)
 {
-	struct spx_pace *pace = kzalloc(sizeof(*pace), GFP_KERNEL_ACCOUNT);
+	struct spx_pace *pace = kzalloc(sizeof(*pace), GFP_KERNEL);
 
 	if (pace && !spx_threads_init(pace))
 		return pace;

@@ -73,7 +73,8 @@ static struct spx_thread *spx_thread_enrol(struct spx_pace *pace, struct task_st
 
 struct spx_thread *spx_thread_enrol_current(struct spx_pace *pace)
 {
-	return spx_thread_enrol(pace, current, GFP_KERNEL_ACCOUNT);
+	/* Charged to no cgroup, whose reclaim the whole fabric would wait for. */
+	return spx_thread_enrol(pace, current, GFP_KERNEL);
 }
 
 /* From now on the clock waits for the thread, and from the next look for its whole process. */

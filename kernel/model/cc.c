@@ -5,7 +5,7 @@ const struct spx_cc_algorithm spx_cc_none = {
 	.name = "none",
 };
 
-/* The first is the default. */
+/* The first is the default. Netlink names one by its index, so add yours last. */
 static const struct spx_cc_algorithm * const algorithms[] = {
 	&spx_cc_rtt,
 	&spx_cc_dcqcn,

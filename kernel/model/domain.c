@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/model/domain.h"
 
-#define MAX_VNI		0xffffff
-
 /* Hosts choose their MACs, so they must not know which collide. No result depends on the key. */
 static u64 mac_key(const struct spx_switch *sw, u32 domain, u64 address)
 {
@@ -144,7 +142,7 @@ static bool is_attachment(const struct spx_node *node, struct spx_attachment at,
 	if (at.port == SPX_CPU)
 		return at.tag == domain;
 	if (at.port == SPX_TUNNEL)
-		return at.tag <= MAX_VNI;
+		return at.tag <= SPX_MAX_VNI;
 	return at.port < node->port_count && at.tag < SPX_VID;
 }
 

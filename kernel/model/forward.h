@@ -14,6 +14,7 @@
 /* Of one switch */
 #define SPX_MAX_INTERFACES	8192
 #define SPX_MAX_TABLES		4096
+#define SPX_MAX_VNI		0xffffff
 #define SPX_MAX_ROUTES		262144		/* of one IP version */
 #define SPX_MAX_NEIGHBOURS	(1U << 17)
 #define SPX_MAX_BRIDGE_PORTS	(1U << 18)

@@ -14,6 +14,7 @@
 #define SPX_QPN_MULTICAST	0xffffff
 #define SPX_MAX_READS		128	/* and atomics, outstanding on one QP */
 #define SPX_MAX_MEMBERS		8192	/* QPs in multicast groups, on one host */
+#define SPX_MAX_GROUP_MEMBERS	256	/* one event copies a datagram to them all */
 #define SPX_RNR_RETRY_FOREVER	7
 /* The most that a QP takes, beside its requests and what it asks keep() for. */
 #define SPX_QP_BYTES		16384

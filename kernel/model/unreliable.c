@@ -149,6 +149,15 @@ static struct spx_member *find_member(const struct spx_qp *qp, struct spx_ip gro
 	return NULL;
 }
 
+static bool group_is_full(const struct spx_nic *nic, struct spx_ip group)
+{
+	u32 count = 0;
+
+	for (u32 i = 0; i < nic->member_count; i++)
+		count += spx_ip_equal(nic->members[i].group, group);
+	return count == SPX_MAX_GROUP_MEMBERS;
+}
+
 int spx_qp_join(struct spx_qp *qp, struct spx_ip group)
 {
 	struct spx_nic *nic = qp->nic;
@@ -158,7 +167,7 @@ int spx_qp_join(struct spx_qp *qp, struct spx_ip group)
 		return -EINVAL;
 	if (find_member(qp, group))
 		return -EEXIST;
-	if (nic->member_count == SPX_MAX_MEMBERS)
+	if (nic->member_count == SPX_MAX_MEMBERS || group_is_full(nic, group))
 		return -ENOMEM;
 	members = spx_array_reserve(spx_qp_fabric(qp)->ops, nic->members, &nic->member_capacity,
 				    nic->member_count + 1, sizeof(*members));

@@ -23,7 +23,7 @@ struct spx_budget {
 	atomic_long_t cache_bytes[SPX_CACHE_COUNT];
 };
 
-/* It nests inside a fabric's lock, so its holder must not wait for storage either. */
+/* It nests inside a fabric's lock, so its holder waits for neither storage nor a cgroup. */
 static DEFINE_MUTEX(budgets_lock);
 static DEFINE_HASHTABLE(budgets, 8);
 
@@ -64,7 +64,7 @@ static struct spx_budget *find_or_add_budget(struct mm_struct *mm)
 		if (budget->mm == mm)
 			return budget;
 
-	budget = kzalloc(sizeof(*budget), GFP_NOIO | __GFP_ACCOUNT);
+	budget = kzalloc(sizeof(*budget), GFP_NOIO);
 	if (!budget)
 		return NULL;
 	mmgrab(mm);

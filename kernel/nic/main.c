@@ -226,6 +226,7 @@ static void __exit spx_nic_exit(void)
 	unregister_module_notifier(&module_notifier);
 	ib_unregister_client(&flush_client);
 	spx_paging_exit();
+	synchronize_rcu_tasks();	/* whoever dropped the last reference did so in our code */
 }
 
 module_init(spx_nic_init);

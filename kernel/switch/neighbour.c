@@ -98,15 +98,20 @@ static bool spx_neighbour_offload(struct spx_swdev *sw, unsigned int interface,
 	bool lasting = interface < SPX_MAX_SWITCH_PORTS && state & (NUD_PERMANENT | NUD_NOARP);
 	struct rb_root *tracked = &sw->neighbours.tracked;
 	const char *why = "out of memory";
-	bool offloaded = state;
+	bool offloaded;
+	int err = 0;
 
-	if (offloaded && !lasting)
-		offloaded = spx_tree_get(tracked, address, interface, sizeof(struct spx_key),
-					 GFP_KERNEL);
-	if (offloaded)
-		offloaded = !spx_neighbour_set(sw->sdev->node, interface, address, mac, &why);
+	if (state && !lasting &&
+	    !spx_tree_get(tracked, address, interface, sizeof(struct spx_key), GFP_KERNEL))
+		err = -ENOMEM;
+	else if (state)
+		err = spx_neighbour_set(sw->sdev->node, interface, address, mac, &why);
+	offloaded = state && !err;
 
-	if (state && !offloaded)
+	/* Linux tells of any other again when it is next used. */
+	if (err == -ENOMEM && state & (NUD_PERMANENT | NUD_NOARP))
+		spx_router_fail(sw, why);
+	else if (err)
 		spx_switch_warn(sw, "drops the RDMA of the neighbour %llx: %s", mac, why);
 	if (!offloaded)
 		spx_neighbour_remove(sw->sdev->node, interface, address);

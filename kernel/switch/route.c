@@ -51,80 +51,78 @@ static struct spx_route_key spx_prefix_key(const struct spx_fib_prefix *prefix)
 }
 
 /*
- * These four return why the model cannot follow the route, if so. With neither
- * an answer nor @offloaded, its packets are meant for Linux.
+ * These four fail, and say @why, if the model cannot follow the route. With neither
+ * an error nor @offloaded, its packets are meant for Linux.
  */
-static const char *spx_route_follow_paths(struct spx_swdev *sw, struct spx_route_key key,
-					  const struct spx_paths *paths, bool *offloaded)
+static int spx_route_follow_paths(struct spx_swdev *sw, struct spx_route_key key,
+				  const struct spx_paths *paths, bool *offloaded, const char **why)
 {
 	struct spx_next_hop *hops;
-	const char *why = NULL;
+	int err = 0;
 
 	if (!paths->count || paths->no_carrier)
-		return NULL;
+		return 0;
 
 	hops = spx_paths_translate(sw, paths, offloaded);
 	if (!hops)
-		return "out of memory";
+		return -ENOMEM;
 	if (*offloaded)
-		*offloaded = !spx_route_set(sw->sdev->node, key, SPX_ROUTE_FORWARD, hops,
-					    paths->count, &why);
+		err = spx_route_set(sw->sdev->node, key, SPX_ROUTE_FORWARD, hops, paths->count,
+				    why);
 	kvfree(hops);
-	return *offloaded ? NULL : why;
+	return err;
 }
 
-static const char *spx_route_follow_object(struct spx_swdev *sw, struct spx_route_key key,
-					   struct spx_fib_route *route, bool *offloaded)
+static int spx_route_follow_object(struct spx_swdev *sw, struct spx_route_key key,
+				   struct spx_fib_route *route, bool *offloaded, const char **why)
 {
 	const struct spx_object *object = xa_load(&sw->router.objects, route->object);
-	const char *why = NULL;
 
 	/* Linux has just deleted it, and its routes are about to go. */
 	if (!object)
-		return NULL;
+		return 0;
 
 	route->stacked = object->paths.stacked || object->resilient;
 	if (!object->resilient)
-		return spx_route_follow_paths(sw, key, &object->paths, offloaded);
+		return spx_route_follow_paths(sw, key, &object->paths, offloaded, why);
 
-	if (object->offloaded)
-		*offloaded = !spx_route_set_resilient(sw->sdev->node, key, route->object, &why);
-	return *offloaded ? NULL : why;
+	*offloaded = object->offloaded;
+	return *offloaded ? spx_route_set_resilient(sw->sdev->node, key, route->object, why) : 0;
 }
 
-static const char *spx_route_follow_hops(struct spx_swdev *sw, struct spx_route_key key,
-					 struct spx_fib_route *route, bool *offloaded)
+static int spx_route_follow_hops(struct spx_swdev *sw, struct spx_route_key key,
+				 struct spx_fib_route *route, bool *offloaded, const char **why)
 {
 	struct spx_paths paths = {};
-	const char *why;
+	int err;
 
 	paths.hops = kmalloc_array(route->hop_count, sizeof(*paths.hops), GFP_KERNEL);
 	if (!paths.hops)
-		return "out of memory";
+		return -ENOMEM;
 
 	route->family->read_paths(route, &paths);
 	route->stacked = paths.stacked;
-	why = spx_paths_refusal(&paths) ?: spx_route_follow_paths(sw, key, &paths, offloaded);
+	*why = spx_paths_refusal(&paths);
+	err = *why ? -EOPNOTSUPP : spx_route_follow_paths(sw, key, &paths, offloaded, why);
 	kfree(paths.hops);
-	return why;
+	return err;
 }
 
-static const char *spx_route_offload(struct spx_swdev *sw, struct spx_route_key key,
-				     struct spx_fib_route *route, bool *offloaded)
+static int spx_route_offload(struct spx_swdev *sw, struct spx_route_key key,
+			     struct spx_fib_route *route, bool *offloaded, const char **why)
 {
-	const char *why = NULL;
-
-	if (route->refusal)
-		return route->refusal;
+	*why = route->refusal;
+	if (*why)
+		return -EOPNOTSUPP;
 	if (route->type == RTN_UNICAST && route->object)
-		return spx_route_follow_object(sw, key, route, offloaded);
+		return spx_route_follow_object(sw, key, route, offloaded, why);
 	if (route->type == RTN_UNICAST)
-		return spx_route_follow_hops(sw, key, route, offloaded);
+		return spx_route_follow_hops(sw, key, route, offloaded, why);
 
-	if (route->type == RTN_BLACKHOLE)
-		*offloaded = !spx_route_set(sw->sdev->node, key, SPX_ROUTE_BLACKHOLE, NULL, 0,
-					    &why);
-	return *offloaded ? NULL : why;
+	*offloaded = route->type == RTN_BLACKHOLE;
+	if (!*offloaded)
+		return 0;
+	return spx_route_set(sw->sdev->node, key, SPX_ROUTE_BLACKHOLE, NULL, 0, why);
 }
 
 static enum spx_route_action spx_route_trap(const struct spx_fib_route *route)
@@ -150,7 +148,7 @@ static bool spx_prefix_update(struct spx_swdev *sw, struct spx_fib_prefix *prefi
 	struct spx_route_key key = spx_prefix_key(prefix);
 	struct spx_route_flags flags = {};
 	const char *why;
-	int err = 0;
+	int err;
 
 	if (route != prefix->main)
 		spx_route_unflag(sw, prefix->main);
@@ -160,12 +158,12 @@ static bool spx_prefix_update(struct spx_swdev *sw, struct spx_fib_prefix *prefi
 		return true;
 	}
 
-	why = spx_route_offload(sw, key, route, &flags.offload);
-	if (why || !flags.offload)
+	err = spx_route_offload(sw, key, route, &flags.offload, &why);
+	if (err != -ENOMEM && (err || !flags.offload))
 		err = spx_route_set(sw->sdev->node, key, spx_route_trap(route), NULL, 0, &why);
 	/* A full table has no room for the trap either, but its other routes are sound. */
 	if (err && err != -ENOSPC) {
-		spx_router_fail(sw, why);
+		spx_router_fail(sw, err == -ENOMEM ? "out of memory" : why);
 		return false;
 	}
 

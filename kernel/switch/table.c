@@ -15,21 +15,21 @@ static void spx_table_delete(struct spx_router *router, struct spx_fib_table *ta
 static struct spx_fib_table *spx_table_create(struct spx_router *router, u32 id)
 {
 	struct spx_fib_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
-	int number = SPX_MAIN_TABLE;
+	int number = table ? SPX_MAIN_TABLE : -ENOMEM;
 
 	if (table && id != RT_TABLE_MAIN)
 		number = ida_alloc_range(&router->table_numbers, SPX_MAIN_TABLE + 1,
 					 SPX_MAX_TABLES - 1, GFP_KERNEL);
-	if (!table || number < 0) {
+	if (number < 0) {
 		kfree(table);
-		return NULL;
+		return ERR_PTR(number);
 	}
 
 	table->id = id;
 	table->number = number;
 	if (xa_insert(&router->tables, id, table, GFP_KERNEL)) {
 		spx_table_delete(router, table);
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	}
 	return table;
 }
@@ -43,10 +43,15 @@ struct spx_fib_table *spx_table_get(struct spx_swdev *sw, u32 id)
 		id = RT_TABLE_MAIN;
 
 	table = xa_load(&sw->router.tables, id) ?: spx_table_create(&sw->router, id);
-	if (!table)
+	if (!IS_ERR(table))
+		return table;
+
+	if (PTR_ERR(table) == -ENOMEM)
+		spx_router_fail(sw, "out of memory");
+	else
 		spx_switch_warn(sw, "has no room for table %u; use fewer than %u", id,
 				SPX_MAX_TABLES);
-	return table;
+	return NULL;
 }
 
 /* Frees the table if nothing uses it. */

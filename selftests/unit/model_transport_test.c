@@ -535,6 +535,25 @@ static void multicast_reaches_the_members_on_this_nic(void **state)
 	close_ends();
 }
 
+static void a_full_group_takes_a_member_when_one_leaves(void **state)
+{
+	struct spx_qp *qps[SPX_MAX_GROUP_MEMBERS + 1];
+	struct spx_ip group = spx_ip4(0xe0000105);
+	const u32 last = SPX_MAX_GROUP_MEMBERS;
+
+	rig_build(&rig, 1, 0, 1, 1);
+	for (u32 i = 0; i <= last; i++) {
+		qps[i] = spx_qp_create(rig.host[0], SPX_QP_UD, 1, &unreliable_ops, ends);
+		assert_int_equal(spx_qp_join(qps[i], group), i < last ? 0 : -ENOMEM);
+	}
+	assert_int_equal(spx_qp_join(qps[last], spx_ip4(0xe0000106)), 0);
+	assert_int_equal(spx_qp_leave(qps[0], group), 0);
+	assert_int_equal(spx_qp_join(qps[last], group), 0);
+	for (u32 i = 0; i <= last; i++)
+		spx_qp_destroy(qps[i]);
+	rig_destroy(&rig);
+}
+
 static void a_lost_tail_is_probed_long_before_the_timeout(void **state)
 {
 	for (enum spx_op op = SPX_OP_SEND; op <= SPX_OP_FETCH_ADD; op++) {
@@ -762,6 +781,7 @@ int main(void)
 		cmocka_unit_test(every_operation_survives_the_wire),
 		cmocka_unit_test(unreliable_messages_arrive_whole_or_not_at_all),
 		cmocka_unit_test(multicast_reaches_the_members_on_this_nic),
+		cmocka_unit_test(a_full_group_takes_a_member_when_one_leaves),
 		cmocka_unit_test(an_uplink_keeps_a_bounded_number_of_frames),
 	};
 

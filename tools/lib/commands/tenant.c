@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `tenant add`, `tenant del` and `tenant show`. */
+#include "kernel/model/forward.h"
 #include "tools/lib/clock.h"
 #include "tools/lib/commands/command.h"
 #include "tools/lib/fabric/address.h"
@@ -9,7 +10,6 @@
 
 #define MAX_TENANTS	1024
 #define FIRST_VNI	4001
-#define MAX_VNI		0xffffff
 
 /* What `tenant add` was asked for */
 struct order {
@@ -89,7 +89,7 @@ static bool parse_order(struct command *cmd, struct order *order, GError **error
 	const struct keyword keywords[] = {
 		KEYWORD_TEXT("hosts", &list),
 		KEYWORD_TEXT("addresses", &range),
-		KEYWORD_COUNT("vni", 1, MAX_VNI, &order->vni),
+		KEYWORD_COUNT("vni", 1, SPX_MAX_VNI, &order->vni),
 		{}
 	};
 	const struct fabric *fabric = cmd->fabric;
