@@ -112,16 +112,18 @@ static bool insist(int vty, const char *line, GError **error)
 	const char *command = line + strspn(line, " ");
 	bool removes_vrf = g_str_has_prefix(line, "no ") && strstr(line, " vrf ");
 
-	for (int i = 0; removes_vrf && i < VRF_TRIES; i++) {
+	for (int tries = removes_vrf ? VRF_TRIES : 0;; tries--) {
 		g_autoptr(GError) refusal = NULL;
 
 		if (tell(vty, command, &refusal))
 			return true;
-		if (refusal->code != EINVAL)
-			break;
+		/* After a time-out, the late answer would be taken for the next one's. */
+		if (!tries || refusal->code != EINVAL) {
+			g_propagate_error(error, g_steal_pointer(&refusal));
+			return false;
+		}
 		g_usleep(VRF_PAUSE_US);
 	}
-	return tell(vty, command, error);
 }
 
 /* Unless @strict, it goes on after a refusal: a user may have got there first. */
@@ -227,8 +229,13 @@ static bool update(const char *folder, const char *before, const char *after, bo
 	for (enum frr_daemon daemon = 0; running && daemon < FRR_DAEMON_COUNT; daemon++) {
 		g_autoptr(GError) problem = NULL;
 
-		if (!configure_daemon(folder, daemon, lines, false, &problem))
-			say("%s: %s", folder, problem->message);
+		if (configure_daemon(folder, daemon, lines, false, &problem))
+			continue;
+		/* One that has ended will read the file. One that lives must be told again. */
+		if (frr_is_alive(folder, daemon))
+			return fail_code(error, EIO, "%s: %s; when it does, run 'spx fabric reroute'",
+					 folder, problem->message);
+		say("%s: %s", folder, problem->message);
 	}
 	if (file && !g_str_equal(file, before))
 		extended = g_strconcat(file, "\n! Added by spx\n", changes, NULL);

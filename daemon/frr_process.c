@@ -45,6 +45,13 @@ static pid_t lock_holder(const char *path)
 	return fd >= 0 && !fcntl(fd, F_GETLK, &lock) && lock.l_type != F_UNLCK ? lock.l_pid : 0;
 }
 
+bool frr_is_alive(const char *folder, enum frr_daemon daemon)
+{
+	g_autofree char *lock = lock_path(folder, daemon);
+
+	return lock_holder(lock);
+}
+
 /* Between fork() and exec(). The descriptor and its lock pass to the daemon. */
 static void prepare_child(void *data)
 {

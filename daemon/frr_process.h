@@ -22,6 +22,7 @@ extern const char * const frr_daemon_names[FRR_DAEMON_COUNT];
 /* Starts @daemon unless that was done before. It is an error if it has ended since. */
 bool frr_launch(const char *folder, const struct live_node *node, enum frr_daemon daemon,
 		GError **error);
+bool frr_is_alive(const char *folder, enum frr_daemon daemon);
 /* Both return when the daemons have ended. They can then be launched again. */
 void frr_kill(const char *folder);
 void frr_kill_fabric(const char *fabric);

@@ -16,6 +16,7 @@
 #define REQUEST_BURST		200
 #define CONNECTION_MEMORY	(16 * 1024)	/* limits a request's line and headers */
 #define IDLE_SECONDS		30
+#define MAX_REST_US		(2 * G_USEC_PER_SEC)
 #define TEXT			"text/plain; charset=utf-8"
 
 struct http {
@@ -262,6 +263,15 @@ static void make_answer(void *data, void *http)
 	g_idle_add_full(G_PRIORITY_DEFAULT, resume, exchange, NULL);
 }
 
+/* These hold up commands, and anyone may ask for them. So commands get the time in between. */
+static void make_slow_answer(void *data, void *http)
+{
+	gint64 start = g_get_monotonic_time();
+
+	make_answer(data, http);
+	g_usleep(spx_min(g_get_monotonic_time() - start, MAX_REST_US));
+}
+
 static GSocketAddress *parse_address(const char *text)
 {
 	g_autoptr(GSocketConnectable) parsed = g_network_address_parse(text, 0, NULL);
@@ -320,7 +330,7 @@ struct http *http_start(const char *address, char * const *names,
 	http->requests = (struct rate){ .per_second = REQUESTS_PER_SECOND, .burst = REQUEST_BURST };
 	/* Exclusive: a shared thread may have been born in a node's namespace. */
 	http->quick = g_thread_pool_new(make_answer, http, 1, true, NULL);
-	http->slow = g_thread_pool_new(make_answer, http, 1, true, NULL);
+	http->slow = g_thread_pool_new(make_slow_answer, http, 1, true, NULL);
 	fd = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 	http->watch = g_unix_fd_add(fd, G_IO_IN, on_events, http);
 	run(http);

@@ -8,9 +8,5 @@
 struct backend *live_backend_new(void);
 /* In a session of its own, which takes its turn as a client's does. @output may be NULL. */
 enum outcome live_execute(const struct request *request, GString *output, GError **error);
-/* Takes over from an earlier daemon. Comes before the first session. */
-bool live_recover(GError **error);
-/* Instead of that: deletes every fabric, and what is left of earlier ones. */
-bool live_clean(GError **error);
 
 #endif /* SPXD_LIVE_H */

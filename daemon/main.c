@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
-#include "daemon/live.h"
 #include "daemon/netns.h"
+#include "daemon/recover.h"
 #include "daemon/repair.h"
 #include "daemon/server.h"
 #include "daemon/site.h"
@@ -99,7 +99,7 @@ static bool start_site(struct http **http, GError **error)
 
 static bool clean(GError **error)
 {
-	if (!live_clean(error))
+	if (!recover_clean(error))
 		return false;
 	unlink(SPXD_SOCKET);
 	unlink(PID_FILE);
@@ -127,7 +127,7 @@ static bool run_daemon(GError **error)
 		return false;
 	if (clean_wanted)
 		return clean(error);
-	if (!live_recover(error))
+	if (!recover_fabrics(error))
 		return false;
 
 	server = start_site(&http, error) ? server_start(error) : NULL;

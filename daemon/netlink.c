@@ -87,6 +87,19 @@ static bool read_verdict(const struct nlmsghdr *message, GError **error)
 	return fail_code(error, -*result, "%s", why ? mnl_attr_get_str(why) : g_strerror(-*result));
 }
 
+/*
+ * A dump that Linux had no memory to go on with stays open, and bars the next. Reading
+ * any message makes it go on, so this asks for one.
+ */
+static void drain(struct netlink *nl)
+{
+	const struct nlmsghdr *noop = netlink_request(nl, NLMSG_NOOP, false);
+
+	mnl_socket_sendto(nl->socket, noop, noop->nlmsg_len);
+	while (recv(netlink_fd(nl), nl->reply, sizeof(nl->reply), MSG_DONTWAIT) > 0)
+		;
+}
+
 bool netlink_talk(struct netlink *nl, netlink_reader reader, void *data, GError **error)
 {
 	const struct nlmsghdr *message = (struct nlmsghdr *)nl->request;
@@ -100,8 +113,11 @@ bool netlink_talk(struct netlink *nl, netlink_reader reader, void *data, GError 
 	for (;;) {
 		int left = mnl_socket_recvfrom(nl->socket, nl->reply, sizeof(nl->reply));
 
-		if (left < 0 && errno != EINTR)
-			return fail_errno(error, "cannot read the kernel's reply");
+		if (left < 0 && errno != EINTR) {
+			fail_errno(error, "cannot read the kernel's reply");
+			drain(nl);
+			return false;
+		}
 
 		for (message = (struct nlmsghdr *)nl->reply; mnl_nlmsg_ok(message, left);
 		     message = mnl_nlmsg_next(message, &left)) {

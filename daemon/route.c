@@ -10,6 +10,8 @@
 /* The most that a request needs besides its next hops, and for each */
 #define ROUTE_BYTES	4096
 #define HOP_BYTES	32
+/* Linux cannot dump a route of more than 32 KB, and may then end the dump without an error. */
+#define MAX_HOPS(family)	((family) == AF_INET6 ? 1100U : 2000U)
 
 struct installed_route {
 	gint64 key;
@@ -21,6 +23,7 @@ struct installed_route {
 struct dump {
 	const struct route_set *set;
 	GHashTable *installed;
+	bool ended;
 };
 
 struct comparison {
@@ -83,7 +86,9 @@ static int read_route(struct nl_msg *message, void *dump)
 static int read_end(struct nl_msg *message, void *data)
 {
 	int result = *(int *)nlmsg_data(nlmsg_hdr(message));
+	struct dump *dump = data;
 
+	dump->ended = true;
 	return result < 0 ? -nl_syserr2nlerr(result) : NL_STOP;
 }
 
@@ -114,10 +119,12 @@ static int dump_routes(struct nl_sock *sock, struct dump *dump)
 		return result;
 
 	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, read_route, dump);
-	nl_socket_modify_cb(sock, NL_CB_FINISH, NL_CB_CUSTOM, read_end, NULL);
+	nl_socket_modify_cb(sock, NL_CB_FINISH, NL_CB_CUSTOM, read_end, dump);
 	result = nl_recvmsgs_default(sock);
 	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_DEFAULT, NULL, NULL);
-	return result;
+	nl_socket_modify_cb(sock, NL_CB_FINISH, NL_CB_DEFAULT, NULL, NULL);
+	/* Without the memory for a wide IPv6 route, Linux sends an empty part. */
+	return result < 0 || dump->ended ? result : -NLE_NOMEM;
 }
 
 /* Linux counts weights from 0, and keeps none for a lone next hop. */
@@ -242,8 +249,14 @@ bool stack_routes_set(struct nl_sock *sock, const struct route_set *set, const s
 	struct installed_route *installed;
 	GHashTableIter iter;
 
+	for (u32 i = 0; i < count; i++)
+		if (routes[i].hop_count > MAX_HOPS(set->family))
+			return fail(error, "a route has %u next hops, but Linux can list only %u",
+				    routes[i].hop_count, MAX_HOPS(set->family));
+
 	stale = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_installed);
-	if (!stack_check(dump_routes(sock, &(struct dump){ set, stale }), "read the routes", error))
+	if (!stack_check(dump_routes(sock, &(struct dump){ .set = set, .installed = stale }),
+			 "read the routes", error))
 		return false;
 
 	/* New routes come first, so that no destination is left without one meanwhile. */

@@ -163,8 +163,10 @@ static bool start(struct netlink *nl, const struct vrf *vrf, enum device device,
 	return netlink_talk(nl, NULL, NULL, error);
 }
 
-static void send_local_rule(struct netlink *nl, u16 type, int family, u32 priority)
+/* It may have been sent before, or the kernel may lack IPv6. */
+static bool send_local_rule(struct netlink *nl, u16 type, int family, u32 priority, GError **error)
 {
+	g_autoptr(GError) cause = NULL;
 	struct nlmsghdr *request = netlink_request(nl, type, false);
 	struct fib_rule_hdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
 
@@ -174,16 +176,21 @@ static void send_local_rule(struct netlink *nl, u16 type, int family, u32 priori
 	header->action = FR_ACT_TO_TBL;
 	header->table = RT_TABLE_LOCAL;
 	mnl_attr_put_u32(request, FRA_PRIORITY, priority);
-	netlink_talk(nl, NULL, NULL, NULL);
+	if (netlink_talk(nl, NULL, NULL, &cause) || cause->code == EAFNOSUPPORT ||
+	    cause->code == (type == RTM_NEWRULE ? EEXIST : ENOENT))
+		return true;
+	return fail_code(error, cause->code, "cannot move the local table's rule: %s",
+			 cause->message);
 }
 
-/* Ahead of the VRFs' tables, the local one would take tenants' packets. Repeats are refused. */
-static void demote_local_table(struct netlink *nl)
+/* Ahead of the VRFs' tables, the local one would take tenants' packets. */
+static bool demote_local_table(struct netlink *nl, GError **error)
 {
-	for (int family = AF_INET; family; family = next_family(family, true)) {
-		send_local_rule(nl, RTM_NEWRULE, family, LOCAL_PRIORITY);
-		send_local_rule(nl, RTM_DELRULE, family, 0);
-	}
+	for (int family = AF_INET; family; family = next_family(family, true))
+		if (!send_local_rule(nl, RTM_NEWRULE, family, LOCAL_PRIORITY, error) ||
+		    !send_local_rule(nl, RTM_DELRULE, family, 0, error))
+			return false;
+	return true;
 }
 
 static void note_device(const struct nlmsghdr *reply, void *devices)
@@ -276,8 +283,8 @@ static bool complete(struct netlink *nl, const struct router *router, const stru
 		struct value_text name = device_name(vrf, device);
 		bool missing = !g_hash_table_contains(kept, name.text);
 
-		if (missing && !changed)
-			demote_local_table(nl);
+		if (missing && !changed && !demote_local_table(nl, error))
+			return false;
 		changed |= missing;
 		if ((missing && !create(nl, router, vrf, device, error)) ||
 		    (changed && !start(nl, vrf, device, error)))

@@ -80,8 +80,22 @@ test_bfd_finds_a_silent_link()
 	wait_for 30 eval "[[ \$(weights leaf1 $H0) != *swp5* ]]"
 }
 
+test_a_stalled_daemon_is_told_again()
+{
+	local bgpd
+
+	bgpd=$(</run/spx/fabrics/lab/frr/leaf2/run/bgpd.pid)
+	kill -STOP "$bgpd"
+	defer kill -CONT "$bgpd"
+	assert_fails "bgpd does not answer" fab link del leaf2:swp5
+	kill -CONT "$bgpd"
+	fab fabric reroute
+	assert_eq "$(sessions true)" 30 "the sessions"
+}
+
 spx fabric add lab clos leaves 4 spines 4 hosts 1 routing bgp || exit
 trap 'spx fabric del lab' EXIT
 tests=(test_all_reach_each_other "under_rping "lose_a_{link,spine} test_weights_follow_speed
-       test_sessions_outlast_saturation test_bfd_finds_a_silent_link)
+       test_sessions_outlast_saturation test_bfd_finds_a_silent_link
+       test_a_stalled_daemon_is_told_again)
 run_tests "${@:-${tests[@]}}"

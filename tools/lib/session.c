@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "tools/lib/base/names.h"
 #include "tools/lib/clock.h"
 #include "tools/lib/monitor/observation.h"
 
@@ -135,18 +136,13 @@ bool command_ready_to_look(struct command *cmd, GError **error)
 	return fabric_commit(fabric, error) && (fabric->loaded || fabric_load(fabric, error));
 }
 
-gint compare_names(gconstpointer a, gconstpointer b)
-{
-	return strcmp(*(char * const *)a, *(char * const *)b);
-}
-
 GPtrArray *session_fabric_names(struct session *session, GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
 	if (!session->be->ops->fabric_list(session->be, names, error))
 		return NULL;
-	g_ptr_array_sort(names, compare_names);
+	sort_names(names);
 	return g_steal_pointer(&names);
 }
 

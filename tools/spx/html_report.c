@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "tools/lib/base/names.h"
 #include "tools/lib/commands/command.h"
 #include "tools/lib/monitor/page.h"
 #include "tools/lib/monitor/recording.h"
@@ -71,7 +72,7 @@ void html_report_prepare(struct html_report *report, struct client *client,
 		return;
 	}
 	report->be->ops->fabric_list(report->be, names, NULL);
-	g_ptr_array_sort(names, compare_names);
+	sort_names(names);
 	for (guint i = 0; i < names->len; i++)
 		add_fabric(report, client, names->pdata[i]);
 }

@@ -76,8 +76,6 @@ void command_printf(struct command *cmd, const char *format, ...) G_GNUC_PRINTF(
 /* A line for standard error, with or without -j. */
 void command_remark(struct command *cmd, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* For sorting a GPtrArray of strings. */
-gint compare_names(gconstpointer a, gconstpointer b);
 /* Every fabric's name, sorted. */
 GPtrArray *session_fabric_names(struct session *session, GError **error);
 /* The view, perhaps not loaded, of the fabric @name; if NULL, of the one that is meant. */
