@@ -35,3 +35,8 @@ bool room_check(u64 bytes, const char *what, GError **error)
 {
 	return bytes <= ROOM || fail_code(error, ENOMEM, "%s is too large for a fuzzer", what);
 }
+
+u64 room_part(u64 bytes)
+{
+	return bytes;
+}
