@@ -49,6 +49,13 @@ test_rping()
 	rping_pair -C 100
 }
 
+# Such a program leaves its requests to the engine's thread.
+test_rping_at_a_low_priority()
+{
+	renice -n 5 $BASHPID
+	rping_pair -C 100
+}
+
 test_rping_with_loss()
 {
 	local counter=ports/1/hw_counters/roce_adp_retrans before
@@ -291,7 +298,8 @@ done
 spx fabric add $FABRIC clos leaves 2 spines 4 hosts 1 || exit
 trap 'spx fabric del rdma' EXIT
 run_tests "${tests[@]}" "test_pingpong ibv_rc_pingpong" "test_pingpong ibv_ud_pingpong" \
-	test_completion_events test_rping test_rping_with_loss test_all_read_sizes \
-	test_one_qp_uses_all_spines test_counters test_vport_counters test_host_sees_only_its_nic \
-	test_sysfs test_gid_survives_flap test_unroutable_gid test_rxe_comes_and_goes \
+	test_completion_events test_rping test_rping_at_a_low_priority test_rping_with_loss \
+	test_all_read_sizes test_one_qp_uses_all_spines test_counters test_vport_counters \
+	test_host_sees_only_its_nic test_sysfs test_gid_survives_flap test_unroutable_gid \
+	test_rxe_comes_and_goes \
 	test_failures_under_traffic test_fabric_del_under_programs test_netns_del_then_fabric_del

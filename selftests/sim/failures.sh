@@ -66,6 +66,23 @@ test_late_command_is_done()
 	assert_json "$out" '.[0].up == false'
 }
 
+# impossible_is_saved_as_a_comment WAITING CHANGE
+impossible_is_saved_as_a_comment()
+{
+	local saved
+
+	saved=$(sim_text "$SMALL spare-ports 1" "at 1us $1" 'at 2us link set h1 down' "$2" 'fabric save')
+	assert_contains "$saved" "# at 1us $1"
+	assert_json "$(sim "$saved" 'at show')" 'map(.command) == ["link set h1 down"]'
+}
+
+test_stale_commands_do_not_spoil_a_saved_file()
+{
+	impossible_is_saved_as_a_comment 'link set h0:p0 down' 'link del h0:p0'
+	impossible_is_saved_as_a_comment 'switch set leaf0:swp5 mtu 4000' 'switch split leaf0:swp5 count 2'
+	impossible_is_saved_as_a_comment 'host set h0 delay-threshold 9us' 'host set h0 cc none'
+}
+
 test_every_run_ends()
 {
 	assert_json "$(sim_failing "$SMALL" 'link set h2:p0 down' "$PAIR")" '.failed_flows == 1'
@@ -77,4 +94,5 @@ test_every_run_ends()
 
 run_tests test_converged_before_a_run test_convergence_takes_fabric_time \
 	test_weights_follow_capacity 'test_one_link_of_two planes 2' \
-	'test_one_link_of_two dual-homed' test_flap test_late_command_is_done test_every_run_ends
+	'test_one_link_of_two dual-homed' test_flap test_late_command_is_done \
+	test_stale_commands_do_not_spoil_a_saved_file test_every_run_ends

@@ -76,6 +76,27 @@ bool agenda_put(struct fabric *fabric, u64 start, GQueue *events, GError **error
 	return ok && fabric_call(fabric, agenda_set, text->str, error);
 }
 
+bool agenda_save(const struct command *cmd, struct fabric *fabric, GString *out, GError **error)
+{
+	GQueue events = G_QUEUE_INIT;
+	bool ok = agenda_read(fabric, 0, &events, error);
+
+	for (GList *item = events.head; item; item = item->next) {
+		const struct event *event = item->data;
+		g_autoptr(GError) problem = NULL;
+		struct command check = *cmd;
+
+		check.fabric_name = fabric->name;
+		check.at = &event->time;
+		check.only_check = true;
+		if (!command_execute(&check, event->words, &problem))
+			g_string_append_printf(out, "# Left out: %s\n# ", problem->message);
+		print_event(out, event, 0);
+	}
+	g_queue_clear_full(&events, event_free);
+	return ok;
+}
+
 static bool show(struct command *cmd, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);

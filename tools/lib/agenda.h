@@ -5,6 +5,8 @@
 
 #include "tools/lib/fabric/fabric.h"
 
+struct command;
+
 struct event {
 	u64 time;
 	char **words;		/* a command; NULL for the end of convergence */
@@ -18,5 +20,7 @@ void event_free(void *event);
 bool agenda_take(struct fabric *fabric, u64 start, GQueue *events, GError **error);
 /* The reverse, which leaves @events empty. */
 bool agenda_put(struct fabric *fabric, u64 start, GQueue *events, GError **error);
+/* Appends it to a fabric file. A command that a later change has made impossible is a comment. */
+bool agenda_save(const struct command *cmd, struct fabric *fabric, GString *out, GError **error);
 
 #endif /* SPX_LIB_AGENDA_H */

@@ -19,6 +19,7 @@ struct command {
 	const char *fabric_name;	/* from -f, or NULL */
 	struct fabric *fabric;		/* loaded, for a command with NEEDS_FABRIC */
 	const u64 *at;			/* under `at`: check it, and put it on the agenda */
+	bool only_check;		/* with @at: leave the agenda as it is */
 	char **words;			/* all of them */
 	FILE * const *files;		/* the request's, or NULL */
 	unsigned int files_taken;

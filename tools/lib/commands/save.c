@@ -5,6 +5,7 @@
  * states every parameter, and so does not depend on the defaults of the spx that
  * reads it.
  */
+#include "tools/lib/agenda.h"
 #include "tools/lib/base/params.h"
 #include "tools/lib/commands/command.h"
 #include "tools/lib/commands/link_list.h"
@@ -128,7 +129,6 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 		.settings = settings,
 	};
 	g_autofree char *plan = fabric_plan_text(&fabric->plan);
-	g_autofree char *agenda = NULL;
 
 	g_string_printf(out, "format %d\nfabric add %s %s", FILE_FORMAT, fabric->name, plan);
 	params_print(out, &fabric->params, NULL, SPX_ON_FABRIC, CONTINUE);
@@ -138,8 +138,6 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 		if (!fabric_call(fabric, node_get, i, save_node, &saver, error) ||
 		    !fabric_call(fabric, port_get, i, save_port, &saver, error))
 			return false;
-	if (!fabric_call(fabric, agenda_get, &agenda, error))
-		return false;
 
 	link_list_sort(links);
 	for (u32 i = 0; i < links->len; i++)
@@ -150,7 +148,6 @@ static bool save(struct fabric *fabric, GString *out, GError **error)
 		g_string_append_c(out, '\n');
 	}
 	g_string_append(out, settings->str);
-	g_string_append(out, agenda);
 	return true;
 }
 
@@ -159,7 +156,7 @@ static bool do_fabric_save(struct command *cmd, GError **error)
 	struct fabric *fabric = command_named_fabric(cmd, error);
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	if (!fabric || !save(fabric, out, error))
+	if (!fabric || !save(fabric, out, error) || !agenda_save(cmd, fabric, out, error))
 		return false;
 	command_print_file(cmd, g_steal_pointer(&out));
 	return true;

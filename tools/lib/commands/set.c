@@ -26,6 +26,8 @@ bool command_schedule(struct command *cmd, GError **error)
 {
 	GQueue events = G_QUEUE_INIT;
 
+	if (cmd->only_check)
+		return true;
 	events_add(&events, *cmd->at, g_strdupv(cmd->words));
 	return agenda_put(cmd->fabric, 0, &events, error);
 }
