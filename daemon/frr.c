@@ -5,6 +5,7 @@
  *	etc/		frr.conf, which users may edit, and vtysh.conf
  *	run/		the daemons' sockets; the only place where they can write
  *	generated.conf	the last configuration from the library
+ *	DAEMON.missed	changes that it was too slow to take
  *	starting	is there until the daemons have their configuration
  *	frr.log, DAEMON.lock
  */
@@ -217,30 +218,62 @@ static bool continue_start(const char *folder, const struct live_node *node, con
 	return !*ready || load(folder, config, error);
 }
 
-/* A file that a user has changed gets the commands at its end. So does a stopped FRR's. */
-static bool update(const char *folder, const char *before, const char *after, bool running,
-		   GError **error)
+static char *missed_name(enum frr_daemon daemon)
 {
-	g_autofree char *changes = config_diff(before, after);
-	g_auto(GStrv) lines = g_strsplit(changes, "\n", 0);
-	g_autofree char *file = read_file(folder, CONFIG);
-	g_autofree char *extended = NULL;
+	return g_strconcat(frr_daemon_names[daemon], ".missed", NULL);
+}
 
-	for (enum frr_daemon daemon = 0; running && daemon < FRR_DAEMON_COUNT; daemon++) {
-		g_autoptr(GError) problem = NULL;
+static void forget_missed(const char *folder, enum frr_daemon daemon)
+{
+	g_autofree char *name = missed_name(daemon);
+	g_autofree char *path = g_build_filename(folder, name, NULL);
 
-		if (configure_daemon(folder, daemon, lines, false, &problem))
-			continue;
-		/* One that has ended will read the file. One that lives must be told again. */
+	unlink(path);
+}
+
+/* A daemon that has ended will read the file. One that lives must hear every change, in order. */
+static bool deliver(const char *folder, enum frr_daemon daemon, const char *changes, GError **error)
+{
+	g_autofree char *name = missed_name(daemon);
+	g_autofree char *missed = read_file(folder, name);
+	g_autofree char *all = g_strconcat(missed ?: "", changes, NULL);
+	g_auto(GStrv) lines = g_strsplit(all, "\n", 0);
+	g_autoptr(GError) problem = NULL;
+
+	if (*all && !configure_daemon(folder, daemon, lines, false, &problem)) {
 		if (frr_is_alive(folder, daemon))
-			return fail_code(error, EIO, "%s: %s; when it does, run 'spx fabric reroute'",
+			return write_file(folder, name, all, error) &&
+			       fail_code(error, EIO, "%s: %s; when it does, run 'spx fabric reroute'",
 					 folder, problem->message);
 		say("%s: %s", folder, problem->message);
 	}
+	if (missed)
+		forget_missed(folder, daemon);
+	return true;
+}
+
+/* A file that a user has changed gets the commands at its end. So does a stopped FRR's. */
+static bool record(const char *folder, const char *before, const char *after, const char *changes,
+		   GError **error)
+{
+	g_autofree char *file = read_file(folder, CONFIG);
+	g_autofree char *extended = NULL;
+
 	if (file && !g_str_equal(file, before))
 		extended = g_strconcat(file, "\n! Added by spx\n", changes, NULL);
 	return write_file(folder, CONFIG, extended ?: after, error) &&
 	       write_file(folder, GENERATED, after, error);
+}
+
+static bool update(const char *folder, const char *before, const char *after, bool running,
+		   GError **error)
+{
+	bool same = g_str_equal(before, after), ok = true;
+	g_autofree char *changes = same ? g_strdup("") : config_diff(before, after);
+
+	for (enum frr_daemon daemon = 0; running && daemon < FRR_DAEMON_COUNT; daemon++)
+		ok &= deliver(folder, daemon, changes, ok ? error : NULL);
+	return (same || record(folder, before, after, changes, ok ? error : NULL)) && ok;
 }
 
 /* The caller frees it. */
@@ -269,8 +302,7 @@ bool frr_set(struct backend *be, const char *fabric, u32 index, const char *conf
 
 	marker = g_build_filename(folder, STARTING, NULL);
 	*ready = access(marker, F_OK);
-	if (before && !g_str_equal(before, config) &&
-	    !update(folder, before, config, *ready, error))
+	if (before && !update(folder, before, config, *ready, error))
 		return false;
 	if (*ready)
 		return true;
@@ -290,6 +322,8 @@ bool frr_stop(struct backend *be, const char *fabric, u32 index, GError **error)
 	if (!folder || !write_file(folder, STARTING, "", error))
 		return false;
 	frr_kill(folder);
+	for (enum frr_daemon daemon = 0; daemon < FRR_DAEMON_COUNT; daemon++)
+		forget_missed(folder, daemon);
 	return true;
 }
 

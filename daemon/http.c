@@ -29,7 +29,7 @@ struct http {
 	guint watch;
 	guint timer;
 	u32 suspended;
-	bool stopping;
+	_Atomic bool stopping;
 };
 
 struct exchange {
@@ -264,12 +264,14 @@ static void make_answer(void *data, void *http)
 }
 
 /* These hold up commands, and anyone may ask for them. So commands get the time in between. */
-static void make_slow_answer(void *data, void *http)
+static void make_slow_answer(void *exchange, void *data)
 {
 	gint64 start = g_get_monotonic_time();
+	struct http *http = data;
 
-	make_answer(data, http);
-	g_usleep(spx_min(g_get_monotonic_time() - start, MAX_REST_US));
+	make_answer(exchange, http);
+	if (!http->stopping)
+		g_usleep(spx_min(g_get_monotonic_time() - start, MAX_REST_US));
 }
 
 static GSocketAddress *parse_address(const char *text)

@@ -255,10 +255,16 @@ static void spx_work_paced_doorbell(struct spx_core *core, struct spx_work *work
 	spx_core_run_and_unlock(core);
 }
 
+static bool spx_caller_is_real_time(void)
+{
+	return current->prio < MAX_RT_PRIO;
+}
+
 /* Preempted with the lock, such a caller could keep the whole fabric waiting for seconds. */
 static bool spx_caller_comes_last(void)
 {
-	return task_nice(current) > 0 || current->policy == SCHED_IDLE;
+	return (task_nice(current) > 0 || current->policy == SCHED_IDLE) &&
+	       !spx_caller_is_real_time();
 }
 
 void spx_work_doorbell(struct spx_core *core, struct spx_work *work, bool was_empty)
@@ -282,7 +288,7 @@ bool spx_work_hand_over(struct spx_core *core, struct spx_work *work, bool even_
 {
 	/* A real-time caller may go on to poll, and so keep the thread from running. */
 	if (unlikely(READ_ONCE(core->pace)) || READ_ONCE(core->resting) ||
-	    current->prio < MAX_RT_PRIO || num_online_cpus() == 1)
+	    spx_caller_is_real_time() || num_online_cpus() == 1)
 		return false;
 	if (!even_here && task_cpu(core->thread) == raw_smp_processor_id())
 		return false;

@@ -75,18 +75,22 @@ static void spx_interface_free(struct spx_topology *topology, struct spx_rif *in
 static struct spx_rif *spx_interface_create(struct spx_topology *topology, int ifindex)
 {
 	struct spx_rif *interface = kzalloc(sizeof(*interface), GFP_KERNEL);
+	int err;
 
-	if (!interface ||
-	    xa_alloc(&topology->interface_ids, &interface->id, interface,
-		     XA_LIMIT(SPX_MAX_SWITCH_PORTS, SPX_MAX_INTERFACES - 1), GFP_KERNEL)) {
+	if (!interface)
+		return ERR_PTR(-ENOMEM);
+
+	err = xa_alloc(&topology->interface_ids, &interface->id, interface,
+		       XA_LIMIT(SPX_MAX_SWITCH_PORTS, SPX_MAX_INTERFACES - 1), GFP_KERNEL);
+	if (err) {
 		kfree(interface);
-		return NULL;
+		return ERR_PTR(err);
 	}
 
 	interface->ifindex = ifindex;
 	if (xa_insert(&topology->interfaces, ifindex, interface, GFP_KERNEL)) {
 		spx_interface_free(topology, interface);
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	}
 	return interface;
 }
@@ -160,7 +164,11 @@ bool spx_interfaces_plan(struct spx_swdev *sw)
 			interface = spx_interface_create(topology, netdev->ifindex);
 			changed = true;
 		}
-		if (!interface) {
+		if (interface == ERR_PTR(-ENOMEM)) {
+			spx_router_fail(sw, "out of memory");
+			continue;
+		}
+		if (IS_ERR(interface)) {
 			spx_switch_warn(sw, "drops the RDMA of %s: it has room for %u interfaces",
 					netdev->name, SPX_MAX_INTERFACES - SPX_MAX_SWITCH_PORTS);
 			continue;
@@ -211,6 +219,7 @@ static void spx_interface_offload(struct spx_swdev *sw, unsigned int id, struct 
 	struct list_head *iter;
 	unsigned int macs = 0;
 	const char *why;
+	int err;
 
 	config.macs[macs++] = ether_addr_to_u64(netdev->dev_addr);
 	netdev_for_each_upper_dev_rcu(netdev, upper, iter) {
@@ -225,7 +234,10 @@ static void spx_interface_offload(struct spx_swdev *sw, unsigned int id, struct 
 	config.table = max(table, 0);
 	config.mtu = min_t(unsigned int, netdev->mtu, SPX_MAX_MTU);
 	config.disabled = table < 0 || !routes || (bridge && list_empty(&bridge->adj_list.lower));
-	if (spx_interface_set(sw->sdev->node, id, &config, &why))
+	err = spx_interface_set(sw->sdev->node, id, &config, &why);
+	if (err == -ENOMEM)
+		spx_router_fail(sw, why);
+	else if (err)
 		spx_switch_warn(sw, "cannot route for %s: %s", netdev->name, why);
 }
 

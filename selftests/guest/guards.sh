@@ -62,10 +62,11 @@ test_http_rate()
 	assert_eq "$(grep -cE '^HTTP/1.. (400|429)' "$TEST_DIR/answers")" $count "the answers"
 }
 
+# It is left stopped, or it might use up its CPU time before a slow guest has looked at it.
 parser_is_confined()
 {
-	parser=$(pgrep -P "$(</run/spx/spxd.pid)" -u 65534) &&
-		grep -qE '^Max processes +0 +0' "/proc/$parser/limits"
+	parser=$(pgrep -P "$(</run/spx/spxd.pid)" -u 65534) && kill -STOP "$parser" || return
+	grep -qE '^Max processes +0 +0' "/proc/$parser/limits" || ! kill -CONT "$parser"
 }
 
 # This graph keeps libcgraph busy.
@@ -78,7 +79,7 @@ test_dot_parser()
 	wait_for 30 parser_is_confined
 	grep -E '^Max open files +0 +0' "/proc/$parser/limits"
 	grep -E '^CapEff:\s+0+$' "/proc/$parser/status"
-	kill "$parser"
+	kill -KILL "$parser"
 	! wait $! || fail "the import succeeded"
 	assert_contains "$(<"$TEST_DIR/errors")" "libcgraph failed on it"
 }

@@ -82,15 +82,17 @@ test_bfd_finds_a_silent_link()
 
 test_a_stalled_daemon_is_told_again()
 {
-	local bgpd
+	local folder=/run/spx/fabrics/lab/frr/leaf2 bgpd
 
-	bgpd=$(</run/spx/fabrics/lab/frr/leaf2/run/bgpd.pid)
+	bgpd=$(<$folder/run/bgpd.pid)
 	kill -STOP "$bgpd"
 	defer kill -CONT "$bgpd"
 	assert_fails "bgpd does not answer" fab link del leaf2:swp5
 	kill -CONT "$bgpd"
 	fab fabric reroute
 	assert_eq "$(sessions true)" 30 "the sessions"
+	assert_eq "$(vtysh --vty_socket $folder/run -c 'show running-config' | grep -c swp5)" 0 \
+		"the lines that name the port"
 }
 
 spx fabric add lab clos leaves 4 spines 4 hosts 1 routing bgp || exit
