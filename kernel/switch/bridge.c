@@ -56,11 +56,15 @@ static void spx_member_claim(struct spx_swdev *sw, struct net_device *member, bo
 
 	if (!err)
 		err = switchdev_bridge_port_offload(member, port, NULL, macs, vlans, false, NULL);
-	if (err) {
-		xa_erase(members, member->ifindex);
+	if (!err)
+		return;
+
+	xa_erase(members, member->ifindex);
+	if (err == -ENOMEM)
+		spx_events_lose(sw);
+	else
 		spx_switch_warn(sw, "cannot bridge %s, and drops its RDMA: error %d", member->name,
 				err);
-	}
 }
 
 static bool spx_member_is_fit(struct spx_swdev *sw, struct net_device *member,
@@ -137,7 +141,7 @@ static void spx_brport_plan(struct spx_bridge_plan *plan, struct net_device *mem
 	port = spx_tree_get(&sw->topology.bridge_ports, (struct spx_ip){ at.port, at.tag }, 0,
 			    sizeof(*port), GFP_KERNEL);
 	if (!port) {
-		spx_switch_warn(sw, "cannot bridge %s: out of memory", member->name);
+		spx_router_fail(sw, "out of memory");
 		return;
 	}
 
@@ -253,13 +257,18 @@ static void spx_brport_offload(struct spx_swdev *sw, struct spx_brport *port)
 {
 	struct net_device *member = __dev_get_by_index(sw->sdev->net, port->member);
 	const char *why = NULL;
+	int err = 0;
 
-	/* After a failure, the next pass tries again. */
 	if (port->changed)
-		port->changed = spx_bridge_port_set(sw->sdev->node, port->at, &port->config, &why);
-	if (!port->changed)
-		why = port->at.port == SPX_TUNNEL ? spx_tunnel_offload_flood(sw, member) : NULL;
-	if (why)
+		err = spx_bridge_port_set(sw->sdev->node, port->at, &port->config, &why);
+	/* After a failure, the next pass tries again. */
+	port->changed = err;
+	if (!err && port->at.port == SPX_TUNNEL)
+		err = spx_tunnel_offload_flood(sw, member, &why);
+
+	if (err == -ENOMEM)
+		spx_router_fail(sw, "out of memory");
+	else if (err)
 		spx_switch_warn(sw, "cannot bridge %s: %s", member->name, why);
 }
 

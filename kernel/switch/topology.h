@@ -96,7 +96,7 @@ const char *spx_tunnel_refusal(const struct net_device *tunnel);
 const char *spx_tunnel_entry_refusal(const struct switchdev_notifier_vxlan_fdb_info *entry);
 const char *spx_tunnel_entries_refusal(const struct net_device *tunnel);
 void spx_tunnel_describe(const struct net_device *tunnel, struct spx_bridge_port_config *config);
-const char *spx_tunnel_offload_flood(struct spx_swdev *sw, struct net_device *tunnel);
+int spx_tunnel_offload_flood(struct spx_swdev *sw, struct net_device *tunnel, const char **why);
 u32 spx_tunnel_find_remote(struct net_device *tunnel, const u8 *mac);
 void spx_tunnel_report(struct net_device *tunnel, const u8 *mac, u32 remote, unsigned long type);
 

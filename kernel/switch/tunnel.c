@@ -109,27 +109,29 @@ void spx_tunnel_describe(const struct net_device *tunnel, struct spx_bridge_port
 	config->tunnel.tos = config->tunnel.inherit_tos ? 0 : vxlan->tos;
 }
 
-/* Returns NULL, or what went wrong. */
-const char *spx_tunnel_offload_flood(struct spx_swdev *sw, struct net_device *tunnel)
+/* Fails too if it has had to leave out a VTEP. */
+int spx_tunnel_offload_flood(struct spx_swdev *sw, struct net_device *tunnel, const char **why)
 {
 	static const u8 flood_mac[ETH_ALEN] __aligned(2);
 	struct spx_tunnel_walk walk = {};
-	const char *why;
+	int err;
 
 	walk.remotes = kvmalloc_array(SPX_MAX_FLOOD_REMOTES, sizeof(*walk.remotes), GFP_KERNEL);
 	if (!walk.remotes)
-		return "out of memory";
+		return -ENOMEM;
 
 	spx_tunnel_walk(tunnel, &walk);
-	if (!spx_tunnel_set_flood(sw->sdev->node, spx_tunnel_vni(tunnel), walk.remotes, walk.count,
-				  &why)) {
-		why = walk.refusal;
-		for (unsigned int i = 0; i < walk.count; i++)
-			spx_tunnel_report(tunnel, flood_mac, walk.remotes[i],
-					  SWITCHDEV_VXLAN_FDB_OFFLOADED);
-	}
+	err = spx_tunnel_set_flood(sw->sdev->node, spx_tunnel_vni(tunnel), walk.remotes, walk.count,
+				   why);
+	for (unsigned int i = 0; !err && i < walk.count; i++)
+		spx_tunnel_report(tunnel, flood_mac, walk.remotes[i],
+				  SWITCHDEV_VXLAN_FDB_OFFLOADED);
 	kvfree(walk.remotes);
-	return why;
+	if (err || !walk.refusal)
+		return err;
+
+	*why = walk.refusal;
+	return -EOPNOTSUPP;
 }
 
 /* 0 if the MAC has no VTEP. */

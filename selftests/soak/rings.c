@@ -431,10 +431,13 @@ static struct rxe_sge any_range(const struct nic *nic, uint32_t length, bool wri
 static void describe_buffers(const struct side *side, struct rxe_dma_info *dma, uint32_t length,
 			     bool written)
 {
+	/* Never read back: the second thread may be changing the ring. */
+	uint32_t count = one_in(2) ? 1 : 1 + below(side->max_sge);
+
 	dma->length = length;
-	dma->num_sge = one_in(2) ? 1 : 1 + below(side->max_sge);
-	for (uint32_t i = 0; i < dma->num_sge; i++) {
-		uint32_t share = i + 1 < dma->num_sge ? below(length + 1) : length;
+	dma->num_sge = count;
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t share = i + 1 < count ? below(length + 1) : length;
 
 		dma->sge[i] = any_range(side->nic, share, written);
 		length -= share;
