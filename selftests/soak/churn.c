@@ -35,12 +35,6 @@ static uint32_t any_length(void)
 	return 1 + random() % (BUFFER_SIZE / 2);
 }
 
-static bool shell(const char *command)
-{
-	/* NOLINTNEXTLINE(cert-env33-c): the commands are our own */
-	return !system(command);
-}
-
 /* It ends with the test. Returns 0 in the child. */
 static pid_t start_child(void)
 {
@@ -250,7 +244,7 @@ FIXTURE_SETUP(churn)
 
 FIXTURE_TEARDOWN_PARENT(churn)
 {
-	if (!shell("modprobe -a " ALL_MODULES) || !connect_client(&side))
+	if (!run_shell("modprobe -a " ALL_MODULES) || !connect_client(&side))
 		return;
 	simple(&side, SPX_CMD_FABRIC_DEL);
 	if (!access("/run/spx/fabrics/" FABRIC, F_OK))
@@ -305,7 +299,7 @@ TEST_F(churn, soft_roce)
 	ASSERT_TRUE(build_side());
 	for (long round = 0; round < rounds; round++) {
 		ASSERT_TRUE(start_side_traffic(ends));
-		ASSERT_TRUE(shell("modprobe rdma_rxe && rdma link add soft type rxe netdev lo"));
+		ASSERT_TRUE(run_shell("modprobe rdma_rxe && rdma link add soft type rxe netdev lo"));
 		ASSERT_TRUE(transfer_verified(&ends[0], &ends[1], any_length()));
 
 		ASSERT_EQ(0, simple(&side, SPX_CMD_HOLD));
@@ -338,7 +332,7 @@ TEST_F(churn, modules)
 		ASSERT_EQ(0, unload("spx_nic") ?: unload("spx_switch") ?: unload("spx_core"));
 		mnl_socket_close(side.socket);
 
-		ASSERT_TRUE(shell("exec modprobe -a " ALL_MODULES));
+		ASSERT_TRUE(run_shell("exec modprobe -a " ALL_MODULES));
 		ASSERT_TRUE(connect_client(&side));
 	}
 	figure("%ld rounds of unloading the modules, each after traffic", rounds);

@@ -251,7 +251,7 @@ TEST(faulty_frames)
 
 int main(int argc, char **argv)
 {
-	int status = run_on_fabric(argc, argv, "spare-ports 2 ipv6");
+	int status = run_on_fabric_by(run_soak, argc, argv, "spare-ports 2 ipv6");
 
 	return run_shell("ip link del near0 && ip link del near1") ? status : KSFT_FAIL;
 }
