@@ -9,8 +9,8 @@ source "$(dirname "$0")/daemon_lib.sh"
 
 ATTEMPTS=40
 NEVER=1000000000
-# The last two are for a failed user copy; libnl has its own words for EFAULT.
-CAUSES='[mM]emory|buffer space|Bad address|Invalid input data'
+# Linux makes many errnos of a fault, such as ENFILE and ENOSPC.  Those must come with the step.
+CAUSES='[mM]emory|buffer space|Bad address|cannot [^:]+: '
 GRAPH='graph { "h0":"eth1" -- "leaf0":"swp1"; "h1":"eth1" -- "leaf0":"swp2" }'
 
 # Sets $thread to the folder of a client's thread.

@@ -5,28 +5,34 @@
 
 static const char * const modules[] = { "spx_core", "spx_switch", "spx_nic" };
 
-static char *module_file(const char *module, const char *name)
+static char *module_file(const char *module, const char *name, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/sys/module/%s/%s", module, name);
 	char *text;
 
-	return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : NULL;
+	return g_file_get_contents(path, &text, NULL, error) ? g_strchomp(text) : NULL;
 }
 
 static bool is_live(const char *module)
 {
-	g_autofree char *state = module_file(module, "initstate");
+	g_autofree char *state = module_file(module, "initstate", NULL);
 
 	return !g_strcmp0(state, "live");
 }
 
-/* NULL if it is not loaded. A module shows no version while it is on its way in or out. */
-static char *module_version(const char *module)
+/* Gives NULL if it is not loaded. A module shows no version while it is on its way in or out. */
+static bool module_version(const char *module, char **version, GError **error)
 {
+	g_autoptr(GError) cause = NULL;
 	bool was_live = is_live(module);
 
-	return module_file(module, "version") ?:
-	       was_live && is_live(module) ? g_strdup("unknown") : NULL;
+	*version = module_file(module, "version", &cause);
+	if (*version || !was_live || !is_live(module))
+		return true;
+	if (cause->code != G_FILE_ERROR_NOENT)
+		return fail_code(error, EIO, "cannot check the modules: %s", cause->message);
+	*version = g_strdup("unknown");
+	return true;
 }
 
 char *version_text(bool served, bool json)
@@ -38,9 +44,9 @@ char *version_text(bool served, bool json)
 	GString *text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
-		g_autofree char *loaded = module_version(modules[i]);
+		g_autofree char *loaded = NULL;
 
-		if (loaded)
+		if (module_version(modules[i], &loaded, NULL) && loaded)
 			json_object_set_new(parts, modules[i], json_string(loaded));
 	}
 	if (json)
@@ -63,8 +69,10 @@ bool version_check_client(const char *client, GError **error)
 bool version_check_modules(GError **error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
-		g_autofree char *loaded = module_version(modules[i]);
+		g_autofree char *loaded = NULL;
 
+		if (!module_version(modules[i], &loaded, error))
+			return false;
 		if (loaded && strcmp(loaded, SPX_VERSION) != 0)
 			return fail_code(error, EPROTO,
 					 "spxd is version %s, but the loaded %s is %s; delete the fabrics with 'spx fabric del', run 'rmmod spx_nic spx_switch spx_core', and load the modules of %s",
