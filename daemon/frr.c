@@ -243,7 +243,8 @@ static bool deliver(const char *folder, enum frr_daemon daemon, const char *chan
 	if (*all && !configure_daemon(folder, daemon, lines, false, &problem)) {
 		if (frr_is_alive(folder, daemon))
 			return write_file(folder, name, all, error) &&
-			       fail_code(error, EIO, "%s: %s; when it does, run 'spx fabric reroute'",
+			       fail_code(error, EIO,
+					 "%s: %s; when it does, run 'spx fabric reroute'",
 					 folder, problem->message);
 		say("%s: %s", folder, problem->message);
 	}

@@ -29,7 +29,7 @@ struct http {
 	guint watch;
 	guint timer;
 	u32 suspended;
-	_Atomic bool stopping;
+	int stopping;
 };
 
 struct exchange {
@@ -160,7 +160,8 @@ static enum MHD_Result start_answer(struct exchange *exchange)
 	if (!rate_allows(&http->requests, g_get_monotonic_time()))
 		return refuse(connection, MHD_HTTP_TOO_MANY_REQUESTS,
 			      "over " G_STRINGIFY(REQUESTS_PER_SECOND) " requests a second");
-	if (http->stopping || (slow && g_thread_pool_unprocessed(http->slow) >= MAX_SLOW_REQUESTS))
+	if (g_atomic_int_get(&http->stopping) ||
+	    (slow && g_thread_pool_unprocessed(http->slow) >= MAX_SLOW_REQUESTS))
 		return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "busy; try again later");
 
 	exchange->query.fabric = parameter(connection, "fabric");
@@ -270,7 +271,7 @@ static void make_slow_answer(void *exchange, void *data)
 	struct http *http = data;
 
 	make_answer(exchange, http);
-	if (!http->stopping)
+	if (!g_atomic_int_get(&http->stopping))
 		g_usleep(spx_min(g_get_monotonic_time() - start, MAX_REST_US));
 }
 
@@ -341,7 +342,7 @@ struct http *http_start(const char *address, char * const *names,
 
 void http_stop(struct http *http)
 {
-	http->stopping = true;
+	g_atomic_int_set(&http->stopping, true);
 	while (http->suspended)
 		g_main_context_iteration(NULL, true);
 	g_thread_pool_free(http->quick, false, true);

@@ -246,6 +246,7 @@ bool stack_routes_set(struct nl_sock *sock, const struct route_set *set, const s
 		      u32 count, GError **error)
 {
 	g_autoptr(GHashTable) stale = NULL;
+	struct dump dump = { .set = set };
 	struct installed_route *installed;
 	GHashTableIter iter;
 
@@ -255,8 +256,8 @@ bool stack_routes_set(struct nl_sock *sock, const struct route_set *set, const s
 				    routes[i].hop_count, MAX_HOPS(set->family));
 
 	stale = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_installed);
-	if (!stack_check(dump_routes(sock, &(struct dump){ .set = set, .installed = stale }),
-			 "read the routes", error))
+	dump.installed = stale;
+	if (!stack_check(dump_routes(sock, &dump), "read the routes", error))
 		return false;
 
 	/* New routes come first, so that no destination is left without one meanwhile. */

@@ -299,7 +299,8 @@ TEST_F(churn, soft_roce)
 	ASSERT_TRUE(build_side());
 	for (long round = 0; round < rounds; round++) {
 		ASSERT_TRUE(start_side_traffic(ends));
-		ASSERT_TRUE(run_shell("modprobe rdma_rxe && rdma link add soft type rxe netdev lo"));
+		ASSERT_TRUE(run_shell("modprobe rdma_rxe"));
+		ASSERT_TRUE(run_shell("rdma link add soft type rxe netdev lo"));
 		ASSERT_TRUE(transfer_verified(&ends[0], &ends[1], any_length()));
 
 		ASSERT_EQ(0, simple(&side, SPX_CMD_HOLD));
