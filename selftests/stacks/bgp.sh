@@ -82,7 +82,7 @@ test_bfd_finds_a_silent_link()
 
 test_a_stalled_daemon_is_told_again()
 {
-	local folder=/run/spx/fabrics/lab/frr/leaf2 bgpd
+	local folder=/run/spx/fabrics/lab/frr/leaf2 bgpd config
 
 	bgpd=$(<$folder/run/bgpd.pid)
 	kill -STOP "$bgpd"
@@ -91,8 +91,8 @@ test_a_stalled_daemon_is_told_again()
 	kill -CONT "$bgpd"
 	fab fabric reroute
 	assert_eq "$(sessions true)" 30 "the sessions"
-	assert_eq "$(vtysh --vty_socket $folder/run -c 'show running-config' | grep -c swp5)" 0 \
-		"the lines that name the port"
+	config=$(fab exec leaf2 vtysh -c 'show running-config')
+	assert_eq "$(grep -o 'swp.' <<<"$config" | sort -u | xargs)" "swp2 swp3 swp4" "the ports named"
 }
 
 spx fabric add lab clos leaves 4 spines 4 hosts 1 routing bgp || exit

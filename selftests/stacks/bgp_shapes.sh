@@ -59,5 +59,32 @@ test_edits_last()
 	assert_eq "$(weights spine0 198.18.0.1)" "swp2:20 swp3:80" "the weights"
 }
 
-tests=(test_three_tiers test_planes test_dual_homed_and_an_uplink test_edits_last)
+# What spx withdraws is sent to the daemons and then read from an edited file.
+test_frr_takes_every_removal()
+{
+	local known
+
+	own_fabric leaves 2 spines 1 hosts 1 links 2 spare-ports 1 ipv6 routing bgp
+	echo "! edited" >>/run/spx/fabrics/own/frr/leaf0/etc/frr.conf
+	known=$(grep -c "FRR refused" /run/spx/spxd.log || true)
+	ip link add near type veth peer far
+	defer ip link del near
+
+	fab link set leaf0:swp3 speed 100G
+	fab fabric set weights off
+	fab link add leaf0:swp4 uplink near address 192.0.2.1/24 route default via 192.0.2.2
+	fab tenant add red hosts all
+	fab tenant del red
+	fab link del leaf0:swp4
+	fab fabric set weights on
+	fab link del leaf0:swp3
+	assert_eq "$(grep "FRR refused" /run/spx/spxd.log | tail -n +$((known + 1)))" "" "the refusals"
+
+	fab bgp restart leaf0
+	assert_eq "$(sessions .established)" 6 "the sessions"
+	pings h1 h0
+}
+
+tests=(test_three_tiers test_planes test_dual_homed_and_an_uplink test_edits_last
+       test_frr_takes_every_removal)
 run_tests "${@:-${tests[@]}}"

@@ -138,8 +138,7 @@ static void diff__adds_and_removes_a_link(void **state)
 		       "router bgp 4200000000\n address-family ipv4 unicast\n"
 		       "  no neighbor swp4 route-map BANDWIDTH-4 out\n exit\n"
 		       " no neighbor swp4 interface peer-group FABRIC\nexit\n"
-		       "interface swp4\n no ipv6 nd ra-interval 3\n no description spine0:swp3\n"
-		       "exit\n");
+		       "interface swp4\n no ipv6 nd ra-interval 3\n no description\nexit\n");
 }
 
 static void diff__removes_a_block_whole(void **state)

@@ -65,6 +65,9 @@ static void write_command(struct script *script, const char *path, bool negated,
 	       g_str_equal(lines[depth], script->open->pdata[depth]))
 		depth++;
 	close_blocks(script, depth);
+	/* FRR refuses "no description" with the text. */
+	if (negated && g_str_has_prefix(lines[last], "description "))
+		lines[last][strlen("description")] = '\0';
 	for (; depth <= last; depth++) {
 		g_string_append_printf(script->text, "%*s%s%s\n", depth, "",
 				       negated && depth == last ? "no " : "", lines[depth]);
