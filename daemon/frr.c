@@ -26,6 +26,7 @@
 
 #define CONFIG		"etc/frr.conf"
 #define GENERATED	"generated.conf"
+#define BASE		"base.conf"	/* GENERATED as it was before CONFIG's appendix */
 #define STARTING	"starting"
 
 static char *read_file(const char *folder, const char *name)
@@ -253,16 +254,42 @@ static bool deliver(const char *folder, enum frr_daemon daemon, const char *chan
 	return true;
 }
 
-/* A file that a user has changed gets the commands at its end. So does a stopped FRR's. */
-static bool record(const char *folder, const char *before, const char *after, const char *changes,
+static char *appendix(const char *base, const char *config)
+{
+	g_autofree char *changes = config_diff(base, config);
+
+	return g_strconcat("\n! Added by spx\n", changes, NULL);
+}
+
+/*
+ * An edited file gets the net change since BASE, in place of the last one while that is
+ * intact. FRR would refuse a history, such as the removal of a VRF that has come back.
+ */
+static bool extend(const char *folder, const char *file, const char *before, const char *after,
 		   GError **error)
 {
-	g_autofree char *file = read_file(folder, CONFIG);
-	g_autofree char *extended = NULL;
+	g_autofree char *base = read_file(folder, BASE);
+	g_autofree char *old = base ? appendix(base, before) : NULL;
+	const char *place = old ? g_strrstr(file, old) : NULL;
+	g_autofree char *new = appendix(place ? base : before, after);
+	g_autoptr(GString) text = g_string_new(file);
 
-	if (file && !g_str_equal(file, before))
-		extended = g_strconcat(file, "\n! Added by spx\n", changes, NULL);
-	return write_file(folder, CONFIG, extended ?: after, error) &&
+	if (place)
+		g_string_insert(g_string_erase(text, place - file, strlen(old)), place - file, new);
+	else
+		g_string_append(text, new);
+	return (place || write_file(folder, BASE, before, error)) &&
+	       write_file(folder, CONFIG, text->str, error);
+}
+
+/* A stopped FRR's file is kept up to date too. */
+static bool record(const char *folder, const char *before, const char *after, GError **error)
+{
+	g_autofree char *file = read_file(folder, CONFIG);
+	bool edited = file && !g_str_equal(file, before);
+
+	return (edited ? extend(folder, file, before, after, error) :
+			 write_file(folder, CONFIG, after, error)) &&
 	       write_file(folder, GENERATED, after, error);
 }
 
@@ -274,7 +301,7 @@ static bool update(const char *folder, const char *before, const char *after, bo
 
 	for (enum frr_daemon daemon = 0; running && daemon < FRR_DAEMON_COUNT; daemon++)
 		ok &= deliver(folder, daemon, changes, ok ? error : NULL);
-	return (same || record(folder, before, after, changes, ok ? error : NULL)) && ok;
+	return (same || record(folder, before, after, ok ? error : NULL)) && ok;
 }
 
 /* The caller frees it. */

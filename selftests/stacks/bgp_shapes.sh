@@ -85,6 +85,28 @@ test_frr_takes_every_removal()
 	pings h1 h0
 }
 
+# Red is older than the edit, and blue newer.
+test_tenants_come_back_to_an_edited_file()
+{
+	local config=/run/spx/fabrics/own/frr/leaf0/etc/frr.conf
+
+	own_fabric leaves 2 spines 1 hosts 2 routing bgp
+	fab tenant add red hosts h0,h2
+	echo "! edited" >>$config
+	fab tenant add blue hosts h1,h3
+	echo "! edited again" >>$config
+	fab tenant del red
+	fab tenant del blue
+	fab tenant add red hosts h0,h2 vni 5000
+	fab tenant add blue hosts h1,h3 vni 5001
+	assert_eq "$(grep -E '^! (edited|Added)' $config | xargs)" \
+		"! edited ! Added by spx ! edited again" "the file's comments"
+
+	fab bgp restart leaf0
+	pings h0 h2
+	pings h1 h3
+}
+
 tests=(test_three_tiers test_planes test_dual_homed_and_an_uplink test_edits_last
-       test_frr_takes_every_removal)
+       test_frr_takes_every_removal test_tenants_come_back_to_an_edited_file)
 run_tests "${@:-${tests[@]}}"
