@@ -6,7 +6,7 @@
 #   make demo         stock perftest across a fabric, in a guest
 #   make test         unit, simulator and guest tests
 #   make test-debug   guest tests under KASAN, UBSAN, lockdep and kmemleak
-#   make soak         hours of fuzzing, failed allocations and churn; SPX_SEED=N
+#   make soak         over an hour of fuzzing, failed allocations and churn; SPX_SEED=N
 #   make test-stacks  UCX, MPI, NVMe and other RDMA software; KERNEL=6.1 or debug
 #   make test-upstream  the kernel's own switch tests
 #   make test-monitoring  a real Prometheus, and the web page in Chromium
