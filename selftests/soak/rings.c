@@ -298,7 +298,9 @@ static bool connect_side(struct side *side, const struct side *peer)
 	side->sq_index = 0;
 	if (!side->end.srq)
 		side->rq_index = 0;
-	return connect_end(&side->end, &far, one_in(4) ? FOREVER : below(3));
+	/* A bad request of the last connection may arrive between RTR and RTS, and end this one. */
+	return connect_end(&side->end, &far, one_in(4) ? FOREVER : below(3)) ||
+	       state_of(&side->end) == IBV_QPS_ERR;
 }
 
 static bool repair(struct pair *pair)
